@@ -1,0 +1,23 @@
+"""Models that people can read: trees, rules, temporal logic and Gaussian processes."""
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that start-up is quick and a trimmed copy still works.
+_HOMES = {
+    "MinitreesError": "core.errors",
+    "listen": "core.events",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = __import__(_HOMES[name], globals(), fromlist=[name], level=1)
+    globals()[name] = value = getattr(module, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,34 @@
+"""The few differences between the Pythons that we run on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from operator import mul
+from typing import Any
+
+from .errors import UnavailableError
+
+
+def _count_ones(bits: int) -> int:
+    return bin(bits).count("1")
+
+
+def _sum_of_products(left: Iterable[float], right: Iterable[float]) -> float:
+    total: float = sum(map(mul, left, right))
+    return total
+
+
+popcount: Callable[[int], int] = getattr(int, "bit_count", _count_ones)  # Python 3.10
+dot: Callable[[Iterable[float], Iterable[float]], float] = getattr(
+    math, "sumprod", _sum_of_products
+)  # Python 3.12. Its last digits differ between versions, so no tree may depend on it.
+
+
+def require(module: str, feature: str, advice: str = "") -> Any:
+    """Import a standard module that minimal installs lack, or say which feature needs it."""
+    try:
+        return __import__(module, fromlist=["_"])
+    except ImportError:
+        message = f"{feature} needs the standard module {module!r}, which this Python lacks"
+        raise UnavailableError(f"{message}; {advice}" if advice else message) from None

@@ -1,0 +1,66 @@
+"""Running independent jobs here, in worker processes or on any executor, with equal results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from .checks import whole
+from .compat import require
+from .errors import MinitreesError
+from .events import emit, muted
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def run_jobs(
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    task: str,
+    n_jobs: int | None = 1,
+    executor: Any = None,
+) -> list[Result]:
+    """`[work(job) for job in jobs]`, in `n_jobs` batches, with progress reported as `task`.
+
+    `work` holds the data (a `functools.partial` or a bound method), so the data is sent once
+    per batch. `n_jobs=-1` means a batch per processor, as does an executor with no `n_jobs`.
+    """
+    if n_jobs == -1 or (executor is not None and n_jobs in (None, 1)):
+        n_jobs = os.cpu_count()
+    n_batches = min(whole("n_jobs", 1 if n_jobs is None else n_jobs, 1), len(jobs))
+    if executor is not None:
+        return _run_on(executor, work, jobs, task, n_batches)
+    if n_batches > 1:
+        processes = require("concurrent.futures.process", "n_jobs above 1")
+        with processes.ProcessPoolExecutor(n_batches) as pool:
+            return _run_on(pool, work, jobs, task, n_batches)
+    results: list[Result] = []
+    for job in jobs:
+        emit("progress", task, done=len(results), total=len(jobs))
+        results += _run_batch(work, [job])
+    emit("progress", task, done=len(jobs), total=len(jobs))
+    return results
+
+
+def _run_batch(work: Callable[[Job], Result], batch: Sequence[Job]) -> list[Result]:
+    with muted("progress"):
+        return [work(job) for job in batch]
+
+
+def _run_on(
+    executor: Any, work: Callable[[Job], Result], jobs: Sequence[Job], task: str, n_batches: int
+) -> list[Result]:
+    broken = require("concurrent.futures", "an executor").BrokenExecutor
+    ends = [len(jobs) * batch // n_batches for batch in range(1, n_batches + 1)]
+    results: list[Result] = []
+    try:
+        batches = [executor.submit(_run_batch, work, jobs[a:b]) for a, b in zip([0, *ends], ends)]
+        for batch in batches:
+            emit("progress", task, done=len(results), total=len(jobs))
+            results += batch.result()
+    except broken as error:
+        raise MinitreesError(f"a worker died while {task}; it may have run out of memory") from error
+    emit("progress", task, done=len(jobs), total=len(jobs))
+    return results
