@@ -1,0 +1,111 @@
+"""What a model remembers of its training data, and how names are found again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from .columns import Field
+
+
+class Schema(NamedTuple):
+    """The columns or channels of some data, and how its file was read."""
+
+    fields: tuple[Field, ...]
+    series: bool = False
+    target: str | None = None
+    id: str | None = None
+    time: str | None = None
+    step: float | None = None  # in seconds, if the times are dates
+    named: bool = True  # false if the names x0, x1, ... are ours
+    missing: tuple[str, ...] = ()  # the user's own words for a gap
+
+
+class Names:
+    """Finds a column by its name or, failing that, by the same name in another letter case."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._exact = {name: position for position, name in enumerate(names)}
+        self._loose: dict[str, int | None] = {}
+        for position, name in enumerate(map(_loosely, names)):
+            self._loose[name] = None if name in self._loose else position
+
+    def find(self, name: str) -> int | None:
+        return self._exact.get(name, self._loose.get(_loosely(name)))
+
+    def position(self, wanted: Any) -> int:
+        """The position of a column that the user gave by name or by position."""
+        if hasattr(wanted, "__index__") and not isinstance(wanted, bool):
+            if -len(self.names) <= wanted < len(self.names):
+                return int(wanted) % len(self.names)
+        elif isinstance(wanted, str) and (found := self.find(wanted)) is not None:
+            return found
+        raise InputError(f"there is no column {wanted!r}; the columns are {listed(self.names)}")
+
+    def select(self, wanted: Any) -> set[int]:
+        """The positions of one column, of several, of all (True) or of none (False, None)."""
+        if wanted is None or isinstance(wanted, bool):
+            return set(range(len(self.names))) if wanted else set()
+        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        return set(map(self.position, wanted if several else [wanted]))
+
+
+def _loosely(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int | None]:
+    """Where each field of the schema is among `names`. An ignored field may be absent."""
+    fields, finder = schema.fields, Names(names)
+    found = [finder.find(field.name) for field in fields]
+    exact = {at for field, at in zip(fields, found) if at is not None and names[at] == field.name}
+    # A column called "a" must not stand for both "a" and "A".
+    found = [None if at in exact and names[at] != f.name else at for f, at in zip(fields, found)]
+    absent = [f.name for f, at in zip(fields, found) if at is None and not f.ignored]
+    noun = "channel" if schema.series else "column"
+    if named and not absent:
+        return found
+    if named and schema.named:
+        raise InputError(
+            f"the model needs the {noun}{'s' * (len(absent) > 1)} {listed(absent)}, "
+            f"but the data has only {listed(names)}"
+        )
+    if len(names) != len(fields):
+        raise InputError(
+            f"the data has {len(names)} {noun}s, but the model was fitted on {len(fields)}: "
+            + listed([field.name for field in fields])
+        )
+    return list(range(len(fields)))
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]
+
+
+def check_distinct(names: Sequence[str], place: str = "the data") -> None:
+    first: dict[str, int] = {}
+    for position, name in enumerate(names, 1):
+        if first.setdefault(name, position) != position:
+            raise InputError(
+                f"{place}: columns {first[name]} and {position} are both named {shown(name)}; "
+                "rename one of these duplicates"
+            )
+
+
+def shown(value: object) -> str:
+    """A user's name or cell for a message: quoted, on one line, and not too long."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def listed(values: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(shown, values[:most])) + more
+
+
+def option(name: str, value: object) -> str:
+    """How to set an option, both in Python and on the command line."""
+    word = str(value[0] if isinstance(value, list) else value)
+    return f"{name}={value!r} (--{name.replace('_', '-')} {word if word.isalnum() else repr(word)})"
