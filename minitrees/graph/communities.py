@@ -1,0 +1,167 @@
+"""Groups of nodes that are tied more to one another than to the rest.
+
+The results depend on the seed and on the nodes' `repr`, never on the order of building.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from random import Random
+
+from ..core.checks import whole
+from ..core.errors import InputError
+from ..core.seeds import stream
+from .digraph import Digraph, Node
+
+_MOST_ROUNDS = 100  # labels can chase one another round a cycle for ever
+_LEAST_GAIN = 1e-12  # anything less is rounding noise, on which Louvain would never end
+
+
+def modularity(graph: Digraph[Node], communities: Iterable[Collection[Node]]) -> float:
+    """The share of the weight that stays within communities, less what chance would leave there.
+
+    Q = sum over communities of inside/m - (out/m)(in/m), with m the total weight
+    (Leicht and Newman, 2008). Two separate edges, each its own community, give 1/2.
+    """
+    groups = list(communities)
+    home = {node: number for number, group in enumerate(groups) for node in group}
+    if home.keys() != set(graph.nodes) or sum(map(len, groups)) != len(home):
+        raise InputError("each node of the graph must be in exactly one community")
+    links = _merged(_shares(graph.links), [home[node] for node in graph.nodes], len(groups))
+    leaving, arriving = _strengths(links)
+    return math.fsum(links[c].get(c, 0) - leaving[c] * arriving[c] for c in range(len(groups)))
+
+
+def label_propagation(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
+    """Communities, largest first, by asynchronous label propagation (Raghavan and others, 2007).
+
+    In random order, each node takes the label that most of its outgoing weight leads to, until
+    none changes. Labels thus spread against the edges, and each dead end keeps its own.
+    """
+    nodes, links = _in_fixed_order(graph)
+    random = stream(whole("random_state", random_state), "label propagation")
+    labels = list(range(len(nodes)))
+    order = [node for node in labels if links[node]]
+    for _ in range(_MOST_ROUNDS):
+        random.shuffle(order)
+        before = labels.copy()
+        for node in order:
+            pull = _weight_by_label(links[node], labels)
+            most = max(pull.values())
+            if pull.get(labels[node]) != most:
+                labels[node] = random.choice([label for label in pull if pull[label] == most])
+        if labels == before:
+            break
+    return _groups(nodes, labels)
+
+
+def louvain(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
+    """Communities of high modularity, largest first (Blondel and others, 2008).
+
+    Move nodes while that gains, merge each community into one node, and start again.
+    """
+    nodes, links = _in_fixed_order(graph)
+    random = stream(whole("random_state", random_state), "louvain")
+    links = _shares(links)
+    home = list(range(len(nodes)))
+    while True:
+        labels = _move_nodes(links, random)
+        size = len(set(labels))
+        if size == len(links):
+            return _groups(nodes, home)
+        home = [labels[community] for community in home]
+        links = _merged(links, labels, size)
+
+
+def _move_nodes(links: list[dict[int, float]], random: Random) -> list[int]:
+    """Labels 0, 1, 2 and so on, from moving single nodes to the neighbours that gain most."""
+    leaving, arriving = _strengths(links)
+    all_leaving, all_arriving = leaving.copy(), arriving.copy()  # by community
+    ties = _both_ways(links)
+    labels = list(range(len(links)))
+    queue, queued = deque(random.sample(labels, len(labels))), set(labels)
+    while queue:
+        node = queue.popleft()
+        queued.remove(node)
+        old = labels[node]
+        all_leaving[old] -= leaving[node]
+        all_arriving[old] -= arriving[node]
+        gain = {
+            label: weight
+            - leaving[node] * all_arriving[label]
+            - arriving[node] * all_leaving[label]
+            for label, weight in {old: 0.0, **_weight_by_label(ties[node], labels)}.items()
+        }
+        gain[old] += _LEAST_GAIN
+        labels[node] = new = max(gain, key=gain.__getitem__)
+        all_leaving[new] += leaving[node]
+        all_arriving[new] += arriving[node]
+        if new != old:
+            upset = [other for other in ties[node] if other not in queued and labels[other] != new]
+            queue.extend(upset)
+            queued.update(upset)
+    number: dict[int, int] = {}
+    return [number.setdefault(label, len(number)) for label in labels]
+
+
+def _weight_by_label(neighbours: dict[int, float], labels: Sequence[int]) -> dict[int, float]:
+    totals: dict[int, float] = {}
+    for neighbour, weight in neighbours.items():
+        label = labels[neighbour]
+        totals[label] = totals.get(label, 0.0) + weight
+    return totals
+
+
+def _in_fixed_order(graph: Digraph[Node]) -> tuple[list[Node], list[dict[int, float]]]:
+    """The nodes and links, numbered in a way that does not depend on the order of building."""
+    order = sorted(range(len(graph.nodes)), key=lambda node: repr(graph.nodes[node]))
+    number = {old: new for new, old in enumerate(order)}
+    links = [
+        dict(sorted((number[target], weight) for target, weight in graph.links[node].items()))
+        for node in order
+    ]
+    return [graph.nodes[node] for node in order], links
+
+
+def _shares(links: list[dict[int, float]]) -> list[dict[int, float]]:
+    """The same links, with weights that add up to 1."""
+    total = math.fsum(weight for targets in links for weight in targets.values())
+    return [{node: weight / total for node, weight in targets.items()} for targets in links]
+
+
+def _strengths(links: list[dict[int, float]]) -> tuple[list[float], list[float]]:
+    """The weight that leaves each node, and the weight that arrives."""
+    leaving, arriving = [0.0] * len(links), [0.0] * len(links)
+    for source, targets in enumerate(links):
+        for target, weight in targets.items():
+            leaving[source] += weight
+            arriving[target] += weight
+    return leaving, arriving
+
+
+def _both_ways(links: list[dict[int, float]]) -> list[dict[int, float]]:
+    """The weight between each node and each other node, in either direction."""
+    ties: list[dict[int, float]] = [{} for _ in links]
+    for source, targets in enumerate(links):
+        for target, weight in targets.items():
+            if source != target:
+                ties[source][target] = ties[target][source] = ties[source].get(target, 0) + weight
+    return ties
+
+
+def _merged(links: list[dict[int, float]], labels: list[int], size: int) -> list[dict[int, float]]:
+    """The graph with one node for each label."""
+    merged: list[dict[int, float]] = [{} for _ in range(size)]
+    for label, targets in zip(labels, links):
+        for other, weight in _weight_by_label(targets, labels).items():
+            merged[label][other] = merged[label].get(other, 0.0) + weight
+    return merged
+
+
+def _groups(nodes: list[Node], labels: list[int]) -> list[list[Node]]:
+    groups: dict[int, list[Node]] = {}
+    for node, label in zip(nodes, labels):
+        groups.setdefault(label, []).append(node)
+    return sorted(groups.values(), key=len, reverse=True)

@@ -1,0 +1,185 @@
+"""A top-down layout of a directed graph, after Sugiyama, Tagawa and Toda (1981).
+
+Nodes sit in the even rows and edge labels in the odd ones. An edge holds a slot in every row
+that it passes, and slots never overlap, so nothing is drawn over a node or a label.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect, insort
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+_GAP = 12  # between neighbours in a row
+_SWEEPS = 12
+
+
+class Edge(NamedTuple):
+    source: int
+    target: int  # not the source: loops need no layout
+    weight: float
+    label_width: float
+
+
+class Slot:
+    """A place in a row, for a node, a label or a passing edge."""
+
+    __slots__ = ("above", "below", "row", "width", "x")
+
+    def __init__(self, row: int, width: float) -> None:
+        self.row, self.width, self.x = row, width, 0.0
+        self.above: dict[Slot, float] = {}  # the slots that it is joined to, and how firmly
+        self.below: dict[Slot, float] = {}
+
+
+class Layout(NamedTuple):
+    nodes: list[Slot]
+    routes: list[list[Slot]]  # for each edge: its source, its label, any bends, its target
+    width: float
+    rows: int
+
+
+def layered(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
+    """Place nodes of these widths. A slot's `x` is its middle."""
+    layers = _layers(len(widths), _without_cycles(len(widths), edges))
+    nodes = [Slot(2 * layer, width) for layer, width in zip(layers, widths)]
+    routes = _routes(nodes, edges)
+    rows = _rows(nodes)
+    _untangle(rows)
+    _straighten(rows)
+    left = min((row[0].x - row[0].width / 2 for row in rows), default=0)
+    right = max((row[-1].x + row[-1].width / 2 for row in rows), default=0)
+    for row in rows:
+        for slot in row:
+            slot.x -= left
+    return Layout(nodes, routes, right - left, len(rows))
+
+
+def _without_cycles(size: int, edges: Sequence[Edge]) -> list[tuple[int, int]]:
+    """Each edge as (upper, lower). Heaviest first, it points down unless that closes a cycle."""
+    reach = [1 << node for node in range(size)]
+    arcs = []
+    for upper, lower, _, _ in sorted(edges, key=lambda edge: -edge.weight):
+        if reach[lower] >> upper & 1:
+            upper, lower = lower, upper
+        arcs.append((upper, lower))
+        reach = [bits | reach[lower] if bits >> upper & 1 else bits for bits in reach]
+    return arcs
+
+
+def _layers(size: int, arcs: list[tuple[int, int]]) -> list[int]:
+    """Each node goes below its predecessors, then sinks if that shortens more than it stretches."""
+    uppers: list[list[int]] = [[] for _ in range(size)]
+    lowers: list[list[int]] = [[] for _ in range(size)]
+    for upper, lower in arcs:
+        uppers[lower].append(upper)
+        lowers[upper].append(lower)
+    layer = [0] * size
+    unplaced = list(map(len, uppers))
+    order = [node for node in range(size) if not uppers[node]]
+    for node in order:
+        for lower in lowers[node]:
+            layer[lower] = max(layer[lower], layer[node] + 1)
+            unplaced[lower] -= 1
+            if not unplaced[lower]:
+                order.append(lower)
+    for node in reversed(order):
+        if len(lowers[node]) > len(uppers[node]):
+            layer[node] = min(layer[lower] for lower in lowers[node]) - 1
+    return layer
+
+
+def _routes(nodes: list[Slot], edges: Sequence[Edge]) -> list[list[Slot]]:
+    """The slots of each edge. Past their labels, edges to one target share a trunk."""
+    trunks: dict[tuple[int, int], Slot] = {}
+    routes = []
+    for edge in edges:
+        source, target = nodes[edge.source], nodes[edge.target]
+        step = 1 if source.row < target.row else -1
+        route = [source, Slot(source.row + step, edge.label_width)]
+        for row in range(source.row + 2 * step, target.row, step):
+            route.append(trunks.setdefault((edge.target, row), Slot(row, 0)))
+        route.append(target)
+        downwards = route[::step]
+        for upper, lower in zip(downwards, downwards[1:]):
+            # A kink in a long edge is uglier than a slanted short one.
+            upper.below[lower] = lower.above[upper] = 1 if upper.width or lower.width else 4
+        routes.append(route)
+    return routes
+
+
+def _rows(nodes: list[Slot]) -> list[list[Slot]]:
+    """The slots by row, in depth-first order, in which a tree has no crossings."""
+    rows: dict[int, list[Slot]] = {}
+    seen = set()
+    stack = [node for node in reversed(nodes) if not node.above]
+    while stack:
+        slot = stack.pop()
+        if slot not in seen:
+            seen.add(slot)
+            rows.setdefault(slot.row, []).append(slot)
+            stack += reversed(slot.below)
+    return [rows[number] for number in sorted(rows)]
+
+
+def _untangle(rows: list[list[Slot]]) -> None:
+    """Sort each row by its neighbours' mean place, sweeping down and up. Keep the best order."""
+    best, fewest = rows, math.inf
+    for sweep in range(2 * _SWEEPS):
+        upwards = sweep % 2
+        for row in reversed(rows) if upwards else rows:
+            row.sort(key=lambda slot: _mean_x(slot.below if upwards else slot.above, slot.x))
+            for place, slot in enumerate(row):
+                slot.x = (place + 0.5) / len(row)
+        crossings = sum(map(_crossings_below, rows))
+        if crossings < fewest:
+            best, fewest = [row.copy() for row in rows], crossings
+    rows[:] = best
+
+
+def _mean_x(neighbours: dict[Slot, float], otherwise: float) -> float:
+    if not neighbours:
+        return otherwise
+    return math.fsum(slot.x * pull for slot, pull in neighbours.items()) / sum(neighbours.values())
+
+
+def _crossings_below(row: list[Slot]) -> int:
+    ends: list[float] = []
+    crossings = 0
+    for slot in row:
+        for end in sorted(lower.x for lower in slot.below):
+            crossings += len(ends) - bisect(ends, end)
+            insort(ends, end)
+    return crossings
+
+
+def _straighten(rows: list[list[Slot]]) -> None:
+    """Pull each slot towards its neighbours, as far as the order and widths in its row allow."""
+    for _ in range(2 * _SWEEPS):
+        for row in rows + rows[::-1]:
+            packed = [
+                0.0,
+                *accumulate((a.width + b.width) / 2 + _GAP for a, b in zip(row, row[1:])),
+            ]
+            wishes = []
+            for slot, offset in zip(row, packed):
+                neighbours = {**slot.above, **slot.below}
+                wishes.append((_mean_x(neighbours, 0) - offset, sum(neighbours.values()) or 0.01))
+            for slot, offset, shift in zip(row, packed, _nearest_rising(wishes)):
+                slot.x = offset + shift
+
+
+def _nearest_rising(wishes: list[tuple[float, float]]) -> list[float]:
+    """The rising sequence nearest to these (value, weight) pairs, by pooling those out of order."""
+    pools: list[tuple[float, float, int]] = []
+    for value, weight in wishes:
+        size = 1
+        while pools and pools[-1][0] > value:
+            other_value, other_weight, other_size = pools.pop()
+            value = (value * weight + other_value * other_weight) / (weight + other_weight)
+            weight += other_weight
+            size += other_size
+        pools.append((value, weight, size))
+    return [value for value, _, size in pools for _ in range(size)]
