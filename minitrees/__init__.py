@@ -6,6 +6,13 @@ __version__ = "0.1.0"
 _HOMES = {
     "MinitreesError": "core.errors",
     "listen": "core.events",
+    "Table": "data.table",
+    "SeriesSet": "data.series",
+    "read_table": "data.reading",
+    "read_series": "data.reading",
+    "read_data": "data.reading",
+    "load_dataset": "data.reading",
+    "DATASETS": "data.datasets",
 }
 
 __all__ = sorted(_HOMES)

@@ -34,7 +34,7 @@ def is_sequence(value: Any) -> bool:
 def plain(cell: Any) -> Category | None:
     """A cell as a str, int, float or bool, or None if it is missing."""
     if type(cell) in _PLAIN_TYPES:
-        return cell if cell == cell else None  # type: ignore[no-any-return]
+        return cell if cell == cell else None
     if type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     if is_sequence(cell) or isinstance(cell, complex):

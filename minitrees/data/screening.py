@@ -26,7 +26,9 @@ def screened(table: Table) -> Table:
     if table.vouched.issuperset(table.names) or table.cache.get("screened") is True:
         return table
     if "screened" not in table.cache:
-        reasons = [None if c.name in table.vouched else _objection(c) for c in table.columns]
+        reasons = [
+            None if c.name in table.vouched else _if_empty(c) or objection(c) for c in table.columns
+        ]
         result = table
         if any(reasons):
             pairs = zip(table.columns, reasons)
@@ -48,7 +50,13 @@ def is_dates(column: Column) -> bool:
     return bool(cells) and all(isinstance(cell, str) and _DATE.fullmatch(cell) for cell in cells)
 
 
-def _objection(column: Column) -> str | None:
+def _if_empty(column: Column) -> str | None:
+    empty = isinstance(column, NumericColumn) and all(map(math.isnan, column.values))
+    return "it is empty" if empty and len(column) > _FEW else None
+
+
+def objection(column: Column) -> str | None:
+    """Why a model should not learn from this column, if it should not."""
     if isinstance(column, NumericColumn):
         return _objection_to_numbers(column)
     kind = _kind_of_text(column) if len(column.categories) > _FEW else None
@@ -57,13 +65,11 @@ def _objection(column: Column) -> str | None:
 
 def _objection_to_numbers(column: NumericColumn) -> str | None:
     values = column.values
-    if len(values) > _FEW and all(map(math.isnan, values)):
-        return "it is empty"
-    if len(values) > 3 and _ID_NAME.fullmatch(column.name) and all(map(float.is_integer, values)):
-        if len(set(values)) > 0.9 * len(values):
-            keep = option("numeric", [column.name])
-            return f"it looks like an id or a row number; to use it, rename it or read with {keep}"
-    return None
+    suspect = _ID_NAME.fullmatch(column.name) and all(map(float.is_integer, values))
+    if not suspect or len(set(values)) <= max(3, len(values) / 2):
+        return None
+    keep = option("numeric", [column.name])
+    return f"it looks like an id or a row number; to use it, rename it or read it with {keep}"
 
 
 def _kind_of_text(column: CategoricalColumn) -> str | None:

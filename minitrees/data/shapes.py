@@ -81,7 +81,8 @@ def _named(keys: Sequence[Any], values: list[Any]) -> Parts:
             raise InputError(f"{shown(name)} must be a list of values, not {shown(column)}")
         if len(column) != len(values[0]):
             raise InputError(
-                f"{shown(name)} has {len(column)} values, but {shown(names[0])} has {len(values[0])}"
+                f"{shown(name)} has {len(column)} values, "
+                f"but {shown(names[0])} has {len(values[0])}"
             )
     if list(keys) == list(range(len(keys))):  # what pandas calls the columns of a bare array
         return Parts(default_names(len(keys)), values, False)

@@ -1,0 +1,87 @@
+"""Cutting the lines of a CSV file into cells, column by column."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from ..core.text import counted
+from .layout import Layout
+from .source import Source
+
+Batch = tuple[Sequence[int], Sequence[Sequence[str]]]  # the rows' lines, and each column's cells
+
+
+def batches(source: Source, layout: Layout) -> Iterator[Batch]:
+    """The data, some hundreds of rows at a time, without the empty rows."""
+    blocks = source.blocks()
+    for line, text in blocks:
+        if line < layout.first_line:
+            text = "".join(text.split("\n", layout.first_line - line)[layout.first_line - line :])
+            line = layout.first_line
+        batch = _split_plain(line, text, layout) or _split_any(source, line, text, blocks, layout)
+        if batch[0]:
+            yield batch
+
+
+def _split_plain(line: int, text: str, layout: Layout) -> Batch | None:
+    """Cut a block with no quotes and no odd rows by a single `split`, or else give None."""
+    delimiter, width = layout.delimiter, len(layout.names)
+    if '"' in text or delimiter == " ":
+        return None
+    if re.search(rf"\n[\s{re.escape(delimiter)}]*?\n", "\n" + text):
+        return None
+    # Each line end becomes a cell of its own. They fall in one column only if no row is ragged.
+    rows = text.count("\n")
+    cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+    if len(cells) != rows * (width + 1) + 1 or cells[width :: width + 1].count("\n") != rows:
+        return None
+    return range(line, line + rows), [cells[at : -1 : width + 1] for at in range(width)]
+
+
+def _split_any(
+    source: Source, start: int, text: str, blocks: Iterator[tuple[int, str]], layout: Layout
+) -> Batch:
+    """Cut a block row by row. A quoted cell that runs past its end draws on the next blocks."""
+    delimiter, width = layout.delimiter, len(layout.names)
+    padding = re.compile(rf'" +(?=[\r\n{re.escape(delimiter.strip(" "))}])')  # after a last quote
+    pending: deque[str] = deque()
+
+    def refill(text: str) -> bool:
+        pending.extend(io.StringIO(padding.sub('"', text), newline="\n"))
+        return bool(pending)
+
+    def feed() -> Iterator[str]:
+        while pending or refill(next(blocks, (0, ""))[1]):
+            yield pending.popleft()
+
+    refill(text)
+    reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines, rows = [], []
+    while pending:
+        line = start + reader.line_num
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            cause = (
+                f"a quotation mark is out of place or never closed, or a cell is too long ({error})"
+            )
+            raise source.error(line, cause) from None
+        if not any(map(str.strip, cells)):
+            continue
+        if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
+            raise source.error(line, _ragged(cells, layout))
+        lines.append(line)
+        rows.append(cells)
+    return lines, list(zip(*rows))[:width]
+
+
+def _ragged(cells: list[str], layout: Layout) -> str:
+    return (
+        f"this row has {counted(len(cells), 'cell')}, but the "
+        f"{'header' if layout.named else 'first row'} has {len(layout.names)}; correct or remove "
+        f"it, or if {layout.delimiter!r} does not separate the cells, pass delimiter= (--delimiter)"
+    )
