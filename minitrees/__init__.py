@@ -13,6 +13,15 @@ _HOMES = {
     "read_data": "data.reading",
     "load_dataset": "data.reading",
     "DATASETS": "data.datasets",
+    "Formula": "temporal.formula",
+    "Grammar": "temporal.grammars",
+    "Plugin": "grammar.plugins",
+    "Signal": "grammar.plugins",
+    "Condition": "grammar.plugins",
+    "MonteCarlo": "grammar.search",
+    "Exhaustive": "grammar.search",
+    "Genetic": "grammar.search",
+    "CrossEntropy": "grammar.search",
 }
 
 __all__ = sorted(_HOMES)

@@ -1,0 +1,1 @@
+"""Grammars, the expressions that they derive, and searches over them. No trees, no time."""

@@ -1,0 +1,142 @@
+"""Operators, and plugins: users' own operators, written as plain Python functions."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from ..core.errors import InputError
+from ..core.files import Path
+from .expressions import KEYWORDS, NAME, Expression, arguments, head
+
+Signal = Sequence[float]  # a number per step of one series, NaN where it is missing
+Condition = Sequence[bool]  # true or false per step of one series
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PARAMETERS = {
+    "Signal": "signal",
+    "Condition": "condition",
+    "float": "number",
+    "int": "steps",
+    "str": "text",
+}
+_RESULTS = {"Signal": "signal", "Condition": "condition", "float": "real", "bool": "condition"}
+
+
+class Operator(NamedTuple):
+    """The kinds that an operator takes and gives. A plugin's has a phrase and a function too."""
+
+    parameters: tuple[str, ...]
+    result: str
+    phrase: str = ""
+    function: Callable[..., Any] | None = None
+
+
+class Plugin:
+    """A named set of operators, for the grammars, formulas and models that are handed it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.operators: dict[str, Operator] = {}
+        self._path = ""
+
+    def __repr__(self) -> str:
+        return f"Plugin({self.name!r})"
+
+    def operator(self, phrase: str) -> Callable[[Function], Function]:
+        """Add the decorated function. `phrase` is its English, with {0}, {1}... for arguments.
+
+        Annotate each parameter as Signal, Condition, float, int or str, and the result as Signal
+        or Condition (a value per step), or as float or bool (one value for the whole series).
+        """
+        if not isinstance(phrase, str):
+            raise InputError('an operator needs its English: @plugin.operator("{0} is calm")')
+
+        def add(function: Function) -> Function:
+            self.operators[function.__name__] = _describe(function, phrase)
+            return function
+
+        return add
+
+    @staticmethod
+    def load(path: Path) -> Plugin:
+        """Run a Python file, and return the one Plugin that it makes."""
+        from importlib.machinery import SourceFileLoader
+        from types import ModuleType
+
+        module = ModuleType("plugin_file")
+        module.__file__ = full_path = os.path.abspath(path)
+        try:
+            SourceFileLoader(module.__name__, full_path).exec_module(module)
+        except Exception as error:
+            raise InputError(f"cannot load the plugin {os.fspath(path)}: {error!r}") from error
+        found = {value for value in vars(module).values() if isinstance(value, Plugin)}
+        if len(found) != 1:
+            raise InputError(f"{os.fspath(path)} must make one Plugin, but makes {len(found)}")
+        plugin = found.pop()
+        plugin._path = full_path
+        return plugin
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A worker process cannot import a file's functions by name, so it loads the file again.
+        return (Plugin.load, (self._path,)) if self._path else super().__reduce_ex__(protocol)
+
+
+def _describe(function: Callable[..., Any], phrase: str) -> Operator:
+    from inspect import signature
+
+    name, declared = function.__name__, signature(function)
+    if not re.fullmatch(NAME, name) or name.lower() in KEYWORDS or name == "text":
+        raise InputError(f"{name!r} cannot be the name of an operator")
+
+    def kind(annotation: Any, kinds: dict[str, str], what: str) -> str:
+        label = "Signal" if annotation == Signal else "Condition" if annotation == Condition else ""
+        label = label or str(getattr(annotation, "__name__", annotation)).rpartition(".")[2]
+        if label not in kinds:
+            raise InputError(f"annotate {what} of {name} as one of {', '.join(kinds)}")
+        return kinds[label]
+
+    parameters = tuple(
+        kind(parameter.annotation, _PARAMETERS, f"the parameter {parameter.name}")
+        for parameter in declared.parameters.values()
+    )
+    try:
+        phrase.format(*parameters)
+    except (LookupError, ValueError, AttributeError):
+        raise InputError(
+            f"the phrase of {name} may only use {{0}}, {{1}}... for its {len(parameters)} arguments"
+        ) from None
+    result = kind(declared.return_annotation, _RESULTS, "the result")
+    return Operator(parameters, result, phrase, function)
+
+
+def combine(built_in: Mapping[str, Operator], plugins: Iterable[Plugin]) -> dict[str, Operator]:
+    """One table of operators. There is no registry: each grammar or formula has its own."""
+    operators = dict(built_in)
+    for plugin in plugins:
+        if not isinstance(plugin, Plugin):
+            raise InputError(f"plugins must be Plugin objects, not {plugin!r}; see Plugin.load")
+        for name, operator in plugin.operators.items():
+            if operators.setdefault(name, operator) != operator:
+                raise InputError(f"the plugin {plugin.name!r} redefines the operator {name}")
+    return operators
+
+
+def call(
+    expression: Expression, operators: Mapping[str, Operator], names: Mapping[str, Any]
+) -> Any:
+    """The value of an expression made of plugin operators, given the values of its names."""
+    name = head(expression)
+    if not name:
+        if isinstance(expression, str) and expression not in names:
+            raise InputError(f"no value was given for {expression!r}")
+        return names.get(expression, expression)
+    if name == "text":
+        return expression[1]
+    function = operators[name].function
+    if function is None:
+        raise InputError(f"{name!r} is not a plugin's operator; evaluate it with a Formula")
+    return function(*[call(argument, operators, names) for argument in arguments(expression)])

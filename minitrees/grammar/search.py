@@ -1,0 +1,213 @@
+"""Four ways to look for the expression of a grammar with the least loss.
+
+A search proposes derivations and hears their losses. `Search.minimize` does the rest.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from heapq import nsmallest
+from operator import itemgetter
+from random import Random
+from typing import NamedTuple
+
+from ..core.checks import one_of, whole
+from ..core.events import emit, wanted
+from ..core.seeds import stream
+from .derivations import Choice, Derived, Space
+from .expressions import Expression, printing, show
+from .rules import BaseGrammar
+
+Loss = Callable[[Expression], float]
+Judge = Callable[[Derived], float]
+
+
+class Best(NamedTuple):
+    """The best expression found, and the best k as `(expression, loss)`, best first."""
+
+    expression: Expression
+    loss: float
+    ranking: list[tuple[Expression, float]]
+
+
+class Search:
+    """What the searches share. `depth` limits derivations; None suits the grammar."""
+
+    depth: int | None
+
+    def minimize(
+        self,
+        grammar: BaseGrammar,
+        loss: Loss,
+        random_state: int = 0,
+        k: int = 1,
+        size_penalty: float = 0.0,
+    ) -> Best:
+        """Minimize `loss(expression)`, plus `size_penalty` for each choice in the derivation."""
+        found = self.explore(
+            grammar.space(self.depth),
+            lambda expression: loss(printing(expression)),
+            stream(random_state),
+            size_penalty,
+        )
+        best = nsmallest(whole("k", k, 1), found.items(), key=itemgetter(1))
+        ranking = [(printing(expression), total) for expression, total in best]
+        return Best(*ranking[0], ranking)
+
+    def explore(
+        self, space: Space, loss: Loss, random: Random, size_penalty: float = 0.0
+    ) -> dict[Expression, float]:
+        """Every expression that the search met, with its penalized loss. NaN counts as worst."""
+        found: dict[Expression, float] = {}
+        record = math.inf if wanted("trace") else -math.inf
+
+        def judge(derived: Derived) -> float:
+            nonlocal record
+            expression, choices = derived
+            total = found.get(expression)
+            if total is None:
+                total = loss(expression) + size_penalty * len(choices)
+                found[expression] = total = total if total == total else math.inf
+                if total < record:
+                    record, tried = total, len(found)
+                    text = f"expression {tried}: {show(expression)} has loss {total:.4g}"
+                    emit("trace", text, expression=expression, loss=total, tried=tried)
+            return total
+
+        self.propose(space, judge, random)
+        return found
+
+    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+        """Show derivations to `judge`, which remembers them and answers with their loss."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({settings})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+
+class MonteCarlo(Search):
+    """Draw expressions independently, by the grammar's weights."""
+
+    def __init__(self, draws: int = 2000, depth: int | None = None) -> None:
+        self.draws, self.depth = whole("draws", draws, 1), depth
+
+    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+        pick = space.at_random(random)
+        for _ in range(self.draws):
+            judge(space.derive(pick))
+
+
+class Exhaustive(Search):
+    """Try every derivation."""
+
+    def __init__(self, depth: int | None = None) -> None:
+        self.depth = depth
+
+    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+        for derived in space.everything():
+            judge(derived)
+
+
+class CrossEntropy(Search):
+    """Draw in rounds, moving the weights towards the choices made by each round's best tenth."""
+
+    def __init__(self, population: int = 400, rounds: int = 5, depth: int | None = None) -> None:
+        self.population, self.rounds = (
+            whole("population", population, 1),
+            whole("rounds", rounds, 1),
+        )
+        self.depth = depth
+
+    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+        weights: dict[Choice, float] = {}
+        for choices in space.choices.values():
+            total = math.fsum(choice.weight for choice in choices)
+            weights.update({choice: choice.weight / total for choice in choices})
+        prior = dict(weights)
+        for _ in range(self.rounds):
+            pick = space.at_random(random, weights)
+            drawn = [space.derive(pick) for _ in range(self.population)]
+            elite = nsmallest(self.population // 10 + 1, drawn, key=judge)
+            made = Counter(choice for _, choices in elite for choice in choices)
+            expanded = Counter(choice.symbol for choice in made.elements())
+            for choice, weight in weights.items():
+                if expanded[choice.symbol]:
+                    share = made[choice] / expanded[choice.symbol]
+                    # A little of the prior keeps every choice possible.
+                    weights[choice] = 0.5 * share + 0.4 * weight + 0.1 * prior[choice]
+
+
+class Genetic(Search):
+    """Genetic programming: winners of tournaments swap or regrow a branch of their derivation."""
+
+    def __init__(
+        self, population: int = 400, generations: int = 5, depth: int | None = None
+    ) -> None:
+        self.population = whole("population", population, 1)
+        self.generations, self.depth = whole("generations", generations, 1), depth
+
+    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+        pick = space.at_random(random)
+        brood = [space.derive(pick) for _ in range(self.population)]
+
+        def below(count: int) -> int:
+            return int(random.random() * count)
+
+        def winner() -> list[Choice]:
+            return ranked[min(below(len(ranked)) for _ in range(8))][1]
+
+        def child(mother: list[Choice], father: list[Choice]) -> Derived:
+            cut = below(len(mother))
+            symbol, room = mother[cut].symbol, space.depth - _levels(mother)[cut]
+            gifts = [_branch(father, i) for i, made in enumerate(father) if made.symbol == symbol]
+            gifts = [gift for gift in gifts if max(_levels(gift)) < room]
+            if gifts and random.random() < 0.5:
+                branch = gifts[below(len(gifts))]
+            else:
+                branch = space.derive(pick, symbol, room)[1]
+            return space.replay(mother[:cut] + branch + mother[cut + len(_branch(mother, cut)) :])
+
+        ranked = sorted(brood, key=judge)
+        for _ in range(self.generations - 1):
+            brood = [child(winner(), winner()) for _ in range(self.population)]
+            # Parents compete with their children, and twins count once, which keeps variety.
+            ranked = nsmallest(self.population, dict(ranked + brood).items(), key=judge)
+
+
+def _branch(choices: list[Choice], start: int) -> list[Choice]:
+    """The choices that expand the symbol at this position."""
+    end, unexpanded = start, 1
+    while unexpanded:
+        unexpanded += len(choices[end].children) - 1
+        end += 1
+    return choices[start:end]
+
+
+def _levels(choices: list[Choice]) -> list[int]:
+    """How far below the first choice each one lies."""
+    levels, waiting = [], [0]
+    for choice in choices:
+        levels.append(waiting.pop())
+        waiting += [levels[-1] + 1] * len(choice.children)
+    return levels
+
+
+SEARCHES: dict[str, type[Search]] = {
+    search.__name__.lower(): search for search in (MonteCarlo, Exhaustive, Genetic, CrossEntropy)
+}
+
+
+def as_search(search: Search | str) -> Search:
+    """A search, or the name of one with its default settings."""
+    if isinstance(search, Search):
+        return search
+    return SEARCHES[one_of("search", search, list(SEARCHES))]()

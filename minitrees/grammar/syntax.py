@@ -1,0 +1,181 @@
+"""Text to syntax trees. One precedence-climbing parser reads formulas and grammars alike."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from ..core.text import printable
+from .expressions import BINDING, COMPARISONS, FITTED, KEYWORDS, MAX_NESTING, NAME, RIGHT_TO_LEFT
+
+MAX_CHARACTERS = 100_000
+
+_TOKEN = re.compile(
+    rf"""(?P<space>[\s\ufeff]+|\#.*)
+    |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<name>{NAME})|(?P<data>\${NAME})
+    |(?P<quoted>`(?:[^`\\\n]|\\.)*`)|(?P<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+    |(?P<mark>->|[<>=!]=|\.\.|[-<>=()\[\],|?@])|(?P<stray>.)""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\(?:u\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}|([\\`'\"]))")
+_CONSTANTS = {"true": True, "false": False, "inf": math.inf}
+_ADVICE = {
+    "&": "write 'and'",
+    "|": "write 'or'",
+    "!~": "write 'not'",
+    "=": "write '==' to compare, or '->' to imply",
+    ":": "write a rule as NAME = ..., and a window as [first,last]",
+    "≤≥≠": "write '<=', '>=' or '!='",
+    "“”‘’": "use straight quotes",
+    "`\"'": "the quote is never closed",
+}
+
+
+class Node(NamedTuple):
+    """A token or a piece of syntax, and where in the text it starts."""
+
+    kind: str  # a group of _TOKEN, "call" or "end"
+    value: Any
+    at: int
+    arguments: tuple[Node, ...] = ()
+    height: int = 1
+
+
+class Parser:
+    def __init__(self, text: str, source: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"the {source} must be text, not {type(text).__name__}")
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"{source}: longer than the limit of {MAX_CHARACTERS:,} characters")
+        self.text = re.sub("\r\n?", "\n", text)
+        self.source = source
+        found = _TOKEN.finditer(self.text)
+        tokens = [_token(match) for match in found if match.lastgroup != "space"]
+        self._ahead = [Node("end", "", len(self.text.rstrip()))] * 2 + tokens[::-1]
+
+    def error(self, node: Node, diagnosis: str) -> InputError:
+        """The diagnosis, with the line, the column and a caret."""
+        earlier = self.text[: node.at].split("\n")
+        before, after = earlier[-1], self.text[node.at :].partition("\n")[0]
+        place = f"{self.source}, line {len(earlier)}, column {len(before) + 1}"
+        before, after = (printable(part.replace("\t", " ")) for part in (before[-60:], after[:40]))
+        return InputError(f"{place}: {diagnosis}\n  {before}{after}\n  {' ' * len(before)}^")
+
+    def unexpected(self, wanted: str) -> InputError:
+        token = self.peek()
+        found = "the end" if token.kind == "end" else repr(token.value)
+        diagnosis = f"expected {wanted}, but found {found}"
+        for marks, advice in _ADVICE.items():
+            if token.kind in ("mark", "stray") and token.value in tuple(marks):
+                diagnosis += f"; {advice}"
+        return self.error(token, diagnosis)
+
+    def peek(self) -> Node:
+        return self._ahead[-1]
+
+    def take(self) -> Node:
+        return self._ahead.pop()
+
+    def sees(self, mark: str, skip: int = 0) -> bool:
+        return self._ahead[-1 - skip][:2] == ("mark", mark)
+
+    def accept(self, mark: str) -> bool:
+        return self.sees(mark) and bool(self.take())
+
+    def expect(self, mark: str) -> None:
+        if not self.accept(mark):
+            raise self.unexpected(repr(mark))
+
+    def expression(self, binding: int = 1, depth: int = 0) -> Node:
+        """An operand, then every infix operator that binds at least this tightly."""
+        if depth > 2 * MAX_NESTING:  # a level may take an operator and its parentheses
+            raise self._too_deep(self.peek())
+        left = self._operand(depth + 1)
+        while (operator := self._infix()) and BINDING[operator] >= binding:
+            self.take()
+            window = self._window(depth + 1)
+            tighter = BINDING[operator] + (operator not in RIGHT_TO_LEFT)
+            right = self.expression(tighter, depth + 1)
+            if operator in COMPARISONS and self._infix() in COMPARISONS:
+                raise self.error(self.peek(), "comparisons do not chain; join them with 'and'")
+            left = self._call(operator, left, [*window, left, right])
+        return left
+
+    def number(self) -> Node:
+        start = self.peek()
+        sign = -1 if self.accept("-") else 1
+        if self.peek().kind != "number":
+            raise self.unexpected("a number")
+        value = self.take().value
+        return Node("number", -value if sign < 0 else value, start.at)
+
+    def _infix(self) -> str:
+        kind, value = self.peek()[:2]
+        if kind == "name":  # U is an operator between operands, unless it starts a new rule
+            return "U" if value == "U" and not self.sees("=", 1) else ""
+        return value if kind == "mark" and value in BINDING and value != "not" else ""
+
+    def _operand(self, depth: int) -> Node:
+        token = self.peek()
+        if token.kind == "number" or self.sees("-"):
+            return self.number()
+        if self.accept("not"):
+            return self._call("not", token, [self.expression(BINDING["not"], depth)])
+        if self.accept("("):
+            inner = self.expression(1, depth)
+            self.expect(")")
+            return inner
+        if self.sees("["):
+            return self._window(depth)[0]
+        callable_ = token.kind == "name" or any(map(self.sees, ("and", "or", FITTED)))
+        if callable_ and (self.sees("(", 1) or self.sees("[", 1)):
+            self.take()
+            return self._call(token.value, token, self._window(depth) + self._list("()", depth))
+        if self.accept(FITTED):
+            return self._call(FITTED, token, [])
+        if token.kind in ("name", "quoted", "text", "data"):
+            return self.take()
+        raise self.unexpected("a name, a number or '('")
+
+    def _window(self, depth: int) -> list[Node]:
+        """Nothing, `[first,last]`, or `[symbol]` for a rule that derives windows."""
+        start = self.peek()
+        ends = self._list("[]", depth) if self.sees("[") else None
+        if ends is None or (len(ends) == 1 and ends[0].kind in ("name", "data")):
+            return ends or []
+        if len(ends) != 2:
+            raise self.error(start, "write a window as [first,last]")
+        return [self._call("window", start, ends)]
+
+    def _list(self, brackets: str, depth: int) -> list[Node]:
+        self.expect(brackets[0])
+        items = [] if self.sees(brackets[1]) else [self.expression(1, depth)]
+        while self.accept(","):
+            items.append(self.expression(1, depth))
+        self.expect(brackets[1])
+        return items
+
+    def _call(self, operator: str, start: Node, arguments: list[Node]) -> Node:
+        height = 1 + max((argument.height for argument in arguments), default=0)
+        if height > MAX_NESTING:
+            raise self._too_deep(start)
+        return Node("call", operator, start.at, tuple(arguments), height)
+
+    def _too_deep(self, node: Node) -> InputError:
+        return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels")
+
+
+def _token(match: re.Match[str]) -> Node:
+    kind, at = str(match.lastgroup), match.start()
+    value: Any = match.group()
+    if kind == "number":
+        value = float(value)
+        value = int(value) if value.is_integer() and value < 1e15 else value
+    elif kind == "name" and (word := value.lower()) in KEYWORDS:
+        kind, value = ("number", _CONSTANTS[word]) if word in _CONSTANTS else ("mark", word)
+    elif kind in ("quoted", "text"):
+        value = _ESCAPE.sub(lambda found: found[2] or chr(int(found[1], 16)), value[1:-1])
+    return Node(kind, value, at)

@@ -1,0 +1,1 @@
+"""Temporal logic: formulas, their meaning, their English and their grammars. No trees."""

@@ -1,0 +1,187 @@
+"""Solving for a fitted constant.
+
+A formula such as `G[0,9](x > ?)` holds for a series exactly when the constant is on one side of
+some critical value: here, below the least x in the window. Once every series' critical value is
+known, the best constant is a cut through their sorted list, and nothing needs guessing.
+"""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from ..core.bits import to_flags
+from ..core.planes import Planes
+from ..grammar.expressions import FITTED, Expression, arguments, head
+from .evaluator import Evaluator, Given, spans
+from .language import ORDERINGS, TALLIES
+
+Path = tuple[int, ...]
+
+
+class Critical(NamedTuple):
+    """With the constant c, the formula holds for series i when `scores[i] > sign * c`.
+
+    A score is infinite where the constant makes no difference. What happens when the two sides
+    are equal is left open, since a constant is put between two scores.
+    """
+
+    scores: list[float]
+    sign: int
+
+    def negated(self) -> Critical:
+        return Critical([-score for score in self.scores], -self.sign)
+
+
+def holes(expression: Expression, path: Path = ()) -> Iterator[Path]:
+    """The way down to each fitted constant, from left to right."""
+    if head(expression) == FITTED:
+        yield path
+    for position, argument in enumerate(arguments(expression), 1):
+        if isinstance(argument, tuple):
+            yield from holes(argument, (*path, position))
+
+
+def part_at(expression: Expression, path: Path) -> Expression:
+    return part_at(expression[path[0]], path[1:]) if path else expression
+
+
+def replaced(expression: Expression, path: Path, new: Expression) -> Expression:
+    if not path:
+        return new
+    at = path[0]
+    return (*expression[:at], replaced(expression[at], path[1:], new), *expression[at + 1 :])
+
+
+def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
+    """Each series' critical value for the constant at `path`."""
+    owner = part_at(formula, path[:-1])
+    if owner[0] not in ORDERINGS:
+        return _by_bisection(evaluator, formula, path)
+    if formula[0] == "not":
+        return critical(evaluator, formula[1], path[1:]).negated()
+    sign = 1 if owner[0] in (">", ">=") else -1
+    if formula is owner:
+        values = evaluator.first_values(owner[1])
+        return Critical([sign * value if value == value else -math.inf for value in values], sign)
+    if formula[0] in ("G", "F") and path == (2, 2):
+        return _by_order(evaluator, formula[1], owner[1], sign, _NEEDED[formula[0]])
+    if formula[0] == ">=" and head(formula[1]) in TALLIES and path == (1, 2, 2):
+        (tally, window, _), least = formula[1:]
+        if isinstance(least, (int, float)) and 0 < least < math.inf:
+            per_step = tally == "share"
+            return _by_order(
+                evaluator, window, owner[1], sign, lambda n: math.ceil(least * (n**per_step or 1))
+            )
+    return _by_descent(evaluator, formula, path[:-1], sign)
+
+
+_NEEDED: dict[str, Callable[[int], int]] = {"F": lambda width: 1, "G": lambda width: width}
+
+
+def _by_order(
+    evaluator: Evaluator,
+    window: Expression,
+    signal: Expression,
+    sign: int,
+    needed: Callable[[int], int],
+) -> Critical:
+    """If k steps of a window must be above the constant, its k-th largest value is critical."""
+    lows, highs = spans(window, evaluator.timeline.starts, evaluator.timeline.ends)
+    scores = []
+    for values, low, high in zip(evaluator.windows(signal, (lows, highs)), lows, highs):
+        k = needed(high - low)
+        if not 0 < k <= len(values):
+            scores.append(-math.inf if k else math.inf)
+        elif k in (1, len(values)):
+            scores.append(sign * (max if (k == 1) == (sign > 0) else min)(values))
+        else:
+            scores.append(sign * sorted(values)[-k if sign > 0 else k - 1])
+    return Critical(scores, sign)
+
+
+def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int) -> Critical:
+    """For any formula: a binary search among each series' own values, in all series at once.
+
+    The comparison is replaced by "the step's rank in its series is at least r". Each round
+    evaluates the formula once and so settles one more bit of every series' r.
+    """
+    signal, time = part_at(formula, path)[1], evaluator.timeline
+
+    def holds_with(steps: int) -> int:
+        return time.spread(evaluator.truth(replaced(formula, path, Given(steps))))
+
+    tied, *planes = _rank_planes(evaluator, signal)
+    with_none = holds_with(0)
+    evaluator.memo.paused = True
+    try:
+        # Under an odd number of negations, more true steps make the formula false.
+        negative = time.all if with_none & ~holds_with(tied) else 0
+        above = 0
+        for plane in planes:
+            upper = tied & (plane if sign > 0 else ~plane)
+            enough = holds_with(above | upper) ^ negative
+            above |= upper & ~enough
+            tied &= ~(upper ^ enough)
+    finally:
+        evaluator.memo.paused = False
+    # What is still tied is the step with the critical value.
+    values, always = evaluator.values(signal), to_flags(with_none ^ negative, time.size)
+    steps = map(to_flags(tied).find, [1] * len(time.starts), time.starts, time.ends)
+    scores = [
+        math.inf if always[start] else -math.inf if step < 0 else sign * values[step]
+        for start, step in zip(time.starts, steps)
+    ]
+    return Critical(scores, sign).negated() if negative else Critical(scores, sign)
+
+
+def _rank_planes(evaluator: Evaluator, signal: Expression) -> Sequence[int]:
+    """The steps that have a value, then the bits of each value's rank in its series."""
+    key, time = ("ranks", signal), evaluator.timeline
+    known: Sequence[int] | None = evaluator.memo.get(key)
+    if known is not None:
+        return known
+    values, ranks = evaluator.values(signal), array("d")
+    for start, end in zip(time.starts, time.ends):
+        own = values[start:end].tolist()
+        # From 2**52 on, the low bits of a float are those of a whole number.
+        rank = dict(zip(sorted([value for value in own if value == value]), count(2.0**52 + 1)))
+        ranks.extend([rank.get(value, math.nan) for value in own])
+    planes = Planes(ranks)
+    bits = reversed(range((time.longest + 1).bit_length()))
+    known = [planes.present, *map(planes.plane, bits)]
+    return evaluator.memo.keep(key, known, len(known) * time.size // 7)
+
+
+def _by_bisection(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
+    """For a plugin's constant: bisect in each series, on a scale that is fine near zero."""
+    size = len(evaluator.timeline.starts)
+
+    def holds_at(points: list[float]) -> bytes:
+        constants = Given(list(map(_stretch, points)))
+        return to_flags(evaluator.members(replaced(formula, path, constants)), size)
+
+    points, step = [0.5] * size, 2.0**15
+    at_least, at_most = holds_at([-2 * step] * size), holds_at([2 * step] * size)
+    evaluator.memo.paused = True
+    try:
+        while step >= 1:
+            unchanged = map(int.__eq__, holds_at(points), at_least)
+            points = [at + step if same else at - step for at, same in zip(points, unchanged)]
+            step /= 2
+    finally:
+        evaluator.memo.paused = False
+    sign = 1 if sum(at_least) >= sum(at_most) else -1
+    scores = [
+        sign * _stretch(at) if low != high else math.inf if low else -math.inf
+        for at, low, high in zip(points, at_least, at_most)
+    ]
+    return Critical(scores, sign)
+
+
+def _stretch(point: float) -> float:
+    """From ±65,536 to about ±1e10, with neighbours 0.07% apart down to sizes of 1e-9."""
+    return float(f"{1e-9 * math.sinh(point / 1470):.6g}")

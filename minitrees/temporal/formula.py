@@ -1,0 +1,114 @@
+"""A statement about a time series, in temporal logic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..core.bits import to_flags
+from ..core.errors import InputError
+from ..data.convert import as_series
+from ..data.series import SeriesSet
+from ..grammar.expressions import Expression, head, parts, rewrite, show
+from ..grammar.kinds import Checker
+from ..grammar.plugins import Operator, Plugin, combine
+from ..grammar.syntax import Parser
+from .english import English
+from .evaluator import Evaluator
+from .evidence import Evidence, Witness
+from .language import COMPARE, OPERATORS, reach
+from .simplify import negation, simplify
+
+
+class Formula:
+    """A formula, which holds for a series when it is true at its first step.
+
+    >>> Formula("G(a > 0.5 -> F[0,2](b < 0.2))").holds([{"a": [1, 0], "b": [1, 0]}])
+    [True]
+    """
+
+    __slots__ = ("expression", "operators")
+
+    def __init__(self, text: str, plugins: Iterable[Plugin] = ()) -> None:
+        self.operators: Mapping[str, Operator] = combine(OPERATORS, plugins)
+        parser = Parser(text, "formula")
+        syntax = parser.expression()
+        if parser.peek().kind != "end":
+            raise parser.unexpected("an operator or the end")
+        checker = Checker(parser, self.operators)
+        self.expression: Expression = checker.expression(syntax, "condition", "a formula")
+
+    def with_expression(self, expression: Expression) -> Formula:
+        """A formula with the same plugins, around an expression that is known to be sound."""
+        formula = Formula.__new__(Formula)
+        formula.expression, formula.operators = expression, self.operators
+        return formula
+
+    def __str__(self) -> str:
+        return show(self.expression)
+
+    def __repr__(self) -> str:
+        return f"Formula({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and self.expression == other.expression
+
+    def __hash__(self) -> int:
+        return hash(self.expression)
+
+    def english(self) -> str:
+        """The formula as a sentence. Steps are numbered from 0."""
+        return English(self.operators).condition(self.expression)
+
+    def holds(self, X: Any) -> list[bool]:
+        """Whether the formula holds, for each series."""
+        series = as_series(X)
+        return list(map(bool, to_flags(self.members(series), len(series))))
+
+    def members(self, series: SeriesSet) -> int:
+        """The series for which the formula holds, as a bit set."""
+        return self._evaluator(series).members(self.expression)
+
+    def evidence(self, series: Any) -> Evidence:
+        """The steps and values that make the formula true or false for one series."""
+        series = series if isinstance(series, SeriesSet) else as_series([series])
+        if len(series) != 1:
+            raise InputError(f"evidence is for one series, not {len(series):,}")
+        return Witness(self._evaluator(series)).evidence(self.expression)
+
+    def negated(self) -> Formula:
+        return self.with_expression(negation(self.expression))
+
+    def simplified(self) -> Formula:
+        """A formula with the same meaning and, if possible, fewer parts."""
+        return self.with_expression(simplify(self.expression))
+
+    def rounded(self, decimals: int) -> Formula:
+        """The formula with its thresholds rounded, which may change its meaning."""
+
+        def round_threshold(part: Expression) -> Expression:
+            if head(part) in COMPARE and isinstance(part[2], float):
+                return (*part[:2], round(part[2], decimals) + 0.0)
+            return part
+
+        return self.with_expression(rewrite(self.expression, round_threshold))
+
+    def channels(self) -> list[str]:
+        return list(dict.fromkeys(p for p in parts(self.expression) if isinstance(p, str)))
+
+    def windows(self) -> list[tuple[str, int, float]]:
+        """Each use of a channel, with the first and last step that it can read."""
+        return [found for found in reach(self.expression) if isinstance(found[0], str)]
+
+    def plugin_operators(self) -> list[str]:
+        names = dict.fromkeys(map(head, parts(self.expression)))
+        return [name for name in names if name not in ("", "text", *OPERATORS)]
+
+    def _evaluator(self, series: SeriesSet) -> Evaluator:
+        """The one that the series keep, so that formulas share what they have in common."""
+        plugged = [op for op in self.operators.values() if op.function]
+        key = Evaluator, *plugged
+        if key not in series.cache:
+            series.cache[key] = Evaluator(series, self.operators)
+        evaluator: Evaluator = series.cache[key]
+        return evaluator

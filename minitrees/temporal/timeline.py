@@ -1,0 +1,107 @@
+"""Temporal operators on all series at once.
+
+The series lie end to end in one integer, a bit per step, so a condition's truth at every step
+of every series is one number, and `and`, `or` and `not` are one operation each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import itemgetter
+
+from ..core.bits import everyone, from_flags
+
+
+class Timeline:
+    """Series i has the bits from `starts[i]` up to `starts[i + 1]`, and at least one."""
+
+    def __init__(self, starts: Sequence[int]) -> None:
+        self.size = starts[-1]
+        self.starts, self.ends = starts[:-1], starts[1:]
+        self.longest = max(map(int.__sub__, self.ends, self.starts), default=0)
+        self.all = everyone(self.size)
+        flags = bytearray(self.size)
+        for start in self.starts:
+            flags[start] = 1
+        self.firsts = from_flags(flags)
+        self.lasts = (self.firsts | 1 << self.size) >> 1
+        self.body = self.all ^ self.lasts
+        self._room = _room_finder(self.all, self.body)
+        # Index 0 stands twice more because `itemgetter` needs two indices to give a tuple.
+        self._last_bytes = itemgetter(*[(end - 1) // 8 for end in self.ends], 0, 0)
+        self._last_bits = int.from_bytes(bytes(1 << (end - 1) % 8 for end in self.ends), "little")
+
+    def ahead(self, truth: int, steps: int) -> int:
+        """At each step, the truth so many steps later; false where the series ends before."""
+        if steps >= self.longest:
+            return 0
+        return (truth >> steps) & self._room(steps) if steps else truth
+
+    def eventually(self, truth: int, first: int, last: float) -> int:
+        """Each round doubles how far the answer looks, so a window takes log(width) rounds."""
+        width = int(min(last, self.longest)) - first + 1
+        for more in _doublings(width):
+            truth |= self.ahead(truth, more)
+        return self.ahead(truth, first) if width > 0 else 0
+
+    def always(self, truth: int, first: int, last: float) -> int:
+        return self.all ^ self.eventually(self.all ^ truth, first, last)
+
+    def stays(self, truth: int, steps: int) -> int:
+        """True now and for `steps` steps in all."""
+        for more in _doublings(steps):
+            truth &= self.ahead(truth, more)
+        return truth if steps else self.all
+
+    def until(self, hold: int, goal: int, first: int, last: float) -> int:
+        """`goal` at some step in the window, and `hold` at every step from now up to that one."""
+        width = int(min(last, self.longest)) - first + 1
+        for more in _doublings(width):
+            goal |= self.stays(hold, more) & self.ahead(goal, more)
+        return self.stays(hold, first) & self.ahead(goal, first) if width > 0 else 0
+
+    def series_with_any(self, truth: int, first: int, last: float) -> int:
+        """The set of series in which the truth holds at some step from `first` to `last`.
+
+        Adding ones to all of a series' steps but its last makes any true step carry into that.
+        """
+        if first:
+            truth &= self._from_step(first)
+        if last + 1 < self.longest:
+            truth ^= truth & self._from_step(int(last) + 1)
+        if not truth:
+            return 0
+        carried = ((truth & self.body) + self.body) | truth
+        picked = bytes(self._last_bytes(carried.to_bytes(self.size // 8 + 1, "little")))
+        flags = int.from_bytes(picked, "little") & self._last_bits
+        return from_flags(flags.to_bytes(len(self.ends), "little"))
+
+    def spread(self, truth: int) -> int:
+        """All steps of the series whose first step is true. Here the carry runs through them."""
+        truth &= self.firsts
+        return ((self.body + (truth & self.body)) ^ self.body) | truth
+
+    def _from_step(self, step: int) -> int:
+        return self._room(step) << step if step < self.longest else 0
+
+
+def _room_finder(all_steps: int, body: int) -> Callable[[int], int]:
+    @lru_cache(maxsize=128)
+    def room(steps: int) -> int:
+        """The steps that have this many more after them in their series."""
+        mask = body
+        for more in _doublings(steps):
+            mask &= mask >> more
+        return mask if steps else all_steps
+
+    return room
+
+
+def _doublings(width: int) -> list[int]:
+    """The shifts that grow a stretch of one step to this width: 1, 2, 4, ... and the rest."""
+    shifts, seen = [], 1
+    while seen < width:
+        shifts.append(min(seen, width - seen))
+        seen += shifts[-1]
+    return shifts
