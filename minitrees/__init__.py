@@ -13,6 +13,8 @@ _HOMES = {
     "read_data": "data.reading",
     "load_dataset": "data.reading",
     "DATASETS": "data.datasets",
+    "GrammarTreeClassifier": "models.grammar_trees",
+    "GrammarForestClassifier": "models.grammar_trees",
     "Formula": "temporal.formula",
     "Grammar": "temporal.grammars",
     "Plugin": "grammar.plugins",

@@ -17,7 +17,7 @@ from .english import English
 from .evaluator import Evaluator
 from .evidence import Evidence, Witness
 from .language import COMPARE, OPERATORS, reach
-from .simplify import negation, simplify
+from .simplify import implies, negation, simplify
 
 
 class Formula:
@@ -78,6 +78,10 @@ class Formula:
 
     def negated(self) -> Formula:
         return self.with_expression(negation(self.expression))
+
+    def implies(self, other: Formula) -> bool:
+        """True if the other formula plainly holds wherever this one does."""
+        return implies(self.expression, other.expression)
 
     def simplified(self) -> Formula:
         """A formula with the same meaning and, if possible, fewer parts."""

@@ -62,15 +62,19 @@ def _junction(name: str, left: Expression, right: Expression) -> Expression:
             return one if one == decisive else other
         if one == negation(other):
             return decisive
-        if _implies(one, other):
+        if implies(one, other):
             return other if decisive else one
     return name, left, right
 
 
-def _implies(one: Expression, other: Expression) -> bool:
+def implies(one: Expression, other: Expression) -> bool:
     """Whether `other` must hold where `one` does, as far as is easily seen."""
     if one == other:
         return True
+    if head(one) == head(other) == "not":
+        return implies(other[1], one[1])
+    if head(one) == head(other) in ("G", "F") and one[1] == other[1]:
+        return implies(one[2], other[2])
     if (head(one) == "and" and other in one[1:]) or (head(other) == "or" and one in other[1:]):
         return True
     if not (head(one) in ORDERINGS and head(other) in ORDERINGS and one[1] == other[1]):

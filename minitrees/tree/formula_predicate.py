@@ -1,0 +1,39 @@
+"""A temporal formula on a tree's branch or in a rule's premises."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..temporal.formula import Formula
+from .predicates import Predicate
+
+
+class Holds(NamedTuple):
+    """The formula holds for the series. It is saved as `str(formula)`."""
+
+    formula: Formula
+
+    @property
+    def features(self) -> Sequence[str]:
+        return self.formula.channels()
+
+    def holds(self, case: Mapping[str, Any]) -> bool:
+        return self.formula.holds([case])[0]
+
+    def mask(self, data: Any) -> int:
+        return self.formula.members(data)
+
+    def english(self) -> str:
+        return self.formula.english()
+
+    def joined(self, other: Predicate) -> Predicate | None:
+        """The stronger of the two, if one says all that the other does."""
+        if isinstance(other, Holds):
+            for strong, weak in (self, other), (other, self):
+                if strong.formula.implies(weak.formula):
+                    return strong
+        return None
+
+    def __str__(self) -> str:
+        return str(self.formula)
