@@ -61,6 +61,8 @@ def _run_on(
             emit("progress", task, done=len(results), total=len(jobs))
             results += batch.result()
     except broken as error:
-        raise MinitreesError(f"a worker died while {task}; it may have run out of memory") from error
+        raise MinitreesError(
+            f"a worker died while {task}; it may have run out of memory"
+        ) from error
     emit("progress", task, done=len(jobs), total=len(jobs))
     return results

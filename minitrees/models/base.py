@@ -1,0 +1,218 @@
+"""What all estimators share: parameters, input checks, predictions and scores."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from ..core.checks import whole
+from ..core.errors import InputError, NotFittedError
+from ..data.convert import as_labels, as_table, conform, match_labels, wants_arrays
+from ..data.schema import Schema
+from ..data.series import Data
+from ..tree.target import Target
+from .metrics import accuracy, r_squared
+from .targets import class_target, number_target
+
+M = TypeVar("M", bound="Model")
+
+
+class Model:
+    """An estimator. A subclass takes keyword-only parameters, and writes `_fit` and `_scores`."""
+
+    random_state: int
+    categorical: Any = None
+    schema_: Schema
+    _classes: list[Any] | None = None
+
+    def fit(self: M, X: Any, y: Any, sample_weight: Any = None, executor: Any = None) -> M:
+        """Learn from the cases X and their targets y. Ensembles and chains use `executor`."""
+        data = self._read(X)
+        if not len(data) or not data.schema.fields:
+            raise InputError(f"there are no {'features' if len(data) else 'cases'} to learn from")
+        target = self._target(y, sample_weight, len(data))
+        # A fit that fails or is interrupted leaves the earlier model whole.
+        fitted = type(self)(**self.get_params(deep=False))
+        fitted._adopt(data.schema, target.classes)
+        fitted._fit(data, target, executor)
+        if fitted._classes is not None and wants_arrays(X):
+            vars(fitted)["classes_"] = as_array(fitted._classes)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        vars(self).update(vars(fitted))
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """A label or number for each case: a list, or an array if X is an array or a frame."""
+        predictions = self._predict(self._conform(X))
+        return as_array(predictions) if wants_arrays(X) else predictions
+
+    def predict_one(self, case: Any) -> Any:
+        """The prediction for one row or one series."""
+        return self._predict(self._conform([case]))[0]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = {name: getattr(self, name) for name in self._defaults()}
+        for name, inner in list(params.items()):
+            if deep and isinstance(inner, Model):
+                params.update({f"{name}__{key}": v for key, v in inner.get_params().items()})
+        return params
+
+    def set_params(self: M, **params: Any) -> M:
+        for key in sorted(params):  # an inner model is set before its own parameters
+            name, _, inner = key.partition("__")
+            if name not in self._defaults():
+                known = ", ".join(self._defaults())
+                raise InputError(f"{type(self).__name__} has no parameter {key!r}; it has {known}")
+            if not inner:
+                setattr(self, name, params[key])
+            elif isinstance(getattr(self, name), Model):
+                getattr(self, name).set_params(**{inner: params[key]})
+            else:
+                raise InputError(f"cannot set {key!r}: {name} is not a model")
+        return self
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._schema().fields)
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={getattr(self, name)!r}"
+            for name, default in self._defaults().items()
+            if repr(getattr(self, name)) != repr(default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __str__(self) -> str:
+        return self._describe() if self.__sklearn_is_fitted__() else repr(self)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "schema_")
+
+    def __sklearn_tags__(self) -> Any:
+        utils = __import__("sklearn.utils", fromlist=["_"])  # only scikit-learn calls this
+        classifies = isinstance(self, Classifier)
+        return utils.Tags(
+            estimator_type="classifier" if classifies else "regressor",
+            target_tags=utils.TargetTags(required=True),
+            classifier_tags=utils.ClassifierTags() if classifies else None,
+            regressor_tags=None if classifies else utils.RegressorTags(),
+            input_tags=utils.InputTags(allow_nan=True, string=True),
+        )
+
+    def _read(self, X: Any) -> Data:
+        return as_table(X, categorical=self.categorical)
+
+    def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
+        raise NotImplementedError
+
+    def _fit(self, data: Data, target: Target, executor: Any) -> None:
+        """Check the parameters and learn. What is learned has a name that ends in `_`."""
+        raise NotImplementedError
+
+    def _scores(self, data: Data) -> list[list[float]]:
+        """For each case of conforming data, the probability of each class, or [value]."""
+        raise NotImplementedError
+
+    def _describe(self) -> str:
+        """What `print` shows of the fitted model."""
+        raise NotImplementedError
+
+    def _state(self) -> dict[str, Any]:
+        """What was learned, besides the schema and the classes, as plain JSON values."""
+        raise NotImplementedError
+
+    def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
+        """Check and take on a saved `_state`, after `_adopt`."""
+        raise NotImplementedError
+
+    def _save_param(self, name: str, value: Any) -> Any:
+        """The JSON form of a parameter that is an object, such as a grammar or a kernel."""
+        raise InputError(f"{name}={value!r} cannot be saved")
+
+    @classmethod
+    def _load_param(cls, name: str, saved: Any, plugins: Sequence[Any]) -> Any:
+        """The inverse of `_save_param`."""
+        raise InputError(f"{name} cannot be {saved!r}")
+
+    def _predict(self, data: Data) -> list[Any]:
+        classes = self._classes
+        return [s[0] if classes is None else classes[s.index(max(s))] for s in self._scores(data)]
+
+    def _adopt(self, schema: Schema, classes: Sequence[Any] | None) -> None:
+        self.schema_ = schema
+        if classes is not None:
+            self._classes = list(classes)
+            vars(self)["classes_"] = list(classes)
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store `__init__`'s arguments untouched, as scikit-learn's `clone` requires."""
+        for name in self._defaults():
+            setattr(self, name, arguments[name])
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return cls.__init__.__kwdefaults__ or {}
+
+    def _schema(self) -> Schema:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self.schema_
+
+    def _conform(self, X: Any) -> Data:
+        return conform(X, self._schema())
+
+    def _seed(self) -> int:
+        return whole("random_state", 0 if self.random_state is None else self.random_state)
+
+
+class Classifier(Model):
+    """A model that predicts labels. `classes_` has them in sorted order."""
+
+    class_weight: Any = None
+    classes_: Any
+
+    def predict_proba(self, X: Any) -> Any:
+        """For each case, the probability of each class, in the order of `classes_`."""
+        scores = self._scores(self._conform(X))
+        return sys.modules["numpy"].array(scores) if _has_arrays(X) else scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of cases predicted correctly."""
+        predicted = self._predict(self._conform(X))
+        return accuracy(match_labels(as_labels(y), self._classes or []), predicted, sample_weight)
+
+    def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
+        return class_target(y, sample_weight, self.class_weight, size)
+
+
+class Regressor(Model):
+    """A model that predicts numbers."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared: 1 is perfect, and 0 is no better than the mean."""
+        return r_squared(y, self._predict(self._conform(X)), sample_weight)
+
+    def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
+        return number_target(y, sample_weight, size)
+
+
+def clone(model: M, **changes: Any) -> M:
+    """An unfitted model with the same parameters, but for these changes."""
+    params = model.get_params(deep=False)
+    copies = {name: clone(v) if isinstance(v, Model) else v for name, v in params.items()}
+    return type(model)(**copies).set_params(**changes)
+
+
+def as_array(values: list[Any]) -> Any:
+    """A numpy array that keeps the values' types. numpy is never imported here."""
+    if "numpy" not in sys.modules:
+        return values
+    mixed = len(set(map(type, values))) > 1
+    return sys.modules["numpy"].array(values, dtype=object if mixed else None)
+
+
+def _has_arrays(X: Any) -> bool:
+    return wants_arrays(X) and "numpy" in sys.modules

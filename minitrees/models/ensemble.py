@@ -1,0 +1,87 @@
+"""Growing many members on resampled rows: the part that forests and bagging share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+from typing import Any
+
+from ..core.checks import one_of, whole
+from ..core.errors import InputError
+from ..core.events import muted
+from ..core.parallel import run_jobs
+from ..core.seeds import stream
+from ..data.series import Data
+from ..tree.committee import Committee
+from ..tree.grow import Learner
+from ..tree.member import Member
+from ..tree.target import Target
+from .metrics import accuracy, r_squared
+from .tree_model import TreeModel
+
+
+class Ensemble(TreeModel):
+    """Member i is learned from a random stream of its own, so workers change nothing."""
+
+    n_estimators: int
+    n_jobs: int | None
+    bootstrap: bool = True
+    oob_score: bool = False
+    oob_score_: float  # accuracy or R squared, each case judged by the members that never saw it
+    _voting = "mean"
+
+    def _fit(self, data: Data, target: Target, executor: Any) -> None:
+        numbers = range(whole("n_estimators", self.n_estimators, 1))
+        bootstrap = one_of("bootstrap", self.bootstrap, [True, False])
+        if self.oob_score and not bootstrap:
+            raise InputError("oob_score needs bootstrap=True, or no case is out of the bag")
+        learn = partial(_learn, self._learner(data, target), target.rows(), bootstrap, self._seed())
+        n_jobs, executor = (1, None) if self._in_order() else (self.n_jobs, executor)
+        members = run_jobs(learn, numbers, "growing the members", n_jobs, executor)
+        self.committee_ = Committee(self.schema_, self._classes, members, self._voting)
+        if self.oob_score:
+            self.oob_score_ = self._out_of_bag_score(data, target)
+
+    def _in_order(self) -> bool:
+        """Whether each member depends on those before it."""
+        return False
+
+    def _out_of_bag_score(self, data: Data, target: Target) -> float:
+        committee, rows = self.committee_, target.rows()
+        totals = {row: [0.0] * len(self._classes or [None]) for row in rows}
+        votes = dict.fromkeys(rows, 0)
+        for number, member in enumerate(committee.members):
+            unseen = sorted(totals.keys() - resample(rows, stream(self._seed(), number)))
+            (route,) = Committee(self.schema_, self._classes, [member]).routes(data.take(unseen))
+            for row, outcome in zip(unseen, route):
+                votes[row] += 1
+                for index, amount in committee.ballot(member.summaries[outcome]):
+                    totals[row][index] += amount
+        judged = [row for row in rows if votes[row]]
+        if not judged:
+            raise InputError("no case was left out of any bag; use more estimators or more cases")
+        truth = [target.values[row] for row in judged]
+        weights = target.weights and [target.weights[row] for row in judged]
+        if self._classes is None:
+            return r_squared(truth, [totals[row][0] / votes[row] for row in judged], weights)
+        return accuracy(truth, [totals[row].index(max(totals[row])) for row in judged], weights)
+
+    def _state(self) -> dict[str, Any]:
+        return {**super()._state(), "oob_score": vars(self).get("oob_score_")}
+
+    def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
+        super()._restore(state, plugins)
+        if state["oob_score"] is not None:
+            self.oob_score_ = float(state["oob_score"])
+
+
+def resample(rows: Sequence[int], rng: Random) -> list[int]:
+    """A bootstrap sample: as many rows again, drawn with replacement."""
+    return rng.choices(rows, k=len(rows))
+
+
+def _learn(learner: Learner, rows: list[int], bootstrap: bool, seed: int, number: int) -> Member:
+    rng = stream(seed, number)
+    with muted("note"):
+        return learner(resample(rows, rng) if bootstrap else rows, rng)

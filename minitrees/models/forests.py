@@ -1,0 +1,70 @@
+"""Random forests and extremely randomised trees on tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..data.series import Data
+from ..tree.grow import Learner
+from ..tree.target import Target
+from .base import Classifier, Regressor
+from .ensemble import Ensemble
+from .table_trees import TableTrees
+
+
+class _Forest(Ensemble, TableTrees):
+    def _learner(self, data: Data, target: Target) -> Learner:
+        return self._grower(data, target)
+
+    def _in_order(self) -> bool:
+        return bool(self.penalty)  # a feature is free once any earlier tree has used it
+
+
+class ForestClassifier(_Forest, Classifier):
+    """The mean of many unpruned trees, each grown on a resample with a few features per split."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = "sqrt",
+        max_bins: int | None = 255,
+        bin_factor: float = 0.25,
+        extreme: bool = False,
+        penalty: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: bool = False,
+        class_weight: Any = None,
+        categorical: Any = None,
+        n_jobs: int | None = 1,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class ForestRegressor(_Forest, Regressor):
+    """The mean of many unpruned regression trees, with a third of the features per split."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = "third",
+        max_bins: int | None = 255,
+        bin_factor: float = 4.0,
+        extreme: bool = False,
+        penalty: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: bool = False,
+        categorical: Any = None,
+        n_jobs: int | None = 1,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())

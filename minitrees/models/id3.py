@@ -1,0 +1,65 @@
+"""Quinlan's ID3."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.checks import one_of, whole
+from ..data.series import Data
+from ..data.table import Table
+from ..tree.grow import Learner
+from ..tree.pruning import Pruned, prune_pessimistically
+from ..tree.sheet import Settings
+from ..tree.table_finder import TableLearner
+from ..tree.target import Target
+from .base import Classifier
+from .targets import sorted_labels
+from .tree_model import TreeModel, depth_limit
+
+
+class ID3Classifier(TreeModel, Classifier):
+    """A tree by information gain, with a branch per category and thresholds on numbers.
+
+    `categorical` is True for all columns, or names some. A case that no branch covers gets the
+    `default` label or, without one, the majority of the node where it stopped.
+    """
+
+    criterion: str
+    default: Any
+    max_depth: int | None
+    min_samples_split: int
+    prune: bool
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "entropy",
+        default: Any = None,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        prune: bool = False,
+        class_weight: Any = None,
+        categorical: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
+        values, seen, weights = target = super()._target(y, sample_weight, size)
+        if self.default is None or seen is None or self.default in seen:
+            return target
+        classes = sorted_labels([*seen, self.default])  # a label such as "unknown" is a class too
+        added = classes.index(self.default)
+        return Target([value + (value >= added) for value in values], classes, weights)
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        assert isinstance(data, Table) and target.classes
+        settings = Settings(
+            criterion=one_of("criterion", self.criterion, ["entropy", "gain_ratio"]),
+            branching="each",
+            max_depth=depth_limit(self.max_depth),
+            min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
+            default=None if self.default is None else target.classes.index(self.default),
+        )
+        grower = TableLearner(data, target, settings)
+        return Pruned(grower, prune_pessimistically) if self.prune else grower

@@ -1,0 +1,94 @@
+"""Scores of predictions against the truth."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from operator import eq, mul
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from ..core.text import aligned, printable
+from ..data.convert import as_labels
+from .targets import case_weights, numbers, sized, sorted_labels
+
+
+def accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """The share of predictions that are right."""
+    predicted = as_labels(y_pred)
+    return _mean(list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight)
+
+
+def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """The root of the mean squared error."""
+    pairs = zip(numbers("y", y_true, len(y_pred)), numbers("y_pred", y_pred, len(y_pred)))
+    return math.sqrt(_mean([(truth - guess) ** 2 for truth, guess in pairs], sample_weight))
+
+
+def r_squared(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """One minus the squared error, relative to that of always predicting the mean."""
+    truth = numbers("y", y_true, len(y_pred))
+    error = rms_error(truth, y_pred, sample_weight)
+    spread = rms_error(truth, [_mean(truth, sample_weight)] * len(truth), sample_weight)
+    return 1 - (error / spread) ** 2 if spread and len(set(truth)) > 1 else float(not error)
+
+
+def _mean(values: Sequence[float], sample_weight: Any) -> float:
+    if not values:
+        raise InputError("there are no cases to score")
+    weights = case_weights(sample_weight, len(values)) or [1.0] * len(values)
+    return math.fsum(map(mul, values, weights)) / math.fsum(weights)
+
+
+class ConfusionMatrix(NamedTuple):
+    """`counts[i][j]` cases of class `labels[i]` were predicted as `labels[j]`."""
+
+    labels: list[Any]
+    counts: list[list[int]]
+
+    def __str__(self) -> str:
+        names = [printable(label) for label in self.labels]
+        heads = names
+        if sum(len(name) + 2 for name in names) > 72:  # too wide for a terminal: number them
+            heads = [str(number) for number in range(1, len(names) + 1)]
+            names = [f"{number:>2} {name}" for number, name in zip(heads, names)]
+        rows = [[name, *map(str, counts)] for name, counts in zip(names, self.counts)]
+        return aligned([["true \\ predicted", *heads], *rows])
+
+
+def confusion_matrix(y_true: Any, y_pred: Any) -> ConfusionMatrix:
+    """How often each class was predicted as each other. Print it, or read its `counts`."""
+    predicted = as_labels(y_pred)
+    truth = sized("y", y_true, len(predicted))
+    labels, pairs = sorted_labels(truth + predicted), Counter(zip(truth, predicted))
+    return ConfusionMatrix(labels, [[pairs[true, guess] for guess in labels] for true in labels])
+
+
+class ClassScores(NamedTuple):
+    precision: float  # of the cases predicted as this class, the share that are
+    recall: float  # of the cases of this class, the share predicted so
+    f1: float
+    support: int
+
+
+class ClassificationReport(dict[Any, ClassScores]):
+    """The scores of each class, by label. It prints as a table."""
+
+    def __str__(self) -> str:
+        rows = [
+            [printable(label), *(f"{score:.3f}" for score in scores[:3]), str(scores.support)]
+            for label, scores in self.items()
+        ]
+        return aligned([["class", *ClassScores._fields], *rows])
+
+
+def classification_report(y_true: Any, y_pred: Any) -> ClassificationReport:
+    """Precision, recall, F1 and support for each class. A share of no cases is 0."""
+    labels, counts = confusion_matrix(y_true, y_pred)
+    report = ClassificationReport()
+    for index, (label, row, column) in enumerate(zip(labels, counts, zip(*counts))):
+        right, actual, predicted = row[index], sum(row), sum(column)
+        f1 = 2 * right / (actual + predicted)
+        report[label] = ClassScores(right / (predicted or 1), right / (actual or 1), f1, actual)
+    return report

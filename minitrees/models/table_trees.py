@@ -1,0 +1,60 @@
+"""The parameters that single trees and forests on tables share, and their checks."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..core.checks import one_of, real, whole
+from ..data.series import Data
+from ..data.table import Table
+from ..tree.coding import MOST_BINS
+from ..tree.sheet import Settings
+from ..tree.table_finder import TableLearner
+from ..tree.target import Target
+from .tree_model import TreeModel, depth_limit
+
+
+class TableTrees(TreeModel):
+    """Binary trees on a table. docs/tables.md explains each parameter."""
+
+    criterion: str
+    max_depth: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    max_features: Any
+    max_bins: int | None
+    bin_factor: float
+    extreme: bool
+    penalty: float
+
+    def _grower(self, table: Data, target: Target) -> TableLearner:
+        assert isinstance(table, Table)
+        criterion = "variance"
+        if target.classes is not None:
+            criterion = one_of("criterion", self.criterion, ["gini", "entropy", "gain_ratio"])
+        max_bins = self.max_bins
+        settings = Settings(
+            criterion=criterion,
+            max_depth=depth_limit(self.max_depth),
+            min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
+            min_samples_leaf=whole("min_samples_leaf", self.min_samples_leaf, 1),
+            max_features=features_per_split(self.max_features, len(table.columns)),
+            max_bins=None if max_bins is None else whole("max_bins", max_bins, 2, MOST_BINS),
+            bin_factor=real("bin_factor", self.bin_factor, 0),
+            extreme=one_of("extreme", self.extreme, [True, False]),
+            penalty=real("penalty", self.penalty, 0, 1),
+        )
+        return TableLearner(table, target, settings)
+
+
+def features_per_split(max_features: Any, features: int) -> int | None:
+    """A count, a share, "sqrt", "log2" or "third" as a count; None for all, in order."""
+    if max_features is None:
+        return None
+    if isinstance(max_features, str):
+        named = {"sqrt": math.sqrt(features), "log2": math.log2(features), "third": features / 3}
+        return max(1, int(named[one_of("max_features", max_features, list(named))]))
+    if isinstance(max_features, float):
+        return max(1, int(real("max_features", max_features, 0, 1, "(]") * features))
+    return whole("max_features", max_features, 1, features)

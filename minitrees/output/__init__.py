@@ -1,0 +1,1 @@
+"""What leaves the package: model files, exported code and the HTML report."""

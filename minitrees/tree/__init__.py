@@ -1,0 +1,1 @@
+"""The one tree, the one grower, and the split finders, pruning and rules around them."""

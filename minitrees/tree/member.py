@@ -1,0 +1,43 @@
+"""What a tree and a list of rules have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .predicates import Predicate
+from .router import Step
+from .target import Summary
+
+
+class Member(ABC):
+    """Sends each case to exactly one outcome: a leaf, or the first rule that fires."""
+
+    summaries: list[Summary]  # indexed by outcome
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> Sequence[int]:
+        """The numbers of the leaves or rules."""
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of outcomes, not counting those that only catch unforeseen cases."""
+        return sum(self.summaries[outcome].size > 0 for outcome in self.outcomes)
+
+    @abstractmethod
+    def path(self, outcome: int) -> Sequence[Predicate]:
+        """The predicates from the root to a leaf, or a rule's premises."""
+
+    @abstractmethod
+    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
+        """Outcomes with the bit sets of their cases. This is how series are routed."""
+
+    @abstractmethod
+    def compile(self, position: dict[str, int]) -> list[Step]:
+        """The router's step at each node or rule. This is how a table's rows are routed."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out cached properties, which would double what workers send back."""
+        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}

@@ -1,0 +1,173 @@
+"""Predicates: the statements on a tree's branches and in a rule's premises."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..core.bits import everyone, from_flags
+from ..core.planes import Planes
+from ..core.text import exact, printable
+
+# Where a missing value goes. Only gaps that training saw are worth printing.
+GAPS_FAIL, GAPS_PASS_SILENTLY, GAPS_PASS = 0, 1, 2
+
+
+class Predicate(Protocol):
+    """A true-or-false statement about a case. It is hashable, and `str` prints it exactly."""
+
+    @property
+    def features(self) -> Sequence[str]:
+        """The columns or channels that it reads."""
+
+    def holds(self, case: Mapping[str, Any]) -> bool:
+        """The answer for one case, given as `data.row(i)` gives it."""
+
+    def mask(self, data: Any) -> int:
+        """The answers for a whole Table or SeriesSet, as a bit set."""
+
+    def english(self) -> str:
+        """The statement in words."""
+
+    def joined(self, other: Predicate) -> Predicate | None:
+        """One predicate that means "this and the other", if there is one."""
+
+
+class Interval(NamedTuple):
+    """`low < feature <= high`. With `low == high`, only a missing value can pass."""
+
+    feature: str
+    low: float = -math.inf
+    high: float = math.inf
+    gaps: int = GAPS_FAIL
+
+    @property
+    def features(self) -> Sequence[str]:
+        return (self.feature,)
+
+    def holds(self, case: Mapping[str, Any]) -> bool:
+        value = case[self.feature]
+        return bool(self.gaps) if value is None or value != value else self.low < value <= self.high
+
+    def mask(self, data: Any) -> int:
+        key = Planes, self.feature
+        if key not in data.cache:
+            data.cache[key] = Planes(data.column(self.feature).values)
+        planes: Planes = data.cache[key]
+        inside = planes.present if self.high == math.inf else planes.at_most(self.high)
+        if self.low > -math.inf:
+            inside &= ~planes.at_most(self.low)
+        return inside | (everyone(len(data)) ^ planes.present) if self.gaps else inside
+
+    def joined(self, other: Predicate) -> Predicate | None:
+        if not isinstance(other, Interval) or other.feature != self.feature:
+            return None
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Interval(self.feature, min(low, high), high, min(self.gaps, other.gaps))
+
+    def english(self) -> str:
+        return self._say(
+            "{x} is at most {b}", "{x} is above {a}", "{x} is above {a} and at most {b}"
+        )
+
+    def __str__(self) -> str:
+        return self._say("{x} <= {b}", "{x} > {a}", "{a} < {x} <= {b}")
+
+    def _say(self, below: str, above: str, between: str) -> str:
+        name = printable(self.feature)
+        if self.low == self.high:
+            return f"{name} is missing"
+        if self.low == -math.inf and self.high == math.inf:
+            return f"{name} is not missing"
+        form = below if self.low == -math.inf else above if self.high == math.inf else between
+        return form.format(x=name, a=exact(self.low), b=exact(self.high)) + _or_missing(self.gaps)
+
+
+class Among(NamedTuple):
+    """`feature in values` or, when `negated`, `feature not in values`.
+
+    Categories that training never saw pass only the negated form. `known` has all that it did
+    see, so that `colour not in {red}` can print as `colour = blue` when there are just the two.
+    """
+
+    feature: str
+    values: tuple[Any, ...]
+    negated: bool = False
+    gaps: int = GAPS_FAIL
+    known: tuple[Any, ...] = ()
+
+    @property
+    def features(self) -> Sequence[str]:
+        return (self.feature,)
+
+    def holds(self, case: Mapping[str, Any]) -> bool:
+        value = case[self.feature]
+        return bool(self.gaps) if value is None else (value in self.values) != self.negated
+
+    def mask(self, data: Any) -> int:
+        column, values = data.column(self.feature), set(self.values)
+        passes = [(category in values) != self.negated for category in column.categories]
+        passes.append(bool(self.gaps))  # a gap's code is -1
+        return from_flags(map(passes.__getitem__, column.codes))
+
+    def joined(self, other: Predicate) -> Predicate | None:
+        if not isinstance(other, Among) or other.feature != self.feature:
+            return None
+        first, second = (other, self) if self.negated else (self, other)
+        listed = set(second.values)
+        if first.negated:
+            listed.update(first.values)
+            values = [value for value in self.known if value in listed]
+        else:
+            values = [value for value in first.values if (value in listed) != second.negated]
+        return first._replace(values=tuple(values), gaps=min(self.gaps, other.gaps))
+
+    def english(self) -> str:
+        return self._say("is", "is not", "is one of {}", "is none of {}")
+
+    def __str__(self) -> str:
+        return self._say("=", "!=", "in {{{}}}", "not in {{{}}}")
+
+    def _say(self, equal: str, unequal: str, inside: str, outside: str) -> str:
+        name, values, negated = printable(self.feature), self.values, self.negated
+        if negated and values and 0 < len(self.known) - len(values) <= len(values):
+            excluded = set(values)
+            values, negated = tuple(v for v in self.known if v not in excluded), False
+        if not values:
+            return f"{name} is not missing" if negated else f"{name} is missing"
+        listed = ", ".join(map(_category, values))
+        if len(values) == 1:
+            return f"{name} {unequal if negated else equal} {listed}{_or_missing(self.gaps)}"
+        return f"{name} {(outside if negated else inside).format(listed)}{_or_missing(self.gaps)}"
+
+
+def _or_missing(gaps: int) -> str:
+    return " or missing" if gaps == GAPS_PASS else ""
+
+
+def _category(value: object) -> str:
+    text = printable(value)
+    return f'"{text}"' if "," in text or text != text.strip() or not text else text
+
+
+def simplified(premises: Iterable[Predicate]) -> tuple[Predicate, ...]:
+    """The same conjunction with tests of one feature merged: `x <= 8, x <= 3` is `x <= 3`."""
+    kept: list[Predicate] = []
+    for premise in premises:
+        for position, earlier in enumerate(kept):
+            both = earlier.joined(premise)
+            if both is not None:
+                kept[position] = both
+                break
+        else:
+            kept.append(premise)
+    return tuple(kept)
+
+
+def conjunction(premises: Sequence[Predicate], english: bool = False) -> str:
+    """Premises joined by "and", with brackets where an "or" would make that ambiguous."""
+    texts = [premise.english() if english else str(premise) for premise in premises]
+    if len(texts) > 1:
+        texts = [f"({text})" if " or " in text or " -> " in text else text for text in texts]
+    return " and ".join(texts)

@@ -1,0 +1,83 @@
+"""Rules, and ordered lists of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..core.text import counted, printable, rounded
+from .member import Member
+from .predicates import Predicate, conjunction
+from .router import Step, end, test
+from .target import Summary
+
+
+class Rule(NamedTuple):
+    """If all premises hold, then the prediction.
+
+    `support` counts the training cases that end here. `accuracy` is Laplace's estimate,
+    (right + 1) / (support + 2); it is None for regression.
+    """
+
+    premises: tuple[Predicate, ...]
+    prediction: Any
+    support: int
+    accuracy: float | None
+
+    def __str__(self) -> str:
+        cases = counted(self.support, "case")
+        if self.accuracy is None:
+            outcome = f"{rounded(self.prediction)}  ({cases})"
+        else:
+            outcome = f"{printable(self.prediction)}  ({cases}, accuracy {self.accuracy:.3f})"
+        condition = f"if {conjunction(self.premises)} then" if self.premises else "otherwise"
+        return f"{condition} {outcome}"
+
+
+class Rules(list[Rule]):
+    """A list of rules that prints one numbered rule to a line."""
+
+    def __str__(self) -> str:
+        width = len(str(len(self)))
+        return "\n".join(f"{number:>{width}}. {rule}" for number, rule in enumerate(self, 1))
+
+
+class RuleList(Member):
+    """The first rule whose premises all hold decides. The last has none: it is the default.
+
+    The shares in a rule's summary are smoothed, so that the largest is its Laplace accuracy.
+    """
+
+    def __init__(self, premises: list[tuple[Predicate, ...]], summaries: list[Summary]) -> None:
+        self.premises = premises
+        self.summaries = summaries
+
+    @property
+    def outcomes(self) -> Sequence[int]:
+        return range(len(self.premises))
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.premises)
+
+    def path(self, outcome: int) -> Sequence[Predicate]:
+        return self.premises[outcome]
+
+    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
+        undecided = everyone
+        for rule, premises in enumerate(self.premises):
+            fired = undecided
+            for premise in premises:
+                fired &= premise.mask(data) if fired else 0
+            undecided ^= fired
+            yield rule, fired
+
+    def compile(self, position: dict[str, int]) -> list[Step]:
+        steps: list[Step] = [None]
+        for rule in reversed(self.outcomes):
+            step = end(rule)
+            premise: Any
+            for premise in reversed(self.premises[rule]):
+                step = test(premise, position, yes=step, no=steps[-1])
+            steps.append(step)
+        return steps[:0:-1]

@@ -1,0 +1,111 @@
+"""The tree that every learner produces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from .member import Member
+from .predicates import Predicate
+from .router import Step, end, test
+from .target import Summary
+
+
+class Tree(Member):
+    """Nodes numbered from 0 in preorder, with one entry in each list. People see them from 1.
+
+    A case moves to the first child whose predicate holds, and exactly one does. A leaf of size
+    0 is there only to catch the cases that no other branch covers.
+    """
+
+    def __init__(self) -> None:
+        self.parents: list[int] = []  # the root's is -1
+        self.predicates: list[Any] = []  # on the branch into the node; the root's is None
+        self.summaries: list[Summary] = []
+        self.losses: dict[int, float] = {}  # of the test at a node, where a search chose it
+
+    def add(self, parent: int, predicate: Predicate | None, summary: Summary) -> int:
+        """Append the next node in preorder, and return its number."""
+        self.parents.append(parent)
+        self.predicates.append(predicate)
+        self.summaries.append(summary)
+        return len(self.parents) - 1
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.parents]
+        for node in range(1, len(self)):
+            children[self.parents[node]].append(node)
+        return children
+
+    @cached_property
+    def depths(self) -> list[int]:
+        depths = [0]
+        for parent in self.parents[1:]:
+            depths.append(depths[parent] + 1)
+        return depths
+
+    @property
+    def outcomes(self) -> Sequence[int]:
+        branching = set(self.parents)
+        return [node for node in range(len(self)) if node not in branching]
+
+    def lineage(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        nodes = [node]
+        while nodes[-1]:
+            nodes.append(self.parents[nodes[-1]])
+        return nodes[::-1]
+
+    def path(self, outcome: int) -> Sequence[Predicate]:
+        return [self.predicates[node] for node in self.lineage(outcome)[1:]]
+
+    def gain(self, node: int) -> float:
+        """How much the test at a node lowers weight times impurity."""
+        before, *after = (self.summaries[n] for n in (node, *self.children[node]))
+        gain = before.weight * before.impurity
+        for child in after:
+            gain -= child.weight * child.impurity
+        return max(gain, 0.0) if after else 0.0
+
+    def pruned(self, new_leaves: set[int]) -> Tree:
+        """A copy in which these nodes have lost their descendants."""
+        tree = Tree()
+        renumbered = {-1: -1}
+        for node, parent in enumerate(self.parents):
+            if parent in renumbered and parent not in new_leaves:
+                copy = tree.add(renumbered[parent], self.predicates[node], self.summaries[node])
+                renumbered[node] = copy
+                if node in self.losses and node not in new_leaves:
+                    tree.losses[copy] = self.losses[node]
+        return tree
+
+    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
+        stack = [(0, everyone)]
+        while stack:
+            node, cases = stack.pop()
+            if not self.children[node]:
+                yield node, cases
+            for child in self.children[node]:
+                last = child == self.children[node][-1]
+                taken = cases if last else cases & self.predicates[child].mask(data)
+                cases ^= taken
+                if taken:
+                    stack.append((child, taken))
+
+    def compile(self, position: dict[str, int]) -> list[Step]:
+        steps: list[Step] = [None] * len(self)
+        # Backwards, so a node's step is ready before its parent's. A last child needs no test.
+        for node in reversed(range(len(self))):
+            if steps[node] is None:
+                steps[node] = end(node)
+            parent = self.parents[node]
+            if node and steps[parent] is None:
+                steps[parent] = steps[node]
+            elif node:
+                steps[parent] = test(self.predicates[node], position, steps[node], steps[parent])
+        return steps
