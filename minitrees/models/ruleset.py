@@ -1,0 +1,85 @@
+"""An ordered list of rules, for tables and for series."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.checks import one_of, real
+from ..core.errors import InputError
+from ..data.convert import as_data
+from ..data.series import Data, SeriesSet
+from ..tree.grow import Learner
+from ..tree.rule_learner import RuleLearner
+from ..tree.sheet import Settings
+from ..tree.table_finder import TableLearner
+from ..tree.target import Target
+from .base import Classifier
+from .ensemble import Ensemble
+from .tree_model import TreeModel
+
+_GROWING = {
+    "pooled": Settings("gain_ratio", "one", min_samples_leaf=2, charge_thresholds=True),
+    "plain": Settings("entropy", "each"),
+}
+
+
+class RulesetClassifier(TreeModel, Classifier):
+    """Rules read off trees and pruned on rows that the trees did not see. The first to fire wins.
+
+    `method="plain"` grows ID3 on two thirds of the rows, and prunes premises and rules on the
+    rest. "pooled" does that for all three thirds, and keeps the best of all their rules. A rule
+    must get over `min_gain` more cases right than the list would without it. `estimator` is the
+    tree to grow instead of the usual one.
+    """
+
+    estimator: Any
+    method: str
+    min_gain: float | None
+
+    def __init__(
+        self,
+        *,
+        estimator: TreeModel | None = None,
+        method: str = "pooled",
+        min_gain: float | None = None,
+        class_weight: Any = None,
+        categorical: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _read(self, X: Any) -> Data:
+        return read_for(self.estimator, X, self.categorical)
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        pooled = one_of("method", self.method, list(_GROWING)) == "pooled"
+        if self.min_gain is not None:
+            min_gain = real("min_gain", self.min_gain, 0)
+        else:  # a small table cannot spare two rows for each rule
+            min_gain = min(2.0, len(data) / 50) if pooled else 0.0
+        return RuleLearner(data, target, self._grower(data, target), pooled, min_gain)
+
+    def _grower(self, data: Data, target: Target) -> Learner:
+        tree = self.estimator
+        if tree is None:
+            if not isinstance(data, SeriesSet):
+                return TableLearner(data, target, _GROWING[self.method])
+            from .grammar_trees import GrammarTreeClassifier
+
+            tree = GrammarTreeClassifier()
+        if not learns_one_member(tree):
+            raise InputError(f"estimator must be a single tree classifier, not {tree!r}")
+        return tree._learner(data, target)  # type: ignore[no-any-return]
+
+
+def learns_one_member(model: Any) -> bool:
+    """Whether this is a classifier that fits one tree or one list of rules."""
+    single = isinstance(model, TreeModel) and not isinstance(model, Ensemble)
+    return single and isinstance(model, Classifier)
+
+
+def read_for(estimator: Any, X: Any, categorical: Any) -> Data:
+    """Training data as an inner estimator would read it or, without one, by its shape."""
+    if not isinstance(estimator, Classifier):
+        return as_data(X, categorical)
+    return estimator._read(X if categorical is None else as_data(X, categorical))
