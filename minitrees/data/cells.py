@@ -7,7 +7,7 @@ import struct
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -79,11 +79,13 @@ def plain_cells(cells: list[Any], what: str, place: Place) -> list[Any]:
     return result
 
 
-def column_of(name: str, values: Any, categorical: bool | None, place: Place) -> Column:
-    """Numbers make a numeric column and all else a categorical one, unless `categorical` says."""
-    dtype = getattr(values, "dtype", None)
-    if categorical is None and type(dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum"):
-        categorical = True
+def has_category_type(values: Any) -> bool:
+    """Whether pandas or polars marks this column as categorical."""
+    return type(getattr(values, "dtype", 0)).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+
+
+def column_of(name: str, values: Any, categorical: bool, place: Place) -> Column:
+    """Numbers make a numeric column, unless it is to be `categorical`, as all else is."""
     if not categorical and (floats := _floats_of_array(values)) is not None:
         return finite_column(name, floats, place)
     cells = as_list(values)
@@ -114,29 +116,22 @@ def _floats_of_array(values: Any) -> array[float] | None:
 
 
 def _are_numbers(name: str, cells: list[Any], types: set[type], place: Place) -> bool:
-    if not types & {str, bool}:
-        return True
-    numbers = (
-        [cell for cell in cells if type(cell) in (int, float) and cell == cell]
-        if (types & {int, float})
-        else []
-    )
-    if not numbers:
-        return False
+    if not types & {str, bool} or not types & {int, float}:
+        return not types & {str, bool}
+    numbers = Counter(cell for cell in cells if type(cell) in (int, float) and cell == cell)
     words = Counter(cell for cell in cells if type(cell) is str and cell not in NUMERIC_GAPS)
-    if words and are_strays(words, Counter(numbers)):
+    if words and are_strays(words.values(), numbers.values()):
         word = next(iter(words))
         raise InputError(
             f"{place(cells.index(word))}: column {shown(name)} holds numbers, but also "
             f"{shown(word)}; correct it, or pass categorical=[{name!r}]"
         )
-    return not words
+    return bool(numbers) and not words
 
 
-def are_strays(words: Counter[Any], numbers: Counter[Any]) -> bool:
-    """Whether the words in a column look like slips among numbers, and not like categories."""
-    n_words, n_numbers = sum(words.values()), sum(numbers.values())
-    rare = n_words == 1 < n_numbers or 4 * n_words <= n_numbers
+def are_strays(words: Collection[int], numbers: Collection[int]) -> bool:
+    """Whether a column's words look like slips, given the rows with each word and each number."""
+    rare = sum(words) == 1 < sum(numbers) or 4 * sum(words) <= sum(numbers)
     return rare or len(numbers) > 4 * len(words) + 4
 
 

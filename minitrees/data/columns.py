@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from array import array
 from collections.abc import Iterable, Sequence
@@ -92,6 +93,13 @@ def packed(typecode: str, items: Sequence[Any]) -> array[Any]:
 def blank(name: str, size: int, categories: tuple[Category, ...] = ()) -> CategoricalColumn:
     """A column in which every value is missing."""
     return CategoricalColumn(name, array("i", [-1]) * size, categories)
+
+
+def is_empty(column: Column) -> bool:
+    """Whether every value is missing."""
+    if isinstance(column, NumericColumn):
+        return all(map(math.isnan, column.values))
+    return column.codes.count(-1) == len(column)
 
 
 def store(column: Column) -> array[Any]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Union
 
 from ..core.checks import one_of
 from ..core.errors import InputError
-from .cells import finite_column, is_sequence
-from .columns import Column, Field, packed
-from .inference import Gaps, NumberCells, TextCells, remarks
+from .cells import Place, finite_column, is_sequence
+from .columns import Column, Field, is_empty, packed
+from .inference import Gaps, NumberCells, TextCells
 from .layout import UNNAMED, Layout, find_layout
 from .records import batches
 from .schema import Names, Schema, match_fields, shown
@@ -45,7 +45,8 @@ def read_csv(
     own_gaps = gap_words(options, schema)
     expected = [name for name in (*roles, id) if isinstance(name, str)]
     expected += [field.name for field in schema.fields] if schema else []
-    layout = find_layout(source, options.delimiter, options.header, expected)
+    expect_header = not schema or schema.named
+    layout = find_layout(source, options.delimiter, options.header, expected, expect_header)
     if schema:
         layout, types = _types_of_training(layout, schema, roles, id)
     else:
@@ -57,20 +58,13 @@ def read_csv(
 
     columns, notes = [], layout.notes[:]
     for at, field in types.items():
-        collected, name = cells.pop(at), layout.names[at]
-        column: Column
-        if isinstance(collected, NumberCells):
-            column = finite_column(name, collected.values, place)
-        elif field and field.categories:
-            column = collected.as_known(name, field.categories)
-        elif field.kind == "numeric" if field else collected.is_numeric():
-            own = collected.marks[0] if len(collected.marks) == 1 else None
-            column = collected.as_numbers(name, options.decimal or own or mark, place)
+        held, name = cells.pop(at), layout.names[at]
+        if isinstance(held, NumberCells):
+            column: Column = finite_column(name, held.values, place)
         else:
-            column = collected.as_categories(name, keep_na=field is not None)
-        if isinstance(collected, TextCells) and not field:
-            notes += remarks(collected, column)
-        if field or not name.startswith(UNNAMED) or any(c is not None for c in column.cells()):
+            column = _interpreted(held, name, field, options.decimal, mark, place)
+            notes += (f"column {shown(name)}: {remark}" for remark in held.remarks)
+        if field or not name.startswith(UNNAMED) or not is_empty(column):
             columns.append(column)
     table = Table.of(columns, Schema((), named=layout.named, missing=own_gaps))
     table.source, table.lines = source.name, lines
@@ -78,6 +72,22 @@ def read_csv(
     for note in notes:
         table.note(note)
     return table
+
+
+def _interpreted(
+    cells: TextCells,
+    name: str,
+    field: Field | None,
+    decimal: str | None,
+    mark_of_file: str | None,
+    place: Place,
+) -> Column:
+    if field and field.categories:
+        return cells.as_known(name, field.categories)
+    if field.kind == "numeric" if field else cells.is_numeric():
+        own_mark = cells.marks[0] if len(cells.marks) == 1 else None
+        return cells.as_numbers(name, decimal or own_mark or mark_of_file, place)
+    return cells.as_categories(name, literally=field is not None)
 
 
 def gap_words(options: Options, schema: Schema | None) -> tuple[str, ...]:
@@ -110,20 +120,19 @@ def _types_of_training(
     layout: Layout, schema: Schema, roles: Sequence[Any], id: Any
 ) -> tuple[Layout, dict[int, Field | None]]:
     """Likewise for prediction. The layout comes back with the names that training used."""
-    fields, names = schema.fields, Names(layout.names)
-    by_name = layout.named or (not schema.named and len(layout.names) > len(fields))
-    found = match_fields(schema, layout.names, by_name)
-    renamed = layout.names[:]
-    types: dict[int, Field | None] = {}
-    for field, at in zip(fields, found):
-        if at is not None:
-            renamed[at] = field.name
-            types[at] = field
+    names, fields = Names(layout.names), schema.fields
+    others: dict[int, Field | None] = {}
     for role in (*roles, id):
-        at = names.find(role) if isinstance(role, str) else role and names.position(role)
-        if at is not None and at is not False and at not in types:
-            types[at] = Field(layout.names[at], "categorical") if role is id else None
-    return layout._replace(names=renamed), types
+        if role is not None and role is not False:
+            at = names.find(role) if isinstance(role, str) else names.position(role)
+            if at is not None:
+                others[at] = Field(layout.names[at], "categorical") if role is id else None
+    by_name = layout.named or (not schema.named and len(layout.names) > len(fields))
+    rest = [at for at in range(len(layout.names)) if not (by_name and at in others)]
+    found = match_fields(schema, [layout.names[at] for at in rest], by_name)
+    types = {rest[at]: field for field, at in zip(fields, found) if at is not None}
+    renamed = [types[at].name if at in types else name for at, name in enumerate(layout.names)]
+    return layout._replace(names=renamed), {**others, **types}
 
 
 def _collect(

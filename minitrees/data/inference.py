@@ -6,19 +6,20 @@ import math
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 from ..core.errors import InputError
 from .cells import Place, are_strays, categorical_column, finite_column, recoded
-from .columns import CategoricalColumn, Category, Column, NumericColumn, packed
+from .columns import CategoricalColumn, Category, NumericColumn, packed
 from .schema import option, shown
-from .spelling import GAPS, NUMERIC_GAPS, TRUTH, is_code, is_number, number, unit
+from .spelling import GAPS, NUMERIC_GAPS, TRUTH, are_codes, number, numbers_among, unit
 
-_LEADING_ZERO = re.compile(r"\n\s*?0[0-9]")
+_LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
+# A point or comma that cannot separate thousands, as in 1.5, 1234.567, .567 and 0.567.
 _NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
-_NUMBER_LIKE = re.compile(r"(?i)[^a-z]*(?:e[^a-z]+|inf(?:inity)?)?")  # a quick first test
 
 
 class Gaps:
@@ -30,7 +31,7 @@ class Gaps:
         self.in_numbers = dict.fromkeys(NUMERIC_GAPS | self.own, "nan")
         self.numbers = {number(word) for word in own} - {None}  # -999 stands for -999.0 too
 
-    def without_sentinels(self, values: list[float]) -> list[float]:
+    def without_sentinels(self, values: list[Any]) -> list[float]:
         return [math.nan if v in self.numbers else v for v in values] if self.numbers else values
 
 
@@ -59,10 +60,10 @@ class NumberCells:
             return False  # `float` takes 1_000 and the digits of all scripts
         if not marks and _LEADING_ZERO.search(text):
             return False
+        if marks == ",":
+            cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
         try:
-            values = list(
-                map(float, text.replace(",", ".").split("\n")[1:-1] if marks == "," else cells)
-            )
+            values = list(map(float, cells))
         except ValueError:
             return False
         self.values += packed("d", self.gaps.without_sentinels(values))
@@ -77,6 +78,7 @@ class TextCells:
     def __init__(self, gaps: Gaps) -> None:
         self.gaps = gaps
         self.codes = array("i")
+        self.remarks: list[str] = []  # what the user should know about the interpretation
         self._code_of: dict[str, int] = defaultdict(count().__next__)
 
     def add(self, cells: Sequence[str]) -> bool:
@@ -90,8 +92,7 @@ class TextCells:
 
     @cached_property
     def numbers(self) -> set[str]:
-        likely = filter(_NUMBER_LIKE.fullmatch, self.texts)
-        return {text for text in likely if text not in self.gaps.in_numbers and is_number(text)}
+        return numbers_among(self.texts).difference(self.gaps.in_numbers)
 
     @cached_property
     def words(self) -> set[str]:
@@ -102,47 +103,84 @@ class TextCells:
         """The decimal marks with which all the numbers make sense."""
         return [m for m in ".," if all(number(text, m) is not None for text in self.numbers)]
 
+    @cached_property
+    def rows_with(self) -> Counter[str]:
+        return Counter(map(self.texts.__getitem__, self.codes))
+
     def is_numeric(self) -> bool:
         """Whether these are numbers, perhaps with stray words, rather than codes or categories."""
-        if not self.numbers:
-            return not self.words
-        if any(map(is_code, self.numbers)) and all(map(str.isdigit, self.numbers)):
+        if are_codes(self.numbers):
             return False
-        if not self.words:
-            return True
-        words: Counter[str] = Counter()
-        numbers: Counter[str] = Counter()
-        for code, rows in Counter(self.codes).items():
-            if (text := self.texts[code]) not in self.gaps.in_numbers:
-                (words if text in self.words else numbers)[text] += rows
-        return are_strays(words, numbers)
+        if not self.words or not self.numbers:
+            return not self.words
+        rows = self.rows_with
+        return are_strays([rows[w] for w in self.words], [rows[n] for n in self.numbers])
 
     def as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
         """`mark` is the decimal mark, or None if there is nothing to go by."""
-        values: list[float] = []
-        units: set[str] = set()
-        for code, text in enumerate(self.texts):
-            value = math.nan if text in self.gaps.in_numbers else number(text, mark or ".")
-            if value == value:
-                units.add(unit(text))
-            fault = _fault(name, text, value, mark, units)
-            if value is None or fault:
-                raise InputError(f"{place(self.codes.index(code))}: column {shown(name)} {fault}")
-            values.append(value)
-        values = self.gaps.without_sentinels(values)
+        value_of = {text: number(text, mark or ".") for text in self.numbers}
+        for text, fault in self._faults(name, value_of, mark):
+            row = self.codes.index(self.texts.index(text))
+            raise InputError(f"{place(row)}: column {shown(name)} {fault}")
+        for text in filter(value_of.__contains__, self.texts):
+            if unit(text) or ("." if mark == "," else ",") in text:
+                self.remarks.append(f"read {shown(text)} as {value_of[text]:.15g}, and so on")
+                break
+        values = self.gaps.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
         return finite_column(name, packed("d", list(map(values.__getitem__, self.codes))), place)
 
-    def as_categories(self, name: str, keep_na: bool) -> CategoricalColumn:
+    def _faults(
+        self, name: str, value_of: dict[str, float | None], mark: str | None
+    ) -> Iterator[tuple[str, str]]:
+        """The cells that cannot be read as numbers for sure, each with the reason."""
+        as_text = f"if the column holds categories, pass {option('categorical', [name])}"
+        for text in filter(self.words.__contains__, self.texts):
+            as_gap = f"if it means a gap, pass {option('missing', [text[:30]])}"
+            yield text, f"holds numbers, but also {shown(text)}; correct it, or {as_gap}; {as_text}"
+        units = set()
+        for text in filter(value_of.__contains__, self.texts):
+            value, other = value_of[text], None if mark else number(text, ",")
+            units.add(unit(text))
+            if value is None:
+                fix = "correct it, or pass decimal= (--decimal)"
+                yield text, f"has {shown(text)}, but the decimal mark is {mark or '.'!r}; {fix}"
+            elif other not in (value, None):
+                fix = f"pass {option('decimal', '.')} or {option('decimal', ',')}"
+                yield text, f"has {shown(text)}, which could be {value:g} or {other:g}; {fix}"
+            elif len(units) > 1 and ("%" in units or len(units - {""}) > 1):
+                yield text, f"has {shown(text)} among other units; correct it, or {as_text}"
+
+    def as_categories(self, name: str, literally: bool) -> CategoricalColumn:
+        """Unless taken `literally`, NA may be a gap, and Yes and yes are one category."""
         present = set(self.texts) - self.gaps.in_text
-        meaning: dict[str, Category] = {text: text for text in present}
-        if not keep_na and not any(text.isupper() and len(text) > 1 for text in present - {"NA"}):
-            meaning.pop("NA", None)  # among US and DE it is Namibia, and among words it is a gap
         solid = present.difference(self.gaps.in_numbers)
+        meaning: Mapping[str, Category]
         if solid and all(text.lower() in TRUTH for text in solid):
             meaning = {text: TRUTH[text.lower()] for text in solid}
         elif solid and all(map(_survives_as_number, solid)):
             meaning = {text: float(text) for text in solid}
+        else:
+            meaning = {text: text for text in present} if literally else self._tidied(name, present)
         return self._column(name, list(map(meaning.get, self.texts)))
+
+    def _tidied(self, name: str, present: set[str]) -> dict[str, str]:
+        undo = f"to take it as written, pass {option('categorical', [name])}"
+        if self.numbers and not self.words:
+            self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
+        if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
+            if any(text.isupper() and len(text) > 1 for text in present - {"NA"}):
+                self.remarks.append(f"'NA' is a code; for a gap, pass {option('missing', ['NA'])}")
+            else:
+                present = present - {"NA"}
+                self.remarks.append(f"'NA' is a gap; {undo}")
+        if len(set(map(str.lower, present))) == len(present):
+            return {text: text for text in present}
+        usual: dict[str, str] = {}
+        by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
+        meaning = {text: usual.setdefault(_without_case(text), text) for text in by_use}
+        for text in [text for text in by_use if meaning[text] != text][:1]:
+            self.remarks.append(f"read {shown(text)} as {shown(meaning[text])}; {undo}")
+        return meaning
 
     def as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:
         """The cells as text, for matching with the categories of training."""
@@ -160,52 +198,9 @@ def _survives_as_number(text: str) -> bool:
     return value is not None and abs(value) < 2**53 and text in (repr(value), f"{value:.0f}")
 
 
-def _fault(name: str, text: str, value: float | None, mark: str | None, units: set[str]) -> str:
-    as_text = f"if the column holds categories, pass {option('categorical', [name])}"
-    if value is None and not is_number(text):
-        return (
-            f"holds numbers, but also {shown(text)}; correct it, or if it means a gap, pass "
-            f"{option('missing', [text[:30]])}; {as_text}"
-        )
-    if value is None:
-        return f"has {shown(text)}, but the decimal mark is {mark or '.'!r}; correct it, or see decimal= (--decimal)"
-    if mark is None and value == value and number(text, ",") not in (value, None):
-        return (
-            f"has {shown(text)}, which could be {value:.15g} or {number(text, ','):.15g}; name the "
-            f"decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
-        )
-    if len(units) > 1 and ("%" in units or len(units - {""}) > 1):
-        return f"has {shown(text)} among numbers in another unit; correct it, or {as_text}"
-    return ""
-
-
-def remarks(cells: TextCells, column: Column) -> list[str]:
-    """What the user should know about the way these cells were read."""
-    name, categories = shown(column.name), column.field.categories
-    if isinstance(column, NumericColumn):
-        for code, text in enumerate(cells.texts):
-            if text in cells.numbers and (unit(text) or "," in text):
-                value = column.values[cells.codes.index(code)]
-                return [f"column {name}: read {shown(text)} as {value:.15g}, and so on"]
-        return []
-    notes = []
-    if "NA" in cells.texts and "NA" in categories:
-        notes.append(
-            f"column {name}: 'NA' is a category; for a gap, pass {option('missing', ['NA'])}"
-        )
-    elif "NA" in cells.texts and "NA" not in cells.gaps.own and column.field.kind != "boolean":
-        keep = option("categorical", [column.name])
-        notes.append(f"column {name}: 'NA' is a gap; for a category, pass {keep}")
-    if cells.numbers and not cells.words:
-        keep = option("numeric", [column.name])
-        notes.append(
-            f"column {name} has leading zeros, so it holds codes; for numbers, pass {keep}"
-        )
-    spelled: dict[str, Category] = {}
-    for category in categories:
-        if (first := spelled.setdefault(str(category).casefold(), category)) != category:
-            return [
-                *notes,
-                f"column {name}: {shown(first)} and {shown(category)} are two categories",
-            ]
-    return notes
+def _without_case(text: str) -> str:
+    """The same for yes, Yes and YES, but not for symbols such as a and A, Aa and AA, mW and MW."""
+    lower = text.lower()
+    is_word = len(set(filter(str.isalpha, lower))) > 1 and not any(map(str.isdigit, lower))
+    usual = text in (text.upper(), text.capitalize(), text.title())
+    return lower if is_word and usual else text

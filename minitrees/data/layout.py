@@ -38,7 +38,11 @@ class _Row(NamedTuple):
 
 
 def find_layout(
-    source: Source, delimiter: str | None, header: bool | None, expected: Sequence[str]
+    source: Source,
+    delimiter: str | None,
+    header: bool | None,
+    expected: Sequence[str],
+    expect_header: bool = True,
 ) -> Layout:
     """`expected` has names that the user or the model gave, which can give the header away."""
     start, text = next((block for block in source.blocks() if block[1].strip()), (1, ""))
@@ -56,7 +60,9 @@ def find_layout(
             f"skipped {counted(len(sample) - len(rows), 'title line')} above line {top.line}"
         )
     if header is None:
-        header = _names_any(top, expected) or _is_header(source, rows)
+        header = _names_any(top, expected) or (
+            _is_header(source, rows) if expect_header else _heads_numbers(rows)
+        )
         if not header:
             notes.append(
                 f"line {top.line} looks like data, so the columns are named x0, x1, ...; "
@@ -116,11 +122,9 @@ def _count_titles(rows: list[_Row], header: bool | None, expected: Sequence[str]
     width = Counter(len(row.cells) for row in reversed(body)).most_common(1)[0][0]
     extent = max(row.extent for row in body if len(row.cells) == width)
     narrow = next(
-        (
-            at
-            for at, row in enumerate(rows)
-            if row.extent >= extent and (len(row.cells) == width or row.cells[0][:1] != "#")
-        ),
+        at
+        for at, row in enumerate(rows)
+        if row.extent >= extent and (len(row.cells) == width or not row.cells[0].startswith("#"))
     )
     if not narrow:
         return 0
@@ -179,9 +183,9 @@ def _is_header(source: Source, rows: list[_Row]) -> bool:
         return repeated or recurring <= strangers or 2 * recurring < len(top)
     if recurring or len(set(top)) < len(top):
         return False
-    if _count_up(numbers) and (len(numbers) < len(top) or numbers[:3] == ["0", "1", "2"]):
+    if strangers and _count_up(numbers):
         return True  # such as years, or the names that pandas gives
-    if strangers:
+    if set(top).difference(numbers, NUMERIC_GAPS) or numbers[:3] == ["0", "1", "2"]:
         raise _unsure(source, rows[0])
     return False
 
@@ -195,6 +199,6 @@ def _count_up(numbers: list[str]) -> bool:
 def _unsure(source: Source, row: _Row) -> InputError:
     return source.error(
         row.line,
-        "this line has both numbers and words, so it could be the header or data; "
+        "this line could be the header or data; "
         "pass header=True (--header) or header=False (--no-header)",
     )

@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
-from operator import ne, sub
+from operator import itemgetter, ne, sub
 from typing import Any
 
 from ..core.errors import InputError
@@ -15,16 +15,12 @@ from ..core.text import rounded
 from .cells import labels_of
 from .columns import CategoricalColumn, Column, NumericColumn, refilled, store
 from .schema import listed, option, shown
-from .screening import is_dates, objection
+from .screening import objection, time_columns
 from .series import SeriesSet
 from .table import Table
 from .times import parse_times
 
 MAX_GRID_CELLS = 50_000_000
-_TIME_NAME = re.compile(
-    r"(?i)(?:t|ts|time|step|frame|tick|cycle|date|day|time[ _]?(?:stamp|step|point)|date[ _]?time)"
-    r"(?:[ _]?[(\[]?(?:s|ms|us|ns|sec|min|h|utc|idx|index)[)\]]?)?"
-)
 
 
 def gather_series(
@@ -88,24 +84,11 @@ def _natural(name: Any) -> tuple[Any, ...]:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(30), name), name
 
 
-def _time_columns(table: Table) -> list[Column]:
-    return [
-        column
-        for column in table.columns
-        if is_dates(column)
-        or (_TIME_NAME.fullmatch(column.name) and re.search(r"\d", str(column.take([0]).cells())))
-    ]
-
-
 def _find_time(table: Table, id: Column | None, target: Any) -> Column | None:
-    """The only column that looks like time and does not merely describe a whole series."""
+    """The only column that looks like time and varies within series."""
     taken = [id, None if target is None else _named(table, target)]
     keys = store(id) if id else [0] * len(table)
-    found = [
-        column
-        for column in _time_columns(table)
-        if column not in taken and len(set(zip(keys, column.cells()))) > len(set(keys))
-    ]
+    found = [c for c in time_columns(table) if c not in taken and _could_be_time(c, keys)]
     if len(found) > 1:
         raise InputError(
             f"{table.source}: the time could be any of {listed([c.name for c in found])}; "
@@ -118,6 +101,14 @@ def _find_time(table: Table, id: Column | None, target: Any) -> Column | None:
         "there is no time column, so steps are in the file's order; time= (--time) names one"
     )
     return None
+
+
+def _could_be_time(column: Column, ids: Sequence[Any]) -> bool:
+    steps = list(zip(ids, store(column)))
+    if column.name == "T" and 2 * len(set(store(column))) > len(column):
+        # Unless it rises, a T that the series do not share is more likely a temperature.
+        return sorted(steps) == sorted(steps, key=itemgetter(0))
+    return len(set(steps)) > len(set(ids))
 
 
 def _times(table: Table, column: Column, date_order: str | None) -> list[float]:
@@ -248,37 +239,3 @@ def _with_gap(column: Column) -> Column:
     """The column with a missing value at its end, where row -1 finds it."""
     gap = array("d", [math.nan]) if isinstance(column, NumericColumn) else array("i", [-1])
     return refilled(column, store(column) + gap)
-
-
-def refuse_hidden_series(table: Table, target: Any) -> None:
-    """Stop steps of series from being taken for cases, whose test scores would be far too good."""
-    targets = table.columns if target is None else [table.column(target)]
-    for time in _time_columns(table)[:3]:
-        if len(set(time.cells())) < 3:
-            continue
-        for id in table.columns:
-            if id is time or not _never_repeats(id, time):
-                continue
-            n_series = len(set(store(id)))
-            if 1 < n_series <= len(table) / 3 and any(_follows(c, id) for c in targets):
-                raise InputError(
-                    f"{table.source} looks like series with one row per step; pass "
-                    f"{option('id', id.name)} and {option('time', time.name)}, or to take each "
-                    f"row as a case of its own, pass {option('drop', [id.name])}"
-                )
-
-
-def _never_repeats(id: Column, time: Column) -> bool:
-    """Whether no id has the same time twice. The first rows usually settle it."""
-    heads = list(zip(store(id)[:2000], store(time)))
-    if len(set(heads)) < len(heads) or not all(float(key).is_integer() for key, _ in heads):
-        return False
-    return len(set(zip(store(id), store(time)))) == len(id)
-
-
-def _follows(column: Column, id: Column) -> bool:
-    """Whether a column varies, but never within an id."""
-    label_of: dict[Any, Any] = {}
-    pairs = zip(store(id), store(column))
-    constant = column is not id and all(label_of.setdefault(k, v) == v for k, v in pairs)
-    return constant and len(set(label_of.values())) > 1

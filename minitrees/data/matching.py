@@ -6,6 +6,7 @@ import math
 from array import array
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.events import emit
@@ -39,7 +40,7 @@ class Categories:
 def _meaning(cell: Category) -> Category:
     if not isinstance(cell, str):
         return cell
-    text = cell.strip().casefold()
+    text = normalize("NFC", cell).strip().casefold()
     if text.isascii() and text.isdigit() and len(text) < 100:
         return int(text)  # exactly, since long codes differ in digits that a float lacks
     value = number(text)
@@ -55,9 +56,7 @@ def as_number(cell: Any) -> float:
     try:
         result = float(value)
     except (ValueError, OverflowError):
-        raise InputError(
-            f"{shown(value)} is not a number, as the values in training were"
-        ) from None
+        raise InputError(f"{shown(value)} is not a number, but the column is numeric") from None
     if math.isinf(result):
         raise InputError("the value is infinite")
     return result

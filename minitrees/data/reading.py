@@ -6,10 +6,12 @@ import os
 from typing import Any
 
 from ..core.errors import InputError
+from .columns import is_empty
 from .convert import conform_table
 from .csvfile import Options, gap_words, read_csv
 from .datasets import DATASETS, read_bundled
 from .schema import Names, Schema, listed
+from .screening import check_cases
 from .series import Data, SeriesSet
 from .source import Source
 from .table import Table
@@ -81,32 +83,29 @@ def read_data(
     The data is series if it is a .ts file, or if `id`, `time`, `step`, `series` or the schema
     says so. A table's target is its last column unless named; `target=False` asks for none.
     """
-    from .tsfile import is_ts
-
     if isinstance(source, str) and source in DATASETS and not os.path.isfile(source):
         if DATASETS[source].series:
-            id, time = "recording", "step"
-            target = "activity" if target is None and not schema else target
+            id, time, target = "recording", "step", "activity" if target is None else target
         source, encoding = read_bundled(source), None
     source, csv_options = Source(source, encoding), Options(**options)
-    if schema and not schema.series and is_ts(source):
+    if schema and not schema.series and source.is_ts():
         raise InputError(f"the model was fitted on a table, but {source.name} holds series")
     asked = series or any(given is not None for given in (id, time, step))
-    if schema.series if schema else asked or is_ts(source):
+    if schema.series if schema else asked or source.is_ts():
         return _read_series(source, csv_options, schema, id, time, target, step, date_order)
     if schema:
-        wanted = schema.target if target is None else target
-        table = _read_for_model(source, csv_options, schema, wanted)
-        if len(table.columns) == len(schema.fields):
-            _check_absent_target(target, source)
-            return table, None
-        return table.split_target() if _has_values(table, -1) else (table.drop(-1), None)
+        table = _read_for_model(
+            source, csv_options, schema, schema.target if target is None else target
+        )
+        if len(table.columns) > len(schema.fields):
+            return (table.drop(-1), None) if is_empty(table.columns[-1]) else table.split_target()
+        if target is not None and target is not False:
+            raise InputError(f"{source.name} has no target column {target!r}")
+        return table, None
     table = read_csv(source, csv_options, roles=[target])
     if target is False:
         return table, None
-    from .longform import refuse_hidden_series
-
-    refuse_hidden_series(table, target)
+    check_cases(table, target)
     return table.split_target(target)
 
 
@@ -128,16 +127,6 @@ def _read_for_model(source: Source, options: Options, schema: Schema, target: An
     return features.with_columns([*features.columns, *extra])
 
 
-def _has_values(table: Table, name: Any) -> bool:
-    """A file for prediction may have a target column that is yet to be filled in."""
-    return any(cell is not None for cell in table.column(name).cells())
-
-
-def _check_absent_target(target: Any, source: Source) -> None:
-    if target is not None and target is not False:
-        raise InputError(f"{source.name} has no target column {target!r}")
-
-
 def _read_series(
     source: Source,
     options: Options,
@@ -151,10 +140,10 @@ def _read_series(
     # These are imported here so that reading a table does not wait for them.
     from .longform import gather_series
     from .times import parse_step
-    from .tsfile import is_ts, read_ts
+    from .tsfile import read_ts
 
     step = parse_step(step) if step is not None else schema.step if schema else None
-    if is_ts(source):
+    if source.is_ts():
         series, labels = read_ts(source, gap_words(options, schema), step, date_order)
         steps = (
             series.steps if schema else Table(series.steps, options.categorical).drop(options.drop)
@@ -164,14 +153,9 @@ def _read_series(
         table = read_csv(source, options, None, [time, target], id)
         return gather_series(table, id, time, target, step, date_order)
     else:
-        roles = [
-            remembered if given is None else given
-            for given, remembered in zip(
-                (id, time, target), (schema.id, schema.time, schema.target)
-            )
-        ]
-        table = read_csv(source, options, schema, roles[1:], roles[0])
-        id, time, target = _roles_present(table, roles, id, target)
+        roles = [schema.time if time is None else time, schema.target if target is None else target]
+        table = read_csv(source, options, schema, roles, schema.id if id is None else id)
+        id, time, target = _roles_in_file(table, schema, id, time, target)
         series, labels = gather_series(table, id, time, target, step, date_order)
         steps = series.steps
     return SeriesSet.of(
@@ -179,17 +163,18 @@ def _read_series(
     ), labels
 
 
-def _roles_present(table: Table, roles: list[Any], asked_id: Any, asked_target: Any) -> list[Any]:
-    """A file for prediction may lack the target, and the id too if its times make it one series."""
-    id, time, target = (False if role is None else role for role in roles)
+def _roles_in_file(table: Table, schema: Schema, id: Any, time: Any, target: Any) -> list[Any]:
+    """Those given, or else the model's. A file for prediction may lack the target, or have it
+    empty. It may lack the id too, if it has times that show it to be one series."""
     names = Names(table.names)
-    if (
-        asked_target is None
-        and target
-        and (names.find(target) is None or not _has_values(table, target))
-    ):
-        target = False
-    if asked_id is None and id and time and names.find(id) is None:
-        table.note(f"there is no column {id!r}, so the file is one series")
-        id = False
+    if time is None:
+        time = schema.time or False
+    if target is None:
+        at = names.find(schema.target) if schema.target else None
+        target = False if at is None or is_empty(table.columns[at]) else schema.target
+    if id is None:
+        id = schema.id
+        if id is None or (time is not False and names.find(id) is None):
+            table.note("the file is one series, as it has no id column; id= (--id) names one")
+            id = False
     return [id, time, target]

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-import math
 import re
+from itertools import groupby
 
-from .columns import CategoricalColumn, Column, NumericColumn, blank
+from ..core.errors import InputError
+from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty, store
+from .matching import conformed
 from .schema import option, shown
+from .spelling import NUMERIC_GAPS, are_codes, numbers_among
 from .table import Table
 
 _ID_NAME = re.compile(
-    r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|nr?o?\.|no|nr|unnamed: \d+"
+    r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|n[or]\.?|unnamed: \d+"
     r"|(?:row|case|record|sample|serial|obs)[ _.-]?(?:id|no\.?|nr|num|number|names?)?)|.*[a-z]I[dD]"
+)
+_SERIES_NAME = re.compile(r"(?i)recording|run|series|session|trial|sequence")
+_TIME_NAME = re.compile(
+    r"(?i)(?:t|ts|time|step|frame|tick|cycle|date|day|time[ _]?(?:stamp|step|point)|date[ _]?time)"
+    r"(?:[ _][(\[]?(?:s|ms|us|ns|sec|min|h|utc|idx|index)[)\]]?)?"
 )
 _DATE = re.compile(
     r"(?i)(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d"
@@ -23,36 +31,48 @@ _MANY = 200  # so many are worth a note
 
 def screened(table: Table) -> Table:
     """The table with its ids, dates and empty columns blanked. They keep their positions."""
-    if table.vouched.issuperset(table.names) or table.cache.get("screened") is True:
+    if table.vouched.issuperset(table.names):
         return table
     if "screened" not in table.cache:
-        reasons = [
-            None if c.name in table.vouched else _if_empty(c) or objection(c) for c in table.columns
+        notes: list[str] = []
+        columns = [
+            c if c.name in table.vouched else _screen(c, table, notes) for c in table.columns
         ]
-        result = table
-        if any(reasons):
-            pairs = zip(table.columns, reasons)
-            result = table.with_columns(blank(c.name, len(c)) if why else c for c, why in pairs)
-        for column, reason in zip(table.columns, reasons):
-            count = len(column.field.categories)
-            if reason:
-                result.note(f"column {shown(column.name)} is ignored: {reason}")
-            elif count > _MANY and column.name not in table.vouched:
-                result.note(f"column {shown(column.name)} has {count:,} categories")
+        result = table if columns == list(table.columns) else table.with_columns(columns)
         result.vouched = frozenset(table.names)  # parts of it, such as folds, are not judged anew
-        table.cache["screened"] = result is table or result
-        return result
+        for note in notes:
+            result.note(note)
+        if result is table:
+            return table
+        table.cache["screened"] = result
     return table.cache["screened"]  # type: ignore[no-any-return]
 
 
-def is_dates(column: Column) -> bool:
+def _screen(column: Column, table: Table, notes: list[str]) -> Column:
+    name = shown(column.name)
+    if _spells_numbers(column):
+        column = conformed(column, Field(column.name, "numeric"), table.place)
+        notes.append(f"column {name} holds numbers as text, and is read as numbers")
+    if reason := "it is empty" if len(column) > _FEW and is_empty(column) else objection(column):
+        notes.append(f"column {name} is ignored: {reason}")
+        return blank(column.name, len(column))
+    if len(column.field.categories) > _MANY:
+        notes.append(f"column {name} has {len(column.field.categories):,} categories")
+    return column
+
+
+def _spells_numbers(column: Column) -> bool:
+    """As a data frame's column does when one cell of its file was not a number."""
+    texts = {cell for cell in column.field.categories if isinstance(cell, str)} - NUMERIC_GAPS
+    if len(texts) <= _FEW:
+        return False
+    numbers = numbers_among(texts)
+    return len(numbers) > 4 * len(texts - numbers) + 4 and not are_codes(numbers)
+
+
+def _is_dates(column: Column) -> bool:
     cells = column.field.categories
     return bool(cells) and all(isinstance(cell, str) and _DATE.fullmatch(cell) for cell in cells)
-
-
-def _if_empty(column: Column) -> str | None:
-    empty = isinstance(column, NumericColumn) and all(map(math.isnan, column.values))
-    return "it is empty" if empty and len(column) > _FEW else None
 
 
 def objection(column: Column) -> str | None:
@@ -73,10 +93,70 @@ def _objection_to_numbers(column: NumericColumn) -> str | None:
 
 
 def _kind_of_text(column: CategoricalColumn) -> str | None:
-    if is_dates(column):
+    if _is_dates(column):
         return "holds dates"
     distinct = len(set(column.codes) - {-1})
     present = len(column) - column.codes.count(-1)
     if distinct == present > _FEW or distinct > max(50, present / 2):
         return f"looks like an id or free text, with {distinct:,} values in {present:,} rows"
     return None
+
+
+def time_columns(table: Table) -> list[Column]:
+    """The columns that hold dates, or that are named like time and start with digits in them."""
+    return [
+        column
+        for column in table.columns
+        if _is_dates(column)
+        or (_TIME_NAME.fullmatch(column.name) and re.search(r"\d", str(column.take([0]).cells())))
+    ]
+
+
+def check_cases(table: Table, target: str | int | None) -> None:
+    """Refuse a file whose rows or last column are evidently not the cases and their target.
+
+    Steps of series that are taken for cases would give test scores that are far too good.
+    """
+    label, times = table.column(-1 if target is None else target), time_columns(table)[:2]
+    others = table.columns if target is None else [label]
+    for id in table.columns:
+        named = _ID_NAME.fullmatch(id.name) or _SERIES_NAME.fullmatch(id.name)
+        if not (named or times) or id in times or not _forms_groups(id):
+            continue
+        if any(_is_clock(time, id) for time in times):
+            series = any(_count_labels(column, id) > 1 for column in others if column is not id)
+        else:
+            runs = [key for key, _ in groupby(store(id))]
+            series = len(runs) == len(set(runs)) and 1 < _count_labels(label, id) < len(runs)
+        if series:
+            raise InputError(
+                f"{table.source} looks like series with one row per step; pass "
+                f"{option('id', id.name)}, or to take each row as a case of its own, pass "
+                f"{option('drop', [id.name])}"
+            )
+    if target is None and isinstance(label, CategoricalColumn) and objection(label):
+        raise InputError(
+            f"{table.source}: the last column, {shown(label.name)}, {_kind_of_text(label)}; "
+            "name the target with target= (--target)"
+        )
+
+
+def _forms_groups(id: Column) -> bool:
+    keys = store(id)
+    return all(key % 1 == 0 for key in keys[:100]) and 1 < len(set(keys)) <= len(keys) / 3
+
+
+def _is_clock(time: Column, id: Column) -> bool:
+    """Whether the ids share their times and none repeats one. The first rows may settle it."""
+    for size in (min(2000, len(id)), len(id)):
+        if len(set(zip(store(id)[:size], store(time)))) < size:
+            return False
+    return len(set(store(time))) <= 0.75 * len(time)
+
+
+def _count_labels(column: Column, id: Column) -> int:
+    """How many values a column has, if it never varies within an id; otherwise 0."""
+    label_of: dict[float, float] = {}
+    pairs = zip(store(id), store(column))
+    constant = all(label_of.setdefault(key, label) == label for key, label in pairs)
+    return len(set(label_of.values())) if constant else 0

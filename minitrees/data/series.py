@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import accumulate, chain
 from operator import sub
 from typing import Any, Union
@@ -15,7 +16,7 @@ from .cells import as_list, plain
 from .columns import Column, refilled, store
 from .schema import Schema, listed
 from .shapes import Parts, split_series
-from .table import Table, describe_columns, positions, typed_columns
+from .table import Table, describe_columns, positions, typed_table
 
 
 class SeriesSet:
@@ -37,8 +38,7 @@ class SeriesSet:
             self._fill(Table(data.steps, categorical), data.starts, data.ids)
             return
         parts, starts, ids = end_to_end(data)
-        columns = typed_columns(parts, categorical, lambda row: step_place(starts, row))
-        self._fill(Table.of(columns, Schema((), named=parts.named)), starts, ids)
+        self._fill(typed_table(parts, categorical, partial(step_place, starts)), starts, ids)
 
     @classmethod
     def of(cls, steps: Table, starts: Sequence[int], ids: Sequence[Any] | None = None) -> SeriesSet:

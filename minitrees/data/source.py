@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.text import printable
@@ -19,6 +20,9 @@ from .schema import option, shown
 
 MAX_LINE = 100_000_000  # characters
 _PIECE = 1 << 16  # small enough for a block's cells to stay in the processor's cache
+_TS_START = re.compile(
+    r"(?i)(?:\s|[#%].*\n)*@(?:problemname|timestamps|univariate|\w+label|data)\s"
+)
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "a workbook; save it as CSV",
@@ -66,6 +70,11 @@ class Source:
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")
 
+    def is_ts(self) -> bool:
+        """Whether this is a .ts file, by its name or by its first tag."""
+        start = next(self._texts())
+        return self.name.lower().endswith((".ts", ".ts.gz")) or bool(_TS_START.match(start))
+
     def blocks(self) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, each with the number of its first line. All end in a newline."""
         line, pieces, size, ends = 1, [], 0, 0
@@ -77,12 +86,12 @@ class Source:
             # Wide files need many lines in a block, or the work per column outweighs the cells.
             if new_ends and (ends >= 128 or size > 64 * _PIECE):
                 cut = text.rindex("\n") + 1
-                yield line, "".join([*pieces[:-1], text[:cut]])
+                yield line, _whole([*pieces[:-1], text[:cut]])
                 line, pieces, size, ends = line + ends, [text[cut:]], len(text) - cut, 0
             elif size > MAX_LINE:
                 raise self.error(line + ends, f"a line may have at most {MAX_LINE:,} characters")
         if size:
-            yield line, "".join(pieces).removesuffix("\n") + "\n"
+            yield line, _whole(pieces).removesuffix("\n") + "\n"
 
     def _texts(self) -> Iterator[str]:
         try:
@@ -119,6 +128,10 @@ class Source:
                 yield from _gunzipped(pieces) if start.startswith(b"\x1f\x8b") else pieces
             except (OSError, zlib.error) as error:
                 raise InputError(f"cannot read {self.name}: {error}") from None
+
+
+def _whole(pieces: list[str]) -> str:
+    return normalize("NFC", "".join(pieces))  # so that é is one letter, however it was typed
 
 
 def _gunzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:

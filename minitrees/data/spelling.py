@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterable
 
 # Words that mean "missing" in any column, and those that do so only among numbers.
 GAPS = frozenset(["", "?", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"])
@@ -12,6 +13,7 @@ TRUTH = {"true": True, "false": False}
 _UNITS = "$€£¥%"
 _SPACERS = " '’\u00a0\u202f"
 _CODE = re.compile(r"0[0-9]+")
+_NUMBER_LIKE = re.compile(r"(?i)[^a-z]*(?:e[^a-z]+|inf(?:inity)?)?")  # a quick first test
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"
@@ -27,6 +29,8 @@ _TO_PLAIN = {mark: str.maketrans(mark, ".", grouper + _SPACERS) for mark, groupe
 def number(text: str, mark: str = ".") -> float | None:
     """The number that `text` spells with this decimal mark, as in -1,234.5 or $12, or None."""
     text = text.replace("−", "-")
+    if text[:1] + text[-1:] == "()" or text.endswith("-"):  # how accountants write negatives
+        text = "-" + text[:-1].removeprefix("(")
     if sign := unit(text):
         text = text.replace(sign, "", 1).strip()
     if not _NUMBER[mark].fullmatch(text) or text.count(mark) > 1:
@@ -36,12 +40,20 @@ def number(text: str, mark: str = ".") -> float | None:
 
 def unit(text: str) -> str:
     """The currency or percent sign at either end of a number, or nothing."""
-    bare = text.lstrip("+-−")
+    bare = text.strip("+-−()")
     return next((end for end in (bare[:1], bare[-1:]) if end in _UNITS), "")
 
 
 def is_number(text: str) -> bool:
     return number(text) is not None or number(text, ",") is not None
+
+
+def numbers_among(texts: Iterable[str]) -> set[str]:
+    return set(filter(is_number, filter(_NUMBER_LIKE.fullmatch, texts)))
+
+
+def are_codes(numbers: Collection[str]) -> bool:
+    return any(map(is_code, numbers)) and all(map(str.isdigit, numbers))
 
 
 def is_code(text: str) -> bool:

@@ -11,8 +11,16 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.events import emit
 from ..core.text import aligned, counted, printable, rounded
-from .cells import Place, as_list, categorical_column, column_of, labels_of, row_place
-from .columns import Column, NumericColumn
+from .cells import (
+    Place,
+    as_list,
+    categorical_column,
+    column_of,
+    has_category_type,
+    labels_of,
+    row_place,
+)
+from .columns import Column, NumericColumn, packed
 from .schema import Names, Schema, listed
 from .shapes import Parts, table_parts
 
@@ -34,8 +42,7 @@ class Table:
 
     def __init__(self, data: Any, categorical: Any = None) -> None:
         if not isinstance(data, Table):
-            parts = table_parts(data)
-            data = Table.of(typed_columns(parts, categorical), Schema((), named=parts.named))
+            data = typed_table(table_parts(data), categorical, row_place)
         chosen = Names(data.names).select(categorical)
         columns = [
             categorical_column(column.name, column.cells())
@@ -95,7 +102,7 @@ class Table:
         """These rows, in this order."""
         rows = positions(rows, len(self))
         table = self.with_columns(column.take(rows) for column in self.columns)
-        table.lines = self.lines and list(map(self.lines.__getitem__, rows))
+        table.lines = self.lines and packed("i", list(map(self.lines.__getitem__, rows)))
         return table
 
     def drop(self, names: Any) -> Table:
@@ -126,13 +133,17 @@ class Table:
         return f"{size}\n{describe_columns(self.columns)}"
 
 
-def typed_columns(parts: Parts, categorical: Any, place: Place = row_place) -> list[Column]:
+def typed_table(parts: Parts, categorical: Any, place: Place) -> Table:
     chosen = Names(parts.names).select(categorical)
-    usual = False if categorical is False else None
-    return [
-        column_of(name, values, position in chosen or usual, place)
-        for position, (name, values) in enumerate(zip(parts.names, parts.values))
-    ]
+    if categorical is not False:
+        chosen.update(at for at, values in enumerate(parts.values) if has_category_type(values))
+    columns = (
+        column_of(name, values, at in chosen, place)
+        for at, (name, values) in enumerate(zip(parts.names, parts.values))
+    )
+    table = Table.of(columns, Schema((), named=parts.named))
+    table.vouched = frozenset(parts.names[at] for at in chosen)
+    return table
 
 
 def positions(rows: Iterable[int], size: int) -> list[int]:

@@ -27,13 +27,6 @@ _COMMENT = ("#", "%")
 _STAMPED = re.compile(r"\(([^(),]*(?:,[^(),]*)?),([^(),]*)\)")
 
 
-def is_ts(source: Source) -> bool:
-    """Whether the file starts as a .ts file does, whatever its name."""
-    first = next(_lines(source), (0, ""))[1]
-    tagged = re.match(r"(?i)@(?:problemname|timestamps|univariate|classlabel|data)\b", first)
-    return bool(tagged) or source.name.lower().endswith((".ts", ".ts.gz"))
-
-
 def _lines(source: Source) -> Iterator[tuple[int, str]]:
     for start, block in source.blocks():
         for line, text in enumerate(map(str.strip, block.split("\n")), start):
