@@ -131,7 +131,7 @@ def _are_numbers(name: str, cells: list[Any], types: set[type], place: Place) ->
 
 def are_strays(words: Collection[int], numbers: Collection[int]) -> bool:
     """Whether a column's words look like slips, given the rows with each word and each number."""
-    rare = sum(words) == 1 < sum(numbers) or 4 * sum(words) <= sum(numbers)
+    rare = 4 * sum(words) <= sum(numbers) + 1
     return rare or len(numbers) > 4 * len(words) + 4
 
 

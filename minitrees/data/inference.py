@@ -47,29 +47,35 @@ class NumberCells:
 
     def add(self, cells: Sequence[str]) -> bool:
         """Take these cells, or say that they are not plain numbers."""
-        if not self._has_gaps and self._add_plain(cells):
-            return True
-        self._has_gaps = True
-        cells = list(map(str.strip, cells))
-        return self._add_plain(list(map(self.gaps.in_numbers.get, cells, cells)))
+        values = None if self._has_gaps else self._floats(cells)
+        if values is None:
+            self._has_gaps = True
+            distinct = list(set(cells))
+            texts = list(map(str.strip, distinct))
+            values = self._floats(list(map(self.gaps.in_numbers.get, texts, texts)))
+            if values is None:
+                return False
+            value_of = dict(zip(distinct, self.gaps.without_sentinels(values)))
+            values = list(map(value_of.__getitem__, cells))
+        self.values += packed("d", values)
+        return True
 
-    def _add_plain(self, cells: Sequence[str]) -> bool:
-        text = "\n".join(["", *cells, ""])
-        marks = "".join(mark for mark in ".," if mark in text)
-        if "_" in text or not text.isascii() or len(set(marks + self.mark)) > 1:
-            return False  # `float` takes 1_000 and the digits of all scripts
-        if not marks and _LEADING_ZERO.search(text):
-            return False
-        if marks == ",":
+    def _floats(self, cells: Sequence[str]) -> list[float] | None:
+        text = "\n".join(["", *cells, ""])  # so that each test below is one search
+        mark = "".join(mark for mark in ".," if mark in text)
+        if "_" in text or not text.isascii():  # `float` takes 1_000, and the digits of all scripts
+            return None
+        if len(set(mark + self.mark)) > 1 or (not mark and _LEADING_ZERO.search(text)):
+            return None
+        if mark == ",":
             cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
         try:
             values = list(map(float, cells))
         except ValueError:
-            return False
-        self.values += packed("d", self.gaps.without_sentinels(values))
-        if marks and not self.proven:
-            self.mark, self.proven = marks, bool(_NOT_THOUSANDS.search(text))
-        return True
+            return None
+        if mark and not self.proven:
+            self.mark, self.proven = mark, bool(_NOT_THOUSANDS.search(text))
+        return values
 
 
 class TextCells:
@@ -165,7 +171,11 @@ class TextCells:
 
     def _tidied(self, name: str, present: set[str]) -> dict[str, str]:
         undo = f"to take it as written, pass {option('categorical', [name])}"
-        if self.numbers and not self.words:
+        if self.numbers and self.words:
+            self.remarks.append(
+                f"words such as {shown(min(self.words))} make its numbers categories"
+            )
+        elif self.numbers:
             self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
         if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
             if any(text.isupper() and len(text) > 1 for text in present - {"NA"}):

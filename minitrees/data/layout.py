@@ -147,6 +147,10 @@ def _names_any(row: _Row, expected: Sequence[str]) -> bool:
     return any(names.find(name) is not None for name in expected)
 
 
+def _is_word(cell: str) -> bool:
+    return cell not in NUMERIC_GAPS and not is_number(cell)
+
+
 def _below(rows: list[_Row], at: int) -> list[str]:
     cells = (row.cells[at] for row in rows[1:] if at < row.extent)
     return [cell for cell in cells if cell not in NUMERIC_GAPS]
@@ -159,8 +163,7 @@ def _are_numbers(cells: list[str]) -> bool:
 def _heads_numbers(rows: list[_Row]) -> bool:
     """Whether a word in the first row stands over a column of numbers."""
     return any(
-        cell not in NUMERIC_GAPS and not is_number(cell) and _are_numbers(_below(rows, at))
-        for at, cell in enumerate(rows[0].cells)
+        _is_word(cell) and _are_numbers(_below(rows, at)) for at, cell in enumerate(rows[0].cells)
     )
 
 
@@ -172,20 +175,22 @@ def _is_header(source: Source, rows: list[_Row]) -> bool:
         if 2 * len(numbers) <= len(top) or all(map(str.isdigit, numbers)):
             return True
         raise _unsure(source, rows[0])  # perhaps data with a stray word
-    recurring = strangers = 0
-    for at, cell in enumerate(top):
-        if cell not in NUMERIC_GAPS and not is_number(cell):
-            below = _below(rows, at)
-            recurring += cell in below
-            strangers += cell not in below and 2 * len(set(below)) <= len(below) > 0
+    words = {at: _below(rows, at) for at, cell in enumerate(top) if _is_word(cell)}
+    recurring = sum(top[at] in below for at, below in words.items())
+    strangers = sum(
+        top[at] not in below and 0 < 2 * len(set(below)) <= len(below)
+        for at, below in words.items()
+    )
+    copies = sum(row.cells == rows[0].cells for row in rows[1:])
+    if copies and not numbers and all(b.count(top[at]) == copies for at, b in words.items()):
+        raise _unsure(source, rows[0])  # perhaps files joined end to end, each with its header
     if not numbers:
-        repeated = any(row.cells == rows[0].cells for row in rows[1:]) and len(set(top)) == len(top)
-        return repeated or recurring <= strangers or 2 * recurring < len(top)
+        return recurring <= strangers or 2 * recurring < len(top)
     if recurring or len(set(top)) < len(top):
         return False
     if strangers and _count_up(numbers):
         return True  # such as years, or the names that pandas gives
-    if set(top).difference(numbers, NUMERIC_GAPS) or numbers[:3] == ["0", "1", "2"]:
+    if words or numbers[:3] == ["0", "1", "2"]:
         raise _unsure(source, rows[0])
     return False
 

@@ -123,8 +123,8 @@ def _read_for_model(source: Source, options: Options, schema: Schema, target: An
     table = read_csv(source, options, schema, [target])
     known = {field.name for field in schema.fields}
     extra = [column for column in table.columns if column.name not in known]
-    features = conform_table(table, schema)
-    return features.with_columns([*features.columns, *extra])
+    features = conform_table(table.with_columns(table.columns, named=True), schema)
+    return features.with_columns([*features.columns, *extra], named=schema.named)
 
 
 def _read_series(
