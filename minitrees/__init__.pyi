@@ -1,0 +1,43 @@
+# For type checkers and editors, which cannot follow the lazy imports of __init__.py.
+
+from .core.errors import MinitreesError as MinitreesError
+from .core.events import listen as listen
+from .data.datasets import DATASETS as DATASETS
+from .data.reading import load_dataset as load_dataset
+from .data.reading import read_data as read_data
+from .data.reading import read_series as read_series
+from .data.reading import read_table as read_table
+from .data.series import SeriesSet as SeriesSet
+from .data.table import Table as Table
+from .explain.predicate_graph import PredicateGraph as PredicateGraph
+from .grammar.plugins import Condition as Condition
+from .grammar.plugins import Plugin as Plugin
+from .grammar.plugins import Signal as Signal
+from .grammar.search import CrossEntropy as CrossEntropy
+from .grammar.search import Exhaustive as Exhaustive
+from .grammar.search import Genetic as Genetic
+from .grammar.search import MonteCarlo as MonteCarlo
+from .models.bagging import BaggingClassifier as BaggingClassifier
+from .models.base import clone as clone
+from .models.forests import ForestClassifier as ForestClassifier
+from .models.forests import ForestRegressor as ForestRegressor
+from .models.from_sklearn import from_sklearn as from_sklearn
+from .models.grammar_trees import GrammarForestClassifier as GrammarForestClassifier
+from .models.grammar_trees import GrammarTreeClassifier as GrammarTreeClassifier
+from .models.id3 import ID3Classifier as ID3Classifier
+from .models.metrics import accuracy as accuracy
+from .models.metrics import classification_report as classification_report
+from .models.metrics import confusion_matrix as confusion_matrix
+from .models.metrics import r_squared as r_squared
+from .models.metrics import rms_error as rms_error
+from .models.ruleset import RulesetClassifier as RulesetClassifier
+from .models.trees import TreeClassifier as TreeClassifier
+from .models.trees import TreeRegressor as TreeRegressor
+from .models.validation import cross_validate as cross_validate
+from .models.validation import permutation_importances as permutation_importances
+from .models.validation import train_test_split as train_test_split
+from .models.validation import validation_curve as validation_curve
+from .temporal.formula import Formula as Formula
+from .temporal.grammars import Grammar as Grammar
+
+__version__: str

@@ -1,0 +1,174 @@
+"""Learn a model from a table or from time series.
+
+A quarter of the cases are held out to score it; then it is fitted on them all.
+
+  minitrees fit iris
+  minitrees fit loans.csv --target status --model rules -o loans.json
+  minitrees fit log.csv --id recording --time step --report log.html
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from contextlib import nullcontext
+from typing import Any
+
+from ..core.compat import require
+from ..core.errors import InputError
+from ..core.events import listen
+from ..core.files import write_atomically
+from ..core.text import counted, printable, rounded
+from .choosing import KINDS, decide_task, make_model
+from .export import language_of
+from .inputs import add_data_options, add_plugin_option, check_outputs, read
+from .terminal import note, say
+
+_LINE = 100  # characters in a list of names, after which the rest are only counted
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    from .. import DATASETS
+
+    add = parser.add_argument
+    add("data", metavar="DATA", help=f"a CSV or .ts file, -, or one of {', '.join(DATASETS)}")
+    add("--model", choices=KINDS, default="tree", help="the kind of model (default: tree)")
+    add("--task", choices=["classify", "regress"], help="default: decided from the target")
+    about = "set a parameter, as in max_depth=3 (may be repeated)"
+    add("--set", metavar="NAME=VALUE", action="append", default=[], help=about)
+    add("--seed", metavar="N", type=int, default=0, help="for the model and the split (default: 0)")
+    add("--jobs", metavar="N", type=int, default=1, help="processes to use; -1 for one per core")
+    add("--grammar", metavar="FILE", help="for series: temporal, classic or a file of your own")
+    add_plugin_option(parser)
+    score = parser.add_mutually_exclusive_group().add_argument
+    score("--test", metavar="FILE", help="score on this file")
+    score("--cv", metavar="K", type=int, help="score by cross-validation in K folds")
+    score("--no-score", action="store_true", help="only fit")
+    about = "save the model as JSON or, by the name's ending, as .py, .sql or .c (may be repeated)"
+    add("-o", "--output", metavar="MODEL", action="append", default=[], help=about)
+    add("--report", metavar="FILE", help="write a page about the model, in HTML")
+    add("--importances", action="store_true", help="add a chart of the features' importances")
+    add("--trace", action="store_true", help="print each step of the algorithm")
+    add_data_options(parser)
+
+
+def run(options: Namespace) -> None:
+    from ..data.convert import as_data
+    from .scoring import cases, score_folds, score_held_out, score_test
+
+    _check_paths(options)
+    X, y = read(options, options.data)
+    if y is None:
+        raise InputError(f"{options.data} has no labels to learn from")
+    X = as_data(X)
+    task, reason = _task(options, X, y)
+    model = make_model(options, task, X.schema.series)
+    _check_formats(options, X.schema.series)
+    test = None if options.test is None else _read_test(options, X.schema)
+    say(f"Data: {_describe_data(X, cases(X))}\nTarget: {_describe_target(X, y, task, reason)}")
+    say(f"Model: {model!r}")
+    if options.cv is not None:
+        score_folds(model, X, y, task == "classify", options.cv, options.jobs)
+    elif not test and not options.no_score:
+        score_held_out(model, X, y, task == "classify")
+    if options.trace:
+        say(f"\nSteps of the fit on all {cases(X)}:")
+    with listen(lambda event: say(event.text), "trace") if options.trace else nullcontext():
+        model.fit(X, y)
+    if test:
+        score_test(model, options.test, test, y)
+    say(f"\nFitted on all {cases(X)}:\n{model}")
+    if options.importances:
+        from .show import importances_of
+
+        say(f"\nImportance of the features:\n{importances_of(model)}")
+    _write(options, model, (X, y), test)
+
+
+def _check_paths(options: Namespace) -> None:
+    outputs = [*options.output, options.report]
+    if "-" in outputs:
+        raise InputError("fit prints its results on standard output, so -o and --report need files")
+    if options.data == options.test == "-":
+        raise InputError("standard input can be the data or the test, but not both")
+    check_outputs(outputs, [options.data, options.test, options.grammar, *options.plugin])
+
+
+def _check_formats(options: Namespace, series: bool) -> None:
+    """Refuse now what would otherwise fail only after the fit."""
+    for path in options.output:
+        language = language_of(path)
+        if language is None:
+            require("json", "a model file", "-o model.py saves the model as Python")
+        elif options.model == "gp" or (series and language != "python"):
+            what = "a model of series" if series else "a Gaussian process"
+            raise InputError(f"{what} cannot be written as {path}; save it as .json")
+
+
+def _task(options: Namespace, X: Any, y: list[Any]) -> tuple[str, str]:
+    if options.task == "regress":
+        for label in y:
+            if type(label) not in (int, float):
+                raise InputError(f"--task regress needs numbers, but the target has {label!r}")
+    named = [name.casefold() for name in options.categorical or ()]
+    if options.task or str(X.schema.target).casefold() in named:
+        return options.task or "classify", ""
+    return decide_task(X, y)
+
+
+def _read_test(options: Namespace, schema: Any) -> tuple[Any, list[Any]]:
+    X, y = read(options, options.test, schema=schema)
+    if y is None:
+        raise InputError(f"{options.test} has no labels to score against")
+    return X, y
+
+
+def _describe_data(X: Any, size: str) -> str:
+    if X.schema.series:
+        shortest, longest = min(X.lengths), max(X.lengths)
+        size += " of " + f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
+    kinds: dict[str, list[str]] = {}
+    for field in X.schema.fields:
+        kinds.setdefault("ignored" if field.ignored else field.kind, []).append(field.name)
+    lines = [f"{size}, {counted(len(X.names), 'channel' if X.schema.series else 'feature')}"]
+    return "\n".join(lines + [f"  {kind}: {_some(names)}" for kind, names in kinds.items()])
+
+
+def _describe_target(X: Any, y: list[Any], task: str, reason: str) -> str:
+    name = f"{printable(X.schema.target)}, " if X.schema.target else ""
+    if task == "regress":
+        text = f"{name}numbers from {rounded(min(y))} to {rounded(max(y))}"
+    else:
+        counts = [f"{label} ({count:,})" for label, count in Counter(y).most_common()]
+        text = f"{name}{counted(len(counts), 'class', 'classes')}: {_some(counts)}"
+    if not reason:
+        return text
+    ours, other = ("numbers", "classify") if task == "regress" else ("classes", "regress")
+    return f"{text}\n  read as {ours} because {reason}; --task {other} changes that"
+
+
+def _some(names: list[str]) -> str:
+    text = printable(names[0])
+    for shown, name in enumerate(names[1:], 1):
+        if len(text) + len(name) > _LINE:
+            return f"{text} and {len(names) - shown:,} more"
+        text += f", {printable(name)}"
+    return text
+
+
+def _write(options: Namespace, model: Any, train: Any, test: Any) -> None:
+    for path in options.output:
+        if language := language_of(path):
+            from .. import export
+
+            write_atomically(path, export(model, language))
+        else:
+            from .. import save
+
+            save(model, path)
+        note(f"wrote {path}", "")
+    if options.report is not None:
+        from .. import report
+
+        report(model, options.report, train=train, test=test)
+        note(f"wrote {options.report}", "")

@@ -1,0 +1,109 @@
+"""The options that commands share: how to read data, plugins, and where output may go."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import InputError
+
+if TYPE_CHECKING:
+    from .. import Plugin
+
+_READER_OPTIONS = (
+    *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
+    *("missing", "header", "delimiter", "decimal", "encoding"),
+)
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the data").add_argument
+    names: dict[str, Any] = {"type": comma_list, "action": "extend"}
+    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--id", metavar="COL", help="the column that tells series apart, with one row per step")
+    add("--time", metavar="COL", help="the column that orders a series' steps")
+    add("--step", help="put the steps on a grid of this spacing, such as 0.5 or 5min")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
+    add("--categorical", metavar="COLS", help="columns to read as categories", **names)
+    add("--numeric", metavar="COLS", help="columns to read as numbers", **names)
+    add("--drop", metavar="COLS", help="columns to leave out", **names)
+    add("--missing", metavar="WORDS", help="more words that mean a gap", **names)
+    add("--header", action="store_const", const=True, help="the first row names the columns")
+    add("--no-header", dest="header", action="store_const", const=False, help="it does not")
+    add("--delimiter", metavar="CHAR", help="the separator, or `tab` (default: found in the file)")
+    add("--decimal", metavar="CHAR", help="the decimal mark (default: found in the file)")
+    add("--encoding", metavar="NAME", help="the text's encoding (default: UTF-8)")
+
+
+def comma_list(text: str) -> list[str]:
+    """Names between commas. One that has a comma in it is quoted, as in CSV."""
+    import csv
+
+    return [name.strip() for row in csv.reader(text.splitlines()) for name in row]
+
+
+def read(options: Namespace, source: str, **overrides: Any) -> tuple[Any, Any]:
+    """A table or series, and their labels or None."""
+    from .. import DATASETS, read_data
+
+    if source != "-" and source not in DATASETS and not os.path.exists(source):
+        raise InputError(f"there is no file {source!r}; the bundled sets are {', '.join(DATASETS)}")
+    given = {name: getattr(options, name, None) for name in _READER_OPTIONS}
+    return read_data(source, **{**given, **overrides})
+
+
+def add_plugin_option(parser: ArgumentParser) -> None:
+    about = "run this Python file, which adds operators to formulas (may be repeated)"
+    parser.add_argument("--plugin", metavar="FILE.py", action="append", default=[], help=about)
+
+
+def plugins(options: Namespace) -> list[Plugin]:
+    if not options.plugin:
+        return []
+    from .. import Plugin
+
+    return [Plugin.load(path) for path in options.plugin]
+
+
+def add_model_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file saved by `fit -o`")
+    add_plugin_option(parser)
+
+
+def load_model(options: Namespace) -> Any:
+    from .. import load
+
+    return load(options.model, plugins=plugins(options))
+
+
+def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would destroy an input."""
+    sources = [source for source in inputs if source is not None]
+    seen = set()
+    for output in outputs:
+        if output in (None, "-"):
+            continue
+        path = os.path.realpath(output)
+        folder = os.path.dirname(path)
+        if os.path.isdir(path) or str(output).endswith(("/", os.sep)):
+            raise InputError(f"cannot write {output}: it is a folder")
+        if not os.path.isdir(folder):
+            raise InputError(f"cannot write {output}: there is no folder {folder}")
+        if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe
+            continue
+        if not all(os.access(p, os.W_OK) for p in (folder, path) if os.path.exists(p)):
+            raise InputError(f"cannot write {output}: permission denied")
+        if any(_same_file(path, source) for source in sources):
+            raise InputError(f"{output} is an input, and would be overwritten; name another file")
+        if path in seen:
+            raise InputError(f"{output} is named for two outputs")
+        seen.add(path)
+
+
+def _same_file(path: str, source: Any) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.stat(path), os.fstat(0) if source == "-" else os.stat(source))
+    return False

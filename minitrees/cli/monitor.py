@@ -1,0 +1,42 @@
+"""Check a temporal formula on each series, and write CSV that says where it holds.
+
+minitrees monitor "G(speed > 5 -> F[0,3](brake))" log.csv --id trip --why
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from .inputs import add_data_options, add_plugin_option, check_outputs, plugins, read
+from .terminal import csv_text, deliver, note
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("formula", metavar="FORMULA")
+    add("data", metavar="DATA", help="a .ts file, or CSV, which without --id is one series")
+    add("--why", action="store_true", help="add the steps and values that decided each answer")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add_plugin_option(parser)
+    add_data_options(parser)
+
+
+def run(options: Namespace) -> None:
+    from .. import DATASETS, Formula
+
+    check_outputs([options.output], [options.data, *options.plugin])
+    formula = Formula(options.formula, plugins(options))
+    # In a CSV file, a column that looks like a label may be a channel that the formula reads.
+    labelled = options.data in DATASETS or options.data.lower().endswith((".ts", ".ts.gz"))
+    target = options.target or (None if labelled else False)
+    X, y = read(options, options.data, series=True, target=target)
+    holds = formula.holds(X)
+    header, columns = [X.schema.id or "id", "holds"], [X.ids, holds]
+    if y is not None:
+        header.append(X.schema.target or "label")
+        columns.append(y)
+    if options.why:
+        header.append("why")
+        columns.append([formula.evidence(X.take([case])).text for case in range(len(X))])
+    deliver(csv_text([header, *zip(*columns)]), options.output)
+    note(f"{formula.english()}\nholds for {sum(holds):,} of {len(holds):,} series", "")

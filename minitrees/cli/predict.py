@@ -1,0 +1,36 @@
+"""Apply a saved model to new data, and write CSV with one row for each row or series.
+
+Columns are found by name and read as in training. Extra columns are ignored.
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from ..core.errors import InputError
+from .inputs import add_data_options, add_model_argument, check_outputs, load_model, read
+from .terminal import csv_text, deliver
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_argument(parser)
+    parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
+    parser.add_argument("--proba", action="store_true", help="add each class's probability")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    add_data_options(parser)
+
+
+def run(options: Namespace) -> None:
+    check_outputs([options.output], [options.model, options.data, *options.plugin])
+    model = load_model(options)
+    if options.proba and not hasattr(model, "classes_"):
+        raise InputError("--proba is for models of classes, and this one predicts numbers")
+    X, _ = read(options, options.data, schema=model.schema_, target=False)
+    header, columns = ["prediction"], [model.predict(X)]
+    if X.schema.series:
+        header.insert(0, X.schema.id or "id")
+        columns.insert(0, X.ids)
+    if options.proba:
+        header += [f"p({label})" for label in model.classes_]
+        columns += zip(*model.predict_proba(X))
+    deliver(csv_text([header, *zip(*columns)]), options.output)

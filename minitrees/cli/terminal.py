@@ -1,0 +1,108 @@
+"""Everything that commands write: safe for any terminal, pipe or spreadsheet."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TextIO
+
+from ..core.errors import MinitreesError
+from ..core.events import Event, listen
+from ..core.files import write_atomically
+
+# All but tab and newline, and the marks that reverse the direction of the text after them.
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_FORMULA = r"\s*[=+\-@]"
+_HARMLESS = r"\s*([+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?|[+\-/]+|[=@])\s*"
+_BAR_WIDTH = 24
+
+
+def say(text: object = "") -> None:
+    """Print a result for people to read."""
+    _write(sys.stdout, tamed(f"{text}\n"))
+
+
+def note(text: str, kind: str = "note") -> None:
+    _write(sys.stderr, tamed(f"{kind}: {text}\n" if kind else f"{text}\n"))
+
+
+def deliver(text: str, path: str | None = None) -> None:
+    """Write what a program will read, exactly and as UTF-8, to a file or to standard output."""
+    if path not in (None, "-"):
+        write_atomically(path, text)
+        note(f"wrote {path}", "")
+    elif sys.stdout.isatty():
+        say(text.removesuffix("\n"))
+    else:
+        _write(sys.stdout, text, "utf-8")
+
+
+def tamed(text: str) -> str:
+    """The text with its control characters spelled out, so that a terminal cannot obey them."""
+    return re.sub(_CONTROL, lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    spelled: dict[str, str] = {}  # labels repeat, and each needs checking only once
+
+    def cell(value: object) -> str:
+        if not isinstance(value, str):
+            return "" if value is None else str(value)
+        if value not in spelled:
+            text = tamed(value)
+            if re.match(_FORMULA, text) and not re.fullmatch(_HARMLESS, text):
+                text = "'" + text
+            quoted = '"' + text.replace('"', '""') + '"'
+            spelled[value] = quoted if re.search(r'[",;\t\n]|^$', text) else text
+        return spelled[value]
+
+    return "".join([",".join(map(cell, row)) + "\n" for row in rows])
+
+
+def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
+    _bar.erase()
+    try:
+        if encoding and hasattr(stream, "buffer"):
+            stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        else:
+            known = getattr(stream, "encoding", None) or "utf-8"
+            stream.write(text.encode(known, "backslashreplace").decode(known))
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the exit would fail too
+        # A reader that has seen enough, such as `head`, must not stop a model from being saved.
+        if not isinstance(error, BrokenPipeError):
+            raise MinitreesError(f"cannot write the output: {error.strerror}") from None
+
+
+class _Bar:
+    """One line on standard error, which appears only once the work has proved slow."""
+
+    def __init__(self) -> None:
+        self.due, self.length = 0.0, 0
+
+    def draw(self, event: Event) -> None:
+        if time.monotonic() >= self.due:
+            share = min(1.0, event.data["done"] / (event.data["total"] or 1))
+            line = f"{event.text[:45]} [{'#' * int(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {share:.0%}"
+            print("\r" + line.ljust(self.length), end="", file=sys.stderr, flush=True)
+            self.due, self.length = time.monotonic() + 0.1, len(line)
+
+    def erase(self) -> None:
+        if self.length:
+            print("\r" + " " * self.length, end="\r", file=sys.stderr, flush=True)
+            self.length = 0
+
+
+_bar = _Bar()
+
+
+def progress() -> AbstractContextManager[Any]:
+    """Within the `with` block, long work shows its progress, if a person is watching."""
+    _bar.due = time.monotonic() + 0.5
+    return listen(_bar.draw, "progress") if sys.stderr.isatty() else nullcontext()
