@@ -19,7 +19,7 @@ DATASETS = {
     "basicmotions": Dataset(
         "classify",
         "80 smart-watch recordings of four activities",
-        "J. Clements and fellow students, 2016; UEA time series archive",
+        "a student project; UEA time series archive (A. Bagnall and others, 2018)",
         series=True,
     ),
     "iris": Dataset(

@@ -17,6 +17,7 @@ from .columns import CategoricalColumn, Category, NumericColumn, packed
 from .schema import option, shown
 from .spelling import GAPS, NUMERIC_GAPS, TRUTH, are_codes, number, numbers_among, unit
 
+_MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
 _LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
 # A point or comma that cannot separate thousands, as in 1.5, 1234.567, .567 and 0.567.
 _NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
@@ -177,6 +178,8 @@ class TextCells:
             )
         elif self.numbers:
             self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
+        elif len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
+            self.remarks.append(f"values such as {shown(min(present))} are categories, not numbers")
         if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
             if any(text.isupper() and len(text) > 1 for text in present - {"NA"}):
                 self.remarks.append(f"'NA' is a code; for a gap, pass {option('missing', ['NA'])}")

@@ -185,7 +185,7 @@ def _is_header(source: Source, rows: list[_Row]) -> bool:
     if copies and not numbers and all(b.count(top[at]) == copies for at, b in words.items()):
         raise _unsure(source, rows[0])  # perhaps files joined end to end, each with its header
     if not numbers:
-        return recurring <= strangers or 2 * recurring < len(top)
+        return recurring <= strangers or 2 * recurring <= len(top)
     if recurring or len(set(top)) < len(top):
         return False
     if strangers and _count_up(numbers):

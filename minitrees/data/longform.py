@@ -11,16 +11,17 @@ from operator import itemgetter, ne, sub
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.text import rounded
-from .cells import labels_of
+from ..core.text import exact, rounded
+from .cells import labels_of, whole_if_possible
 from .columns import CategoricalColumn, Column, NumericColumn, refilled, store
 from .schema import listed, option, shown
 from .screening import objection, time_columns
 from .series import SeriesSet
 from .table import Table
-from .times import parse_times
+from .times import are_compact_dates, parse_times
 
 MAX_GRID_CELLS = 50_000_000
+MAX_GRID_STRETCH = 1000  # steps per row of the file
 
 
 def gather_series(
@@ -116,10 +117,10 @@ def _times(table: Table, column: Column, date_order: str | None) -> list[float]:
     if None in cells:
         where = table.place(cells.index(None))
         raise InputError(f"{where}: the time {shown(column.name)} is missing")
-    if isinstance(column, NumericColumn):
+    if isinstance(column, NumericColumn) and not are_compact_dates(map(exact, cells)):
         return cells
     distinct = list(dict.fromkeys(cells))
-    texts = list(map(str, distinct))
+    texts = [str(whole_if_possible(cell)) for cell in distinct]
     times = parse_times(texts, date_order, lambda at: table.place(cells.index(distinct[at])))
     return list(map(dict(zip(distinct, times)).__getitem__, cells))
 
@@ -215,10 +216,13 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
     """Each row at the grid point nearest to it, counting from its series' first time."""
     spans = list(zip(series.starts, series.starts[1:]))
     extents = [(times[stop - 1] - times[start]) / step for start, stop in spans]
-    if not sum(extents) <= max(MAX_GRID_CELLS / len(series.names), 2 * len(times)):
+    most = min(
+        MAX_GRID_STRETCH * len(times), max(MAX_GRID_CELLS // len(series.names), 2 * len(times))
+    )
+    if not sum(extents) <= most:
         raise InputError(
-            f"a step of {step:g} makes a grid of over {MAX_GRID_CELLS:,} values; choose a larger "
-            "step= (--step), which is in seconds for dates unless it has a unit, as in 5min"
+            f"a step of {step:g} spreads {len(times):,} rows over more than {most:,} steps; choose "
+            "a larger step= (--step), which for dates is in seconds or has a unit, as in 5min or 1d"
         )
     starts = [0, *accumulate(int(extent + 0.5) + 1 for extent in extents)]
     rows = [-1] * starts[-1]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ..core.text import counted
 from .layout import Layout
@@ -47,28 +47,23 @@ def _split_any(
 ) -> Batch:
     """Cut a block row by row. A quoted cell that runs past its end draws on the next blocks."""
     delimiter, width = layout.delimiter, len(layout.names)
-    padding = re.compile(rf'" +(?=[\r\n{re.escape(delimiter.strip(" "))}])')  # after a last quote
-    pending: deque[str] = deque()
+    drawn = _lines_of(text)
 
-    def refill(text: str) -> bool:
-        pending.extend(io.StringIO(padding.sub('"', text), newline="\n"))
-        return bool(pending)
+    def later_lines() -> Iterator[str]:
+        for _, block in blocks:
+            drawn.extend(more := _lines_of(block))
+            yield from more
 
-    def feed() -> Iterator[str]:
-        while pending or refill(next(blocks, (0, ""))[1]):
-            yield pending.popleft()
-
-    refill(text)
-    reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(chain(drawn[:], later_lines()), delimiter=delimiter, skipinitialspace=True)
     lines, rows = [], []
-    while pending:
-        line = start + reader.line_num
+    while (used := reader.line_num) < len(drawn):
+        line = start + used
         try:
             cells = next(reader)
+            if reader.line_num > used + 1:
+                _check_quotes(drawn[used : reader.line_num], delimiter)
         except csv.Error as error:
-            cause = (
-                f"a quotation mark is out of place or never closed, or a cell is too long ({error})"
-            )
+            cause = f"a quotation mark is never closed, or a cell is too long ({error})"
             raise source.error(line, cause) from None
         if not any(map(str.strip, cells)):
             continue
@@ -77,6 +72,16 @@ def _split_any(
         lines.append(line)
         rows.append(cells)
     return lines, list(zip(*rows))[:width]
+
+
+def _lines_of(text: str) -> list[str]:
+    return list(io.StringIO(text, newline="\n"))  # `splitlines` also cuts at form feeds and more
+
+
+def _check_quotes(lines: list[str], delimiter: str) -> None:
+    """A row of several lines may be several rows, joined by a stray quote. So be strict with it."""
+    unpadded = lines if delimiter == " " else [line.replace(" ", "") for line in lines]
+    list(csv.reader(unpadded, delimiter=delimiter, strict=True))
 
 
 def _ragged(cells: list[str], layout: Layout) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
+from itertools import count, groupby
+from operator import eq
 
 from ..core.errors import InputError
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty, store
@@ -24,6 +25,7 @@ _TIME_NAME = re.compile(
 _DATE = re.compile(
     r"(?i)(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d"
     r"|\d\d?[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
+    r"|\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?"
 )
 _FEW = 12  # so few categories do no harm, whatever they are
 _MANY = 200  # so many are worth a note
@@ -53,12 +55,24 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
     if _spells_numbers(column):
         column = conformed(column, Field(column.name, "numeric"), table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
-    if reason := "it is empty" if len(column) > _FEW and is_empty(column) else objection(column):
+    reason = "it is empty" if len(column) > _FEW and is_empty(column) else objection(column)
+    if not reason and table.source and column is table.columns[0] and _counts_rows(column):
+        if table.schema.named:
+            notes.append(f"column {name} counts the rows; if it is only an id, drop it (--drop)")
+        elif len(table.columns) > 1:
+            reason = f"it counts the rows; to use it, pass {option('numeric', [column.name])}"
+    if reason:
         notes.append(f"column {name} is ignored: {reason}")
         return blank(column.name, len(column))
     if len(column.field.categories) > _MANY:
         notes.append(f"column {name} has {len(column.field.categories):,} categories")
     return column
+
+
+def _counts_rows(column: Column) -> bool:
+    if not isinstance(column, NumericColumn) or len(column) <= _FEW:
+        return False
+    return column.values[0] in (0, 1) and all(map(eq, column.values, count(column.values[0])))
 
 
 def _spells_numbers(column: Column) -> bool:
@@ -94,7 +108,7 @@ def _objection_to_numbers(column: NumericColumn) -> str | None:
 
 def _kind_of_text(column: CategoricalColumn) -> str | None:
     if _is_dates(column):
-        return "holds dates"
+        return "holds dates or times"
     distinct = len(set(column.codes) - {-1})
     present = len(column) - column.codes.count(-1)
     if distinct == present > _FEW or distinct > max(50, present / 2):

@@ -13,7 +13,7 @@ TRUTH = {"true": True, "false": False}
 _UNITS = "$€£¥%"
 _SPACERS = " '’\u00a0\u202f"
 _CODE = re.compile(r"0[0-9]+")
-_NUMBER_LIKE = re.compile(r"(?i)[^a-z]*(?:e[^a-z]+|inf(?:inity)?)?")  # a quick first test
+_NUMBER_LIKE = re.compile(r"(?i)[^a-z:/]*(?:e[^a-z]+|inf(?:inity)?)?")  # a quick first test
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -26,6 +26,7 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)")
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _EPOCH = date(1970, 1, 1).toordinal()
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -34,12 +35,11 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[float]:
     """Numbers, dates, clock times or both. All must fit one order of day, month and year."""
     one_of("date_order", order, (None, *DATE_ORDERS))
-    if texts and number(texts[0]) is not None:
-        orders, readings = ["a number"], [list(map(number, texts))]
+    if number(texts[0]) is not None and not are_compact_dates(texts):
+        readings = [list(map(number, texts))]
     else:
-        days, clocks = zip(*map(_split_clock, texts)) if texts else ((), ())
-        orders = [order] if order else list(DATE_ORDERS)
-        readings = [_moments(days, clocks, each, asked=bool(order)) for each in orders]
+        days, clocks = zip(*map(_split_clock, texts))
+        readings = [_moments(days, clocks, calendar) for calendar in _calendars(set(days), order)]
     valid = [reading for reading in readings if None not in reading]
     if not valid:
         at = max(reading.index(None) for reading in readings)
@@ -56,6 +56,11 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
     return valid[0]  # type: ignore[return-value]
 
 
+def are_compact_dates(texts: Iterable[str]) -> bool:
+    """Whether all these numbers are dates such as 20240131."""
+    return all(map(_COMPACT.fullmatch, texts))
+
+
 def _split_clock(text: str) -> tuple[str, float]:
     """The date as text, and the time of day in seconds of UTC."""
     text = text.lower()
@@ -69,21 +74,30 @@ def _split_clock(text: str) -> tuple[str, float]:
     return text[: clock.start()], time
 
 
+def _calendars(days: set[str], order: str | None) -> list[dict[str, float | None]]:
+    """The different ways to read these dates, each as {date: the time of its midnight}."""
+    calendars: list[dict[str, float | None]] = []
+    for each in [order] if order else DATE_ORDERS:
+        calendar = {day: _midnight(day, each, asked=bool(order)) for day in days}
+        if "" in days:  # a bare clock time, which cannot be placed among dates
+            calendar[""] = 0.0 if len(days) == 1 else None
+        if calendar not in calendars:
+            calendars.append(calendar)
+    return calendars
+
+
 def _moments(
-    days: Sequence[str], clocks: Sequence[float], order: str, asked: bool
+    days: Sequence[str], clocks: Sequence[float], calendar: dict[str, float | None]
 ) -> list[float | None]:
-    midnight = {day: _midnight(day, order, asked) for day in set(days)}
-    if len(midnight) > 1 and "" in midnight:
-        midnight[""] = None  # a bare clock time among dates
-    starts = map(midnight.__getitem__, days)
+    starts = map(calendar.__getitem__, days)
     return [None if start is None else start + clock for start, clock in zip(starts, clocks)]
 
 
 def _midnight(text: str, order: str, asked: bool) -> float | None:
     """The start of a day, in seconds. `order` matters only if the text leaves it open."""
     parts = re.findall(r"[0-9]+|[^\W0-9]+", _WEEKDAY.sub("", text))
-    if not text:
-        return 0.0
+    if compact := _COMPACT.fullmatch(text):
+        parts = list(compact.groups())
     if len(parts) == 2 and 4 in map(len, filter(str.isdigit, parts)):  # a whole month
         parts = [*sorted(parts, key=lambda part: not (part.isdigit() and len(part) == 4)), "1"]
     if len(parts) != 3:

@@ -131,6 +131,13 @@ def test_ids_and_dates_are_kept_out_of_training():
     assert as_table(read("id,y\n1,a\n2,b\n3,a\n4,b\n", numeric="id")).row(0)["id"] == 1
 
 
+def test_a_first_column_that_counts_the_rows():
+    rows = "".join(f"{n + 1},{n % 3}\n" for n in range(20))
+    assert as_table(read(rows)).row(0) == {"x0": None, "x1": 0}
+    named = as_table(read("dose,b\n" + rows))
+    assert named.row(0) == {"dose": 1, "b": 0} and "counts the rows" in named.notes[0]
+
+
 def test_a_fold_is_not_judged_anew():
     table = as_table({"city": [f"c{n % 20}" for n in range(100)]})
     assert as_table(table.take(range(20))).row(0) == {"city": "c0"}

@@ -217,9 +217,7 @@ def test_a_column_may_change_late_in_a_large_file():
     st.lists(
         st.tuples(
             st.none() | st.floats(allow_nan=False, allow_infinity=False),
-            st.text('ab,;"\n é', min_size=1).filter(
-                lambda text: text == text.strip() and '" ' not in text
-            ),
+            st.text('ab,;"\n é', min_size=1).filter(lambda text: text == text.strip()),
         ),
         min_size=1,
         max_size=30,
@@ -283,3 +281,10 @@ def test_a_model_from_a_file_with_no_header_reads_such_files():
     assert (cells(X), y) == ({"x1": ["blue", "red"], "x2": ["small", "big"]}, None)
     X, y = mt.read_data(file("no,red,big\n"), schema=schema)
     assert (cells(X), y) == ({"x1": ["red"], "x2": ["big"]}, ["no"])
+
+
+def test_quoted_cells_run_across_blocks():
+    cell = "line\n" * 40 + "end"
+    text = "n,text\n" + "".join(f'{n},"{cell}"\n' for n in range(2000))
+    assert cells(read(text)) == {"n": list(range(2000)), "text": [cell] * 2000}
+    assert f"line {2 + 41 * 2000}: this row" in refusal(read, text + "1\n")

@@ -81,7 +81,8 @@ def test_a_row_counter_is_no_channel():
         (timed("13/02/2024", "02/13/2024"), {}, ["line 3", "'02/13/2024'"]),
         (timed("2024-01-01", "2024-02-30"), {}, ["line 3", "'2024-02-30'"]),
         (timed(0, 1, 1.2), {"step": 1}, ["line 4", "grid point"]),
-        (timed(0, 1e12), {"step": 1}, ["50,000,000"]),
+        (timed(0, 1e12), {"step": 1}, ["more than 2,000 steps"]),
+        (timed("2024-01-01", "2024-01-02"), {"step": 1}, ["1d"]),
         (timed(0, 1), {"step": 0}, ["step must be"]),
         (timed(0, 1), {"step": "soon"}, ["step must be"]),
         (timed(0, 1), {"step": 1, "time": False}, ["--time"]),
@@ -126,6 +127,7 @@ def test_uneven_times_get_a_note_or_a_grid():
         X, _ = long(text, step=step)
         assert X.row(0) == {"v": [0, 1, None, None, 2]} and X.schema.step == 300
     assert all_rows(mt.read_series(file(text), schema=X.schema)[0]) == all_rows(X)
+    assert long(timed(20240131, 20240202), step="1d")[0].row(0) == {"v": [0, None, 1]}
     assert long(timed(0.1, 0.2, 0.4), step=0.1)[0].row(0) == {"v": [0, 1, None, 2]}
 
 

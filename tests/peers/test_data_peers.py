@@ -27,14 +27,18 @@ def all_rows(data):
     return [data.row(index) for index in range(len(data))]
 
 
-def test_csv_spectrum(shared):
+def test_csv_spectrum(shared, tmp_path):
     paths = sorted((shared / "data/csv-spectrum").glob("*.csv"))
     assert len(paths) == 11
     for path in paths:
-        rows = all_rows(mt.read_table(path, categorical=True))
+        # Packaging strips the carriage returns from the suite's CRLF files, so they are put back.
+        copy = tmp_path / path.name
+        line_end = b"\r\n" if "crlf" in path.name else b"\n"
+        copy.write_bytes(path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", line_end))
+        rows = all_rows(mt.read_table(copy, categorical=True))
         texts = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
         assert texts == json.loads(path.with_suffix(".json").read_text("utf-8")), path.name
-        assert len(mt.read_table(path)) == len(rows)
+        assert len(mt.read_table(copy)) == len(rows)
 
 
 def test_real_tables_agree_with_pandas(shared):
