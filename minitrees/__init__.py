@@ -13,6 +13,8 @@ _HOMES = {
     "BaggingClassifier": "models.bagging",
     "ForestClassifier": "models.forests",
     "ForestRegressor": "models.forests",
+    "from_sklearn": "models.from_sklearn",
+    "PredicateGraph": "explain.predicate_graph",
     "clone": "models.base",
     "accuracy": "models.metrics",
     "rms_error": "models.metrics",
@@ -41,6 +43,8 @@ _HOMES = {
     "Exhaustive": "grammar.search",
     "Genetic": "grammar.search",
     "CrossEntropy": "grammar.search",
+    "save": "output.model_file",
+    "load": "output.model_file",
 }
 
 __all__ = sorted(_HOMES)

@@ -37,6 +37,8 @@ from .models.validation import cross_validate as cross_validate
 from .models.validation import permutation_importances as permutation_importances
 from .models.validation import train_test_split as train_test_split
 from .models.validation import validation_curve as validation_curve
+from .output.model_file import load as load
+from .output.model_file import save as save
 from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
 
