@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -35,13 +36,15 @@ def write_table(path: Path, rows: int, columns: int, kind: str = "numbers") -> P
     return path
 
 
-def write_long(path: Path, lengths: list[int]) -> Path:
+def write_long(path: Path, lengths: list[int], stamp=lambda run, step: step) -> Path:
     draw = random.Random(0)
     steps = [",".join(f"{draw.gauss(0, 1):.5f}" for _ in range(6)) for _ in range(997)]
     with path.open("w") as file:
         file.write("run,step,a,b,c,d,e,f,label\n")
         for run, length in enumerate(lengths):
-            file.writelines(f"{run},{t},{steps[t % 997]},{'xy'[run % 2]}\n" for t in range(length))
+            file.writelines(
+                f"{run},{stamp(run, t)},{steps[t % 997]},{'xy'[run % 2]}\n" for t in range(length)
+            )
     return path
 
 
@@ -90,8 +93,8 @@ def tables(folder: Path, data: Path | None) -> Iterator[Row]:
 def series(folder: Path) -> Iterator[Row]:
     pandas, aeon = peer("pandas"), peer("aeon.datasets")
 
-    def by_pandas(path):
-        frame = pandas.read_csv(path).sort_values(["run", "step"])
+    def by_pandas(path, **options):
+        frame = pandas.read_csv(path, **options).sort_values(["run", "step"])
         return [steps.to_numpy() for _, steps in frame[list("abcdef")].groupby(frame["run"])]
 
     read = partial(mt.read_series, id="run", time="step", target="label")
@@ -104,6 +107,11 @@ def series(folder: Path) -> Iterator[Row]:
         theirs = pandas and partial(by_pandas, path)
         job = f"read_series, long CSV, {shape}"
         yield against(job, partial(read, path), "pandas", theirs, partial(read, large))
+
+    start = datetime(2024, 1, 1)
+    write_long(path, [200] * 200, lambda run, step: start + timedelta(hours=run, seconds=step))
+    theirs = pandas and partial(by_pandas, path, parse_dates=["step"])
+    yield against("read_series, long CSV, 40,000 dates", partial(read, path), "pandas", theirs)
 
     path, large = write_ts(folder / "a.ts", 200), write_ts(folder / "b.ts", 2000)
     theirs = aeon and partial(aeon.load_from_ts_file, str(path))

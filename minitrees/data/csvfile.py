@@ -13,7 +13,7 @@ from .columns import Column, Field, is_empty, packed
 from .inference import Gaps, NumberCells, TextCells
 from .layout import UNNAMED, Layout, find_layout
 from .records import batches
-from .schema import Names, Schema, match_fields, shown
+from .schema import Names, Schema, match_fields, numbered_as_in_training, shown
 from .source import Source
 from .table import Table
 
@@ -48,7 +48,7 @@ def read_csv(
     expect_header = not schema or schema.named
     layout = find_layout(source, options.delimiter, options.header, expected, expect_header)
     if schema:
-        layout, types = _types_of_training(layout, schema, roles, id)
+        layout, types = _types_of_training(layout, schema, roles, id, options.drop)
     else:
         types = _types_asked_for(layout, options, id)
     cells, lines, mark = _collect(source, layout, types, Gaps(own_gaps), options.decimal)
@@ -117,7 +117,7 @@ def _types_asked_for(layout: Layout, options: Options, id: Any) -> dict[int, Fie
 
 
 def _types_of_training(
-    layout: Layout, schema: Schema, roles: Sequence[Any], id: Any
+    layout: Layout, schema: Schema, roles: Sequence[Any], id: Any, drop: Any
 ) -> tuple[Layout, dict[int, Field | None]]:
     """Likewise for prediction. The layout comes back with the names that training used."""
     names, fields = Names(layout.names), schema.fields
@@ -127,8 +127,10 @@ def _types_of_training(
             at = names.find(role) if isinstance(role, str) else names.position(role)
             if at is not None:
                 others[at] = Field(layout.names[at], "categorical") if role is id else None
-    by_name = layout.named or (not schema.named and len(layout.names) > len(fields))
-    rest = [at for at in range(len(layout.names)) if not (by_name and at in others)]
+    dropped = names.select(drop)
+    kept = [at for at in range(len(layout.names)) if at not in dropped]
+    by_name = layout.named or numbered_as_in_training(schema, [layout.names[at] for at in kept])
+    rest = [at for at in kept if not (by_name and at in others)]
     found = match_fields(schema, [layout.names[at] for at in rest], by_name)
     types = {rest[at]: field for field, at in zip(fields, found) if at is not None}
     renamed = [types[at].name if at in types else name for at, name in enumerate(layout.names)]

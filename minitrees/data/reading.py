@@ -10,7 +10,7 @@ from .columns import is_empty
 from .convert import conform_table
 from .csvfile import Options, gap_words, read_csv
 from .datasets import DATASETS, read_bundled
-from .schema import Names, Schema, listed
+from .schema import Names, Schema, listed, numbered_as_in_training
 from .screening import check_cases
 from .series import Data, SeriesSet
 from .source import Source
@@ -88,20 +88,15 @@ def read_data(
             id, time, target = "recording", "step", "activity" if target is None else target
         source, encoding = read_bundled(source), None
     source, csv_options = Source(source, encoding), Options(**options)
-    if schema and not schema.series and source.is_ts():
-        raise InputError(f"the model was fitted on a table, but {source.name} holds series")
-    asked = series or any(given is not None for given in (id, time, step))
-    if schema.series if schema else asked or source.is_ts():
+    series = series or source.is_ts() or any(given is not None for given in (id, time, step))
+    if schema and series and not schema.series:
+        raise InputError(
+            f"the model was fitted on a table, so it cannot read {source.name} as series"
+        )
+    if series or (schema and schema.series):
         return _read_series(source, csv_options, schema, id, time, target, step, date_order)
     if schema:
-        table = _read_for_model(
-            source, csv_options, schema, schema.target if target is None else target
-        )
-        if len(table.columns) > len(schema.fields):
-            return (table.drop(-1), None) if is_empty(table.columns[-1]) else table.split_target()
-        if target is not None and target is not False:
-            raise InputError(f"{source.name} has no target column {target!r}")
-        return table, None
+        return _read_cases_for_model(source, csv_options, schema, target)
     table = read_csv(source, csv_options, roles=[target])
     if target is False:
         return table, None
@@ -127,6 +122,17 @@ def _read_for_model(source: Source, options: Options, schema: Schema, target: An
     return features.with_columns([*features.columns, *extra], named=schema.named)
 
 
+def _read_cases_for_model(
+    source: Source, options: Options, schema: Schema, target: Any
+) -> tuple[Table, list[Any] | None]:
+    table = _read_for_model(source, options, schema, schema.target if target is None else target)
+    if len(table.columns) > len(schema.fields):
+        return (table.drop(-1), None) if is_empty(table.columns[-1]) else table.split_target()
+    if target is not None and target is not False:
+        raise InputError(f"{source.name} has no target column {target!r}")
+    return table, None
+
+
 def _read_series(
     source: Source,
     options: Options,
@@ -145,9 +151,9 @@ def _read_series(
     step = parse_step(step) if step is not None else schema.step if schema else None
     if source.is_ts():
         series, labels = read_ts(source, gap_words(options, schema), step, date_order)
-        steps = (
-            series.steps if schema else Table(series.steps, options.categorical).drop(options.drop)
-        )
+        steps = Table(series.steps, options.categorical).drop(options.drop)
+        if schema and numbered_as_in_training(schema, steps.names):
+            steps = steps.with_columns(steps.columns, named=True)
         labels = None if target is False else labels
     elif schema is None:
         table = read_csv(source, options, None, [time, target], id)
@@ -158,9 +164,8 @@ def _read_series(
         id, time, target = _roles_in_file(table, schema, id, time, target)
         series, labels = gather_series(table, id, time, target, step, date_order)
         steps = series.steps
-    return SeriesSet.of(
-        conform_table(steps, schema) if schema else steps, series.starts, series.ids
-    ), labels
+    steps = conform_table(steps, schema) if schema else steps
+    return SeriesSet.of(steps, series.starts, series.ids), labels
 
 
 def _roles_in_file(table: Table, schema: Schema, id: Any, time: Any, target: Any) -> list[Any]:

@@ -80,6 +80,12 @@ def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int 
     return list(range(len(fields)))
 
 
+def numbered_as_in_training(schema: Schema, names: Sequence[str]) -> bool:
+    """Whether a file with no header has the columns that training left out, such as the target."""
+    known = {field.name for field in schema.fields} | {schema.target, schema.id, schema.time}
+    return not schema.named and len(names) > len(schema.fields) and names[-1] in known
+
+
 def default_names(count: int) -> list[str]:
     return [f"x{position}" for position in range(count)]
 

@@ -281,6 +281,8 @@ def test_a_model_from_a_file_with_no_header_reads_such_files():
     assert (cells(X), y) == ({"x1": ["blue", "red"], "x2": ["small", "big"]}, None)
     X, y = mt.read_data(file("no,red,big\n"), schema=schema)
     assert (cells(X), y) == ({"x1": ["red"], "x2": ["big"]}, ["no"])
+    assert "has 4 columns" in refusal(read, "no,red,big,7\n", schema=schema)
+    assert read("no,red,big,7\n", schema=schema, drop=3).row(0)["x1"] == "red"
 
 
 def test_quoted_cells_run_across_blocks():

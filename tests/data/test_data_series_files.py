@@ -198,6 +198,12 @@ def test_ts_time_stamps_line_the_channels_up():
     assert mt.read_series(file(dated))[0].row(0) == {"x0": [1, 2], "x1": [3, None]}
 
 
+def test_a_dropped_channel_stays_dropped():
+    schema = mt.read_series(file(TS), drop="x0")[0].schema
+    assert mt.read_series(file(TS), schema=schema)[0].row(1) == {"x1": [8]}
+    assert "has 3 channels" in refusal(mt.read_series, file("@data\n1:2:3\n"), schema=schema)
+
+
 def test_ts_and_long_files_serve_each_other_s_models():
     from_ts = mt.read_series(file(TS))[0].schema
     X, _ = mt.read_data(file("run,t,a,b\n1,0,5,6\n"), schema=from_ts, id="run", time="t")
