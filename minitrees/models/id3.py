@@ -8,7 +8,7 @@ from ..core.checks import one_of, whole
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_pessimistically
+from ..tree.pruning import Pruned, prune_by_errors
 from ..tree.sheet import Settings
 from ..tree.table_finder import TableLearner
 from ..tree.target import Target
@@ -56,10 +56,10 @@ class ID3Classifier(TreeModel, Classifier):
         assert isinstance(data, Table) and target.classes
         settings = Settings(
             criterion=one_of("criterion", self.criterion, ["entropy", "gain_ratio"]),
-            branching="each",
+            multiway=True,
             max_depth=depth_limit(self.max_depth),
             min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
             default=None if self.default is None else target.classes.index(self.default),
         )
         grower = TableLearner(data, target, settings)
-        return Pruned(grower, prune_pessimistically) if self.prune else grower
+        return Pruned(grower, prune_by_errors) if self.prune else grower

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ..core.checks import one_of, real
@@ -16,11 +17,6 @@ from ..tree.target import Target
 from .base import Classifier
 from .ensemble import Ensemble
 from .tree_model import TreeModel
-
-_GROWING = {
-    "pooled": Settings("gain_ratio", "one", min_samples_leaf=2, charge_thresholds=True),
-    "plain": Settings("entropy", "each"),
-}
 
 
 class RulesetClassifier(TreeModel, Classifier):
@@ -52,24 +48,30 @@ class RulesetClassifier(TreeModel, Classifier):
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        pooled = one_of("method", self.method, list(_GROWING)) == "pooled"
+        pooled = one_of("method", self.method, ["pooled", "plain"]) == "pooled"
         if self.min_gain is not None:
             min_gain = real("min_gain", self.min_gain, 0)
-        else:  # a small table cannot spare two rows for each rule
-            min_gain = min(2.0, len(data) / 50) if pooled else 0.0
+        else:  # a small table cannot spare a row for each rule
+            min_gain = min(1.0, len(data) / 100) if pooled else 0.0
         return RuleLearner(data, target, self._grower(data, target), pooled, min_gain)
 
     def _grower(self, data: Data, target: Target) -> Learner:
         tree = self.estimator
         if tree is None:
             if not isinstance(data, SeriesSet):
-                return TableLearner(data, target, _GROWING[self.method])
+                return TableLearner(data, target, self._settings(len(data)))
             from .grammar_trees import GrammarTreeClassifier
 
             tree = GrammarTreeClassifier()
         if not learns_one_member(tree):
             raise InputError(f"estimator must be a single tree classifier, not {tree!r}")
         return tree._learner(data, target)  # type: ignore[no-any-return]
+
+    def _settings(self, rows: int) -> Settings:
+        if self.method == "plain":
+            return Settings("entropy", multiway=True)
+        # A split of a handful of rows gives rules that would only be dropped again.
+        return Settings("gini", min_samples_split=min(12, max(2, math.isqrt(rows) // 4)))
 
 
 def learns_one_member(model: Any) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from ..core.checks import real
+from ..core.checks import real, whole
+from ..core.seeds import stream
 from ..data.series import Data
 from ..tree.blend import Blend
+from ..tree.committee import Committee
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_by_cost, prune_pessimistically
+from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target
+from ..tree.tuning import Folds
 from .base import Classifier, Regressor
 from .table_trees import TableTrees
 
@@ -47,12 +50,19 @@ class TreeClassifier(TableTrees, Classifier):
             return Pruned(
                 grower, partial(prune_by_cost, alpha=real("ccp_alpha", self.ccp_alpha, 0))
             )
-        return Pruned(grower, prune_pessimistically) if self.prune else grower
+        return Pruned(grower, prune_by_errors) if self.prune else grower
 
 
 class TreeRegressor(TableTrees, Regressor):
-    """A regression tree."""
+    """A regression tree, pruned by cost and complexity, with the cost set by cross-validation.
 
+    With `regularization` r above 0 the tree is left whole instead, and each prediction is blended
+    with those of nearby leaves: the leaf across the branch j levels up has weight r^j, for j up
+    to `max_height`. "auto" chooses r by cross-validation.
+    """
+
+    prune: bool
+    ccp_alpha: float | None
     regularization: Any
     max_height: int
 
@@ -76,10 +86,25 @@ class TreeRegressor(TableTrees, Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _learner(self, data: Data, target: Target) -> Learner:
-        return self._grower(data, target)
+    @property
+    def regularization_(self) -> float:
+        """The regularization in use: the one given, or the one that "auto" chose."""
+        blend = self._committee().blend
+        return blend.regularization if blend else 0.0
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        super()._fit(data, target, executor)
-        if self.regularization:
-            self.committee_.blend = Blend(self.regularization, self.max_height)
+        max_height = whole("max_height", self.max_height)
+        automatic = self.regularization == "auto"
+        regularization = 0.0 if automatic else real("regularization", self.regularization, 0, 1)
+        alpha = None if self.ccp_alpha is None else real("ccp_alpha", self.ccp_alpha, 0)
+        grower = self._grower(data, target)
+        folds = Folds(data, target, grower.afresh, stream(self._seed(), "folds"))
+        if automatic:
+            regularization = folds.best_regularization(max_height)
+        if alpha is None and self.prune and not regularization:
+            alpha = folds.best_alpha()
+        tree = grower.afresh(target.rows(), stream(self._seed()))
+        if alpha is not None:
+            tree = prune_by_cost(tree, alpha)
+        blend = Blend(regularization, max_height) if regularization else None
+        self.committee_ = Committee(self.schema_, None, [tree], blend=blend)

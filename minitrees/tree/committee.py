@@ -15,7 +15,7 @@ from .blend import Blend
 from .member import Member
 from .predicates import simplified
 from .router import Row, Step, follow, rows_of
-from .rules import Rule, RuleList, Rules
+from .rules import Rule, RuleList, Rules, laplace
 from .target import Summary
 from .tree import Tree
 
@@ -119,7 +119,7 @@ class Committee:
         if self.classes is not None:
             accuracy = max(summary.value)
             if not isinstance(member, RuleList):
-                accuracy = (accuracy * summary.size + 1) / (summary.size + 2)
+                accuracy = laplace(accuracy * summary.size, summary.size)
         premises = simplified(member.path(outcome))
         return Rule(premises, self.decide(summary.value), summary.size, accuracy)
 

@@ -66,19 +66,12 @@ class Judge:
     def scan(self, cells: Iterable[Cell], bar: float) -> Scan:
         raise NotImplementedError
 
-    def moved(self, payload: Any, sign: int) -> Any:
-        """The payload of a cell that moves to the left (+1) or back (-1)."""
-        return payload
-
 
 class SumJudge(Judge):
     """For numbers and for two classes, where a cell's payload is the sum of its targets."""
 
     __slots__ = ("gain",)
     gain: Callable[[Any, Any], float]  # of the left side's weight and sum
-
-    def moved(self, payload: Any, sign: int) -> Any:
-        return sign * payload
 
     def scan(self, cells: Iterable[Cell], bar: float) -> Scan:
         gain_of, fewest, most = self.gain, self.fewest, self.most

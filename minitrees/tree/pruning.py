@@ -1,4 +1,4 @@
-"""Pruning a grown tree: by C4.5's pessimistic errors, or by cost and complexity."""
+"""Pruning a grown tree: a split stays only if it earns its price."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from .grow import TreeLearner
 from .target import Summary
 from .tree import Tree
 
+_ERRORS_PER_BIT = 0.45  # just under a half, so that one odd case in four still gets its split
+
 
 class Pruned:
     """A learner that grows a tree and then prunes it."""
@@ -22,16 +24,20 @@ class Pruned:
         return self.prune(self.grow(rows, rng))
 
 
-def cheapest(tree: Tree, leaf_cost: Callable[[Summary], float]) -> set[int]:
-    """From the bottom up, find each node that costs no more as a leaf than as a subtree."""
+def cheapest(
+    tree: Tree, loss: Callable[[Summary], float], price: Callable[[int], float]
+) -> set[int]:
+    """From the bottom up, find the nodes that lose no more as a leaf than their subtree costs.
+
+    A subtree costs the loss of its leaves, plus the price of the split at each of its nodes.
+    """
     new_leaves = set()
-    subtree_costs: dict[int, float] = {}
+    below: dict[int, float] = {}
     tracing = wanted("trace")
     for node in reversed(range(len(tree))):
-        summary, parent = tree.summaries[node], tree.parents[node]
-        cost = leaf_cost(summary) if summary.size else 0.0
-        if node in subtree_costs:
-            subtree = subtree_costs[node]
+        cost, parent = loss(tree.summaries[node]), tree.parents[node]
+        if node in below:
+            subtree = below[node] + price(node)
             if cost <= subtree * (1 + 1e-12):
                 new_leaves.add(node)
             if tracing:
@@ -39,24 +45,30 @@ def cheapest(tree: Tree, leaf_cost: Callable[[Summary], float]) -> set[int]:
                 text = f"node {node + 1} costs {cost:.4g} as a leaf, {subtree:.4g} split: {verdict}"
                 emit("trace", text, node=node + 1, leaf=cost, subtree=subtree, verdict=verdict)
             cost = min(cost, subtree)
-        subtree_costs[parent] = subtree_costs.get(parent, 0.0) + cost
+        below[parent] = below.get(parent, 0.0) + cost
     return new_leaves
+
+
+def prune_by_errors(tree: Tree) -> Tree:
+    """A split of n cases must save about log2(n) / 2 errors, as BIC prices a parameter.
+
+    A price set by the node's own size prunes noise from a large table, and keeps a rare class.
+    """
+
+    def price(node: int) -> float:
+        size, weight, _, _ = tree.summaries[node]
+        branches = sum(tree.summaries[child].size > 0 for child in tree.children[node])
+        return _ERRORS_PER_BIT * math.log2(size) * math.log2(branches) * weight / size
+
+    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price))
 
 
 def prune_by_cost(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
+    return tree.pruned(costly_nodes(tree, alpha))
+
+
+def costly_nodes(tree: Tree, alpha: float) -> set[int]:
+    """The nodes that `prune_by_cost` turns into leaves."""
     price = alpha * tree.summaries[0].weight
-    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * leaf.impurity + price))
-
-
-def prune_pessimistically(tree: Tree, z: float = 1.0) -> Tree:
-    """C4.5's pruning: a leaf costs as many errors as it might well make on new cases."""
-    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * pessimistic_error(leaf, z)))
-
-
-def pessimistic_error(leaf: Summary, z: float) -> float:
-    """The upper end of Wilson's interval for the error rate, z standard deviations wide."""
-    size = leaf.size
-    rate = min(1.0, 1 - max(leaf.value) + 0.5 / size)  # with a continuity correction
-    spread = z * math.sqrt(rate * (1 - rate) / size + (z / (2 * size)) ** 2)
-    return (rate + z * z / (2 * size) + spread) / (1 + z * z / size)
+    return cheapest(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price)

@@ -12,6 +12,11 @@ from .router import Step, end, test
 from .target import Summary
 
 
+def laplace(right: float, support: float) -> float:
+    """An estimate of accuracy that a few cases cannot push to 1."""
+    return (right + 1) / (support + 2)
+
+
 class Rule(NamedTuple):
     """If all premises hold, then the prediction.
 

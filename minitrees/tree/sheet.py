@@ -20,7 +20,7 @@ class Settings(NamedTuple):
     """How a table's tree is grown. The estimators' parameters of the same names explain them."""
 
     criterion: str = "gini"  # or "entropy", "gain_ratio", "variance"
-    branching: str = "subsets"  # of categories; or "each" (ID3), or "one" against the rest
+    multiway: bool = False  # a branch for each category, as in ID3, instead of two subsets
     max_depth: float = math.inf
     min_samples_split: int = 2
     min_samples_leaf: int = 1
@@ -29,8 +29,7 @@ class Settings(NamedTuple):
     bin_factor: float = 0.0
     extreme: bool = False
     penalty: float = 0.0
-    default: int | None = None  # the class of a case that no "each" branch covers
-    charge_thresholds: bool = False  # C4.5's cost of log2(candidates) bits for picking a threshold
+    default: int | None = None  # the class of a case that no multiway branch covers
 
 
 class Sheet:

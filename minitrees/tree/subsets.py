@@ -47,13 +47,6 @@ def best_subset(cases: Cases, column: Categories, judge: Judge, bar: float) -> C
     return Cut(best[0], (codes[:middle], codes[middle:]), (best[3], judge.weight - best[3]))
 
 
-def best_single(cases: Cases, column: Categories, judge: Judge, bar: float) -> Cut | None:
-    """The best test of one category against the rest."""
-    groups = _groups(cases.tally(cases.codes(column)))
-    moves = [(position, sign) for position in range(len(groups)) for sign in (1, -1)]
-    return _best_of(groups, [moves[:1] if len(groups) == 2 else moves], judge, bar)
-
-
 def random_subset(
     cases: Cases, column: Categories, judge: Judge, bar: float, rng: Random
 ) -> Cut | None:
@@ -116,8 +109,8 @@ def _best_of(groups: Groups, plans: Iterable[Moves], judge: Judge, bar: float) -
         subset, cells = 0, []
         for position, sign in moves:
             subset ^= 1 << position
-            for _, count, weight, payload in groups[position]:
-                cells.append((subset, sign * count, sign * weight, judge.moved(payload, sign)))
+            for _, count, weight, label in groups[position]:
+                cells.append((subset, sign * count, sign * weight, label))
         if found := judge.scan([*cells, (-1, 0, 0, 0)], bar):
             best, bar = found, found[0] + judge.slack
     if not best:

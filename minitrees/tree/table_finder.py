@@ -11,18 +11,17 @@ from typing import Any
 from ..core.events import emit, wanted
 from ..data.table import Table
 from .cases import TINY, Cases
-from .coding import Categories, Coded, Numbers
+from .coding import Coded, Numbers
 from .criteria import Cut, Judge, entropy
 from .grow import Split, grow
 from .predicates import Predicate
 from .sheet import Settings, Sheet
-from .subsets import best_single, best_subset, branch_each, each_test, random_subset, subset_test
+from .subsets import best_subset, branch_each, each_test, random_subset, subset_test
 from .target import Summary, Target
 from .thresholds import best_threshold, random_threshold, sweep, threshold_test
 from .tree import Tree
 
 _ANY_CUT = -1.0  # a cut with no gain is still taken: XOR pays only one level down
-_CATEGORY_SEARCHES = {"subsets": best_subset, "one": best_single, "each": branch_each}
 
 
 class TableLearner:
@@ -38,6 +37,11 @@ class TableLearner:
         min_split = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
         return grow(finder, Cases.root(sheet, rows), settings.max_depth, min_split)
 
+    def afresh(self, rows: Sequence[int], rng: Random) -> Tree:
+        """A tree for which no feature counts as used yet."""
+        self.used = set()
+        return self(rows, rng)
+
 
 class TableFinder:
     def __init__(self, sheet: Sheet, rng: Random, used: set[int]) -> None:
@@ -45,7 +49,7 @@ class TableFinder:
         self.columns = list(sheet.columns)
         self.tracing = wanted("trace")
         numbers: Any = best_threshold
-        categories: Any = _CATEGORY_SEARCHES[self.settings.branching]
+        categories: Any = branch_each if self.settings.multiway else best_subset
         if self.settings.extreme:
             numbers, categories = (
                 partial(random_threshold, rng=rng),
@@ -91,14 +95,10 @@ class TableFinder:
         """C4.5's choice: of the tests with at least average gain, most gain per bit of split."""
         cuts: list[tuple[float, Coded, Cut]] = []
         for tried, column in enumerate(self._candidates(), 1):
-            cost, bar = 0.0, _ANY_CUT
-            if self.settings.charge_thresholds:
-                cost = self._threshold_cost(cases, column)
-                bar = cost + judge.slack
             if self.tracing:
                 self._trace(cases, column, judge)
-            if cut := self.searches[column.index](cases, column, judge, bar):
-                cuts.append(((cut.gain - cost) * self._worth(column), column, cut))
+            if cut := self.searches[column.index](cases, column, judge, _ANY_CUT):
+                cuts.append((cut.gain * self._worth(column), column, cut))
             if cuts and tried >= (self.settings.max_features or math.inf):
                 break
         best, bar = None, -math.inf
@@ -109,13 +109,6 @@ class TableFinder:
                 if ratio > bar:
                     best, bar = (column, cut), ratio + judge.slack
         return best
-
-    def _threshold_cost(self, cases: Cases, column: Coded) -> float:
-        if isinstance(column, Categories):
-            return 0.0
-        size = len(cases.rows)
-        values = min(size, column.gap) if column.codes and not column.binned else size
-        return math.log2(max(1, values - 1)) * cases.summary.weight / size
 
     def _candidates(self) -> Iterator[Coded]:
         return self._shuffled() if self.settings.max_features else iter(self.columns)

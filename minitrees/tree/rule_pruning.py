@@ -1,0 +1,129 @@
+"""Making rules shorter and fewer. Every set of cases here is a bit set."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from operator import and_
+from typing import NamedTuple
+
+from ..core.events import emit, wanted
+from ..core.text import printable
+from .coverage import Coverage, weigher
+from .predicates import Predicate, conjunction
+from .target import Target
+
+_Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0  # more caution favours rules that cover more
+_PRICE_OF_A_PREMISE = 0.2  # as a share of the price of a rule
+
+
+class Candidate(NamedTuple):
+    premises: Sequence[Predicate]
+    label: int
+    covered: int  # the cases, among those that judge it, for which the premises hold
+
+
+def pessimistic_accuracy(right: float, covered: float, z: float) -> float:
+    """The low end of Wilson's interval: the accuracy that a rule can be trusted to have."""
+    if not covered:
+        return 0.0
+    spread = z * math.sqrt(right * (covered - right) / covered + z * z / 4)
+    return (right + z * z / 2 - spread) / (covered + z * z)
+
+
+class RulePruner:
+    def __init__(self, coverage: Coverage, target: Target, rows: Sequence[int]) -> None:
+        self.coverage, self.classes, self.names = coverage, coverage.classes, target.classes or ()
+        self.weigh = weigher(rows, target)
+        self.tracing = wanted("trace")
+
+    def generalised(self, rule: Candidate, held_out: int) -> Candidate:
+        """The rule without the premises that its accuracy on held-out cases does not need."""
+        members, weigh = self.classes[rule.label], self.weigh
+
+        def accuracy(covered: int) -> float:
+            return pessimistic_accuracy(weigh(covered & members), weigh(covered), _Z_FOR_PREMISES)
+
+        return self._shortened(rule, held_out, accuracy, "pessimistic accuracy")
+
+    def ordered(self, rules: list[Candidate], judges: int) -> list[Candidate]:
+        """The different rules, the most accurate first."""
+        by_effect: dict[tuple[int, int], Candidate] = {}
+        for premises, label, _ in sorted(rules, key=lambda rule: len(rule.premises)):
+            covered = self.coverage.covered(premises, judges)
+            by_effect.setdefault((covered, label), Candidate(premises, label, covered))
+
+        def accuracy(rule: Candidate) -> float:
+            right = self.weigh(rule.covered & self.classes[rule.label])
+            return pessimistic_accuracy(right, self.weigh(rule.covered), _Z_FOR_ORDER)
+
+        return sorted(by_effect.values(), key=accuracy, reverse=True)
+
+    def useful(self, rules: list[Candidate], judges: int, price: float) -> list[Candidate]:
+        """Drop rules until each, in its place, gets more cases right than it costs."""
+        while True:
+            kept = self._revised(rules, judges, price, shorten=False)
+            if len(kept) == len(rules):
+                return kept
+            rules = kept
+
+    def shortened_in_place(self, rules: list[Candidate], judges: int) -> list[Candidate]:
+        """Drop the premises that the rules before and after make needless."""
+        return self._revised(rules, judges, 0.0, shorten=True)
+
+    def _revised(
+        self, rules: list[Candidate], judges: int, price: float, shorten: bool
+    ) -> list[Candidate]:
+        """One pass from the last rule to the first, which knows what the later ones get right."""
+        reaching = list(accumulate((~rule.covered for rule in rules), and_, initial=judges))
+        uncovered = reaching.pop() or judges
+        right_later = max(self.classes, key=lambda members: self.weigh(members & uncovered))
+        kept = []
+        for rule, reach in zip(reversed(rules), reversed(reaching)):
+            members = self.classes[rule.label]
+            gain = self._gain(members & reach, right_later & reach)
+            if shorten:
+                rule = self._shortened(rule, reach, gain, "cases gained")
+                rule = rule._replace(covered=self.coverage.covered(rule.premises, judges))
+            gained = gain(rule.covered)
+            if gained > price * (1 + _PRICE_OF_A_PREMISE * len(rule.premises)) + 1e-9:
+                kept.append(rule)
+                right_later = (right_later & ~rule.covered) | (rule.covered & members)
+            elif self.tracing:
+                emit("trace", f"{self._text(rule)}: drop the rule, cases gained {gained:.3g}")
+        return kept[::-1]
+
+    def _gain(self, right_here: int, right_later: int) -> Callable[[int], float]:
+        return lambda fired: self.weigh(fired & right_here) - self.weigh(fired & right_later)
+
+    def _shortened(
+        self, rule: Candidate, cases: int, merit: Callable[[int], float], measure: str
+    ) -> Candidate:
+        """Drop the least useful premise, again and again, while the merit does not fall."""
+        premises = list(rule.premises)
+        masks = list(map(self.coverage.mask, premises))
+        before = merit(self.coverage.covered(premises, cases))
+        while len(premises) > 1:
+            merits = list(map(merit, _all_but_each(masks, cases)))
+            after = max(merits)
+            if after < before:
+                break
+            needless = len(merits) - 1 - merits[::-1].index(after)  # the deepest, in a tie
+            if self.tracing:
+                step = f"drop {premises[needless]}, {measure} {before:.3g} -> {after:.3g}"
+                text = self._text(rule._replace(premises=premises))
+                emit("trace", f"{text}: {step}", before=before, after=after)
+            del premises[needless], masks[needless]
+            before = after
+        return rule._replace(premises=premises)
+
+    def _text(self, rule: Candidate) -> str:
+        return f"if {conjunction(rule.premises)} then {printable(self.names[rule.label])}"
+
+
+def _all_but_each(masks: list[int], cases: int) -> list[int]:
+    """For each mask, the cases in all the others; from running ANDs, so in linear time."""
+    before = accumulate(masks[:-1], and_, initial=cases)
+    after = list(accumulate(masks[:0:-1], and_, initial=cases))
+    return list(map(and_, before, reversed(after)))
