@@ -127,7 +127,7 @@ def _types_of_training(
             at = names.find(role) if isinstance(role, str) else names.position(role)
             if at is not None:
                 others[at] = Field(layout.names[at], "categorical") if role is id else None
-    dropped = names.select(drop)
+    dropped = names.select(None if layout.named and schema.named else drop)  # names need no help
     kept = [at for at in range(len(layout.names)) if at not in dropped]
     by_name = layout.named or numbered_as_in_training(schema, [layout.names[at] for at in kept])
     rest = [at for at in kept if not (by_name and at in others)]

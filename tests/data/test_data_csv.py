@@ -267,7 +267,7 @@ def test_prediction_files_are_read_with_the_training_types():
     assert list(X.row(1).values()) == [None, None, "FR", "010", None]
     assert X.column("country").categories == ("DE", "NA", "US", "FR")
     assert mt.read_data(file(CLEAN), schema=schema)[1] == EXPECTED["status"]
-    assert cells(read(CLEAN, schema=schema)) == EXPECTED
+    assert cells(read(CLEAN, schema=schema, drop="only in training")) == EXPECTED
     unfilled = CLEAN.replace("good", "").replace("bad", "")
     assert mt.read_data(file(unfilled), schema=schema)[1] is None
     assert mt.read_data(file(CLEAN.replace("good", "")), schema=schema, target=False)[1] is None
