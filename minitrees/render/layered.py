@@ -42,13 +42,16 @@ class Layout(NamedTuple):
 
 
 def layered(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
-    """Place nodes of these widths. A slot's `x` is its middle."""
+    """Place nodes of these widths, with dead ends at the bottom. A slot's `x` is its middle."""
     layers = _layers(len(widths), _without_cycles(len(widths), edges))
+    for dead_end in {edge.target for edge in edges} - {edge.source for edge in edges}:
+        layers[dead_end] = max(layers)
     nodes = [Slot(2 * layer, width) for layer, width in zip(layers, widths)]
     routes = _routes(nodes, edges)
     rows = _rows(nodes)
     _untangle(rows)
     _straighten(rows)
+    _remove_kinks(rows)
     left = min((row[0].x - row[0].width / 2 for row in rows), default=0)
     right = max((row[-1].x + row[-1].width / 2 for row in rows), default=0)
     for row in rows:
@@ -169,6 +172,24 @@ def _straighten(rows: list[list[Slot]]) -> None:
                 wishes.append((_mean_x(neighbours, 0) - offset, sum(neighbours.values()) or 0.01))
             for slot, offset, shift in zip(row, packed, _nearest_rising(wishes)):
                 slot.x = offset + shift
+
+
+def _remove_kinks(rows: list[list[Slot]]) -> None:
+    """Line each passing edge up with its slot in the next row, wherever there is room."""
+    for upwards in False, True:
+        for row in reversed(rows) if upwards else rows:
+            for place in [*range(len(row)), *reversed(range(len(row)))]:
+                slot = row[place]
+                if slot.width:
+                    continue
+                neighbours = slot.below if upwards else slot.above
+                x = max(neighbours, key=neighbours.__getitem__).x
+                left, right = row[max(place - 1, 0) : place], row[place + 1 : place + 2]
+                gaps = [x - s.x - s.width / 2 for s in left] + [
+                    s.x - s.width / 2 - x for s in right
+                ]
+                if min(gaps, default=_GAP) >= _GAP / 2:
+                    slot.x = x
 
 
 def _nearest_rising(wishes: list[tuple[float, float]]) -> list[float]:

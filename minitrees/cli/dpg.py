@@ -1,0 +1,200 @@
+"""Explain a forest by its decision predicate graph.
+
+It fits a forest on 70% of the data and scores it on the rest, or takes a saved model, and
+writes the scores, the communities and constraints, and a table of the nodes.
+
+  minitrees dpg --ds iris --l 5 --pv 0.001 --t 2 --plot
+  minitrees dpg --data loans.csv --target status --trees 20 --plot --color-by betweenness
+  minitrees dpg --data loans.csv --model loans.json --dir results
+"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from ..core.checks import real, whole
+from ..core.errors import InputError, MinitreesError
+from ..core.text import counted, exact, rounded
+from .choosing import decide_task
+from .inputs import add_data_options, add_plugin_option, check_outputs, load_model, read
+from .terminal import csv_text, deliver, say, tamed
+
+_COLUMNS = ["Label", "Degree", "In degree nodes", "Out degree nodes"]
+_COLUMNS += ["Betweenness centrality", "Local reaching centrality"]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    about = "a file, or a bundled set such as iris (the default), wine, cancer, digits or diabetes"
+    add("--data", "--dataset", "--ds", metavar="DATA", help=about)
+    add("--target-column", "--target_column", dest="target", metavar="COL", help="as --target")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--trees", "--n_learners", "--l", metavar="N", type=int, help="default: 5")
+    source("--model", metavar="MODEL", help="explain this saved model on all of the data")
+    add_plugin_option(parser)
+    add("--task", choices=["classify", "regress"], help="default: decided from the target")
+    add(
+        "--seed", metavar="N", type=int, default=0, help="for the split and the forest (default: 0)"
+    )
+    about = "drop paths rarer than this share of all paths (default: 0)"
+    add("--min-path-share", "--pv", metavar="SHARE", type=float, default=0.0, help=about)
+    about = "round thresholds (default: to a thousandth of each feature's range)"
+    add("--decimals", "--t", metavar="N", type=int, help=about)
+    about = (
+        "for centralities: inverse makes busy edges short; count gives the dpg package's numbers"
+    )
+    add("--weight", choices=["inverse", "count"], help=about)
+    about = "how to find communities (default: outcome)"
+    add("--method", choices=["outcome", "propagation", "louvain"], default="outcome", help=about)
+    about = "the share of each class that its constraint must hold for (default: 1)"
+    add("--coverage", metavar="SHARE", type=float, default=1.0, help=about)
+    add("--output-dir", "--dir", metavar="DIR", default=".", help="for the files (default: here)")
+    _add_picture_arguments(parser)
+    add_data_options(parser)
+
+
+def _add_picture_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the picture (any of these draws it)")
+    add, color = group.add_argument, group.add_mutually_exclusive_group().add_argument
+    add("--plot", action="store_true", help="draw the graph, as SVG and as DOT")
+    add("--plot-dir", "--save_plot_dir", metavar="DIR", help="default: with the other files")
+    color("--color-by", "--attribute", metavar="METRIC", help='such as "Betweenness Centrality"')
+    color("--communities", action="store_true", help="colour by community (the default)")
+    about = "give classes their own colours, and leave them out of a metric's scale"
+    add("--mark-classes", "--class_flag", action="store_true", help=about)
+    add(
+        "--max-nodes",
+        metavar="N",
+        type=int,
+        help="draw the N busiest nodes of a large graph (default: 40)",
+    )
+
+
+def run(options: Namespace) -> None:
+    from .. import PredicateGraph
+
+    real("--min-path-share", options.min_path_share, 0, 1, "[]")
+    real("--coverage", options.coverage, 0, 1, "(]")
+    picture = _picture_options(options)
+    source = _source(options)
+    model = None if options.model is None else load_model(options)
+    X, y = read(options, source, schema=model and model.schema_)
+    _make_folder(options.output_dir)
+    _make_folder(options.plot_dir)
+    if model is None:
+        model, X, stats = _fit(options, X, y)
+    else:
+        stats = _stats(model, X, y, "of the data, which the model may have been fitted on")
+    graph = PredicateGraph(model, X, options.min_path_share, options.decimals)
+    name = _name(options, len(model.committee_.members))
+    files = {
+        f"{name}_stats.txt": tamed(stats),
+        f"{name}_dpg_metrics.txt": tamed(_summary(graph, options)),
+        f"{name}_node_metrics.csv": _node_table(graph, options.weight),
+    }
+    files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
+    if picture:
+        from ..render.graph_sources import graph_dot
+        from ..render.graph_svg import graph_svg
+
+        stem = os.path.join(options.plot_dir or options.output_dir, name)
+        files[f"{stem}.svg"] = graph_svg(graph, **picture)
+        files[f"{stem}.dot"] = graph_dot(graph, **picture)
+    say(stats.partition("\n\n")[0].rstrip())
+    say(f"\n{graph.headline()}\n{graph.communities(options.method, options.seed)}")
+    check_outputs(files, [source, options.model, *options.plugin])
+    for path, text in files.items():
+        deliver(text, path)
+
+
+def _source(options: Namespace) -> str:
+    if options.data is None and options.model is not None:
+        raise InputError("--model needs --data: the graph counts the paths that cases take")
+    source: str = options.data or "iris"
+    return "breast_cancer" if source == "cancer" and not os.path.isfile(source) else source
+
+
+def _name(options: Namespace, trees: int) -> str:
+    data = "stdin" if options.data == "-" else os.path.basename(options.data or "iris")
+    stem = os.path.splitext(data.removesuffix(".gz"))[0]
+    decimals = "auto" if options.decimals is None else options.decimals
+    return f"{stem}_l{trees}_pv{exact(options.min_path_share)}_t{decimals}"
+
+
+def _picture_options(options: Namespace) -> dict[str, Any] | None:
+    asked = [options.plot_dir, options.color_by, options.communities, options.mark_classes]
+    if not options.plot and not any(asked) and options.max_nodes is None:
+        return None
+    from ..render.graph_view import COLORINGS, MOST_NODES
+
+    words = (options.color_by or "community").casefold().replace("_", " ").replace("-", " ").split()
+    color = "_".join(word for word in words if word not in ("centrality", "nodes"))
+    if color not in COLORINGS:
+        known = ", ".join(COLORINGS.values())
+        raise InputError(f"cannot colour by {options.color_by!r}; choose one of {known}")
+    picture = {name: vars(options)[name] for name in ("weight", "method", "mark_classes")}
+    if options.max_nodes is not None:
+        picture["max_nodes"] = whole("--max-nodes", options.max_nodes, 2, MOST_NODES)
+    return {"color": color, "random_state": options.seed, **picture}
+
+
+def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
+    """A forest, the cases that it was fitted on, and its scores on the others."""
+    from .. import ForestClassifier, ForestRegressor, train_test_split
+
+    if y is None:
+        raise InputError(f"{options.data} has no labels to learn from")
+    classes = (options.task or decide_task(X, y)[0]) == "classify"
+    kind: Any = ForestClassifier if classes else ForestRegressor
+    if X.schema.series:
+        from .. import GrammarForestClassifier
+
+        classes, kind = True, GrammarForestClassifier
+    trees = whole("--trees", 5 if options.trees is None else options.trees, 1)
+    parts = train_test_split(X, y, 0.3, stratify=classes, random_state=options.seed)
+    X_train, X_test, y_train, y_test = parts
+    model = kind(n_estimators=trees, random_state=options.seed).fit(X_train, y_train)
+    return model, X_train, _stats(model, X_test, y_test, "held out from the fit")
+
+
+def _stats(model: Any, X: Any, y: Any, which: str) -> str:
+    from .. import accuracy, classification_report, confusion_matrix, r_squared, rms_error
+    from ..data.convert import match_labels
+
+    if not y:
+        return f"Model: {model!r}\nNo scores: there are no labelled cases to test on.\n"
+    predicted = model.predict(X)
+    lines = [f"Model: {model!r}", f"Scored on {counted(len(y), 'case')} {which}"]
+    if hasattr(model, "classes_"):
+        y = match_labels(y, model.classes_)
+        lines.append(f"Accuracy: {accuracy(y, predicted):.3f}")
+        lines.append(f"\nConfusion matrix:\n{confusion_matrix(y, predicted)}")
+        lines.append(f"\nClassification report:\n{classification_report(y, predicted)}")
+    else:
+        lines.append(f"RMS error: {rounded(rms_error(y, predicted))}")
+        lines.append(f"R squared: {r_squared(y, predicted):.3f}")
+    return "\n".join(lines) + "\n"
+
+
+def _summary(graph: Any, options: Namespace) -> str:
+    lines = [graph.headline(), "", "Constraints:", str(graph.constraints(options.coverage))]
+    lines += ["", "Communities, with their most telling predicates first:"]
+    for community in graph.communities(options.method, options.seed):
+        lines.append(community.describe(most=len(community)))
+    return "\n".join(lines) + "\n"
+
+
+def _node_table(graph: Any, weight: str | None) -> str:
+    metrics = [graph.degrees(), graph.in_degrees(), graph.out_degrees()]
+    metrics += [graph.betweenness(weight), graph.local_reaching(weight)]
+    rows = [[str(node), *(metric[node] for metric in metrics)] for node in graph.nodes]
+    return csv_text([_COLUMNS, *rows])
+
+
+def _make_folder(folder: str | None) -> None:
+    try:
+        os.makedirs(folder or ".", exist_ok=True)
+    except OSError as error:
+        raise MinitreesError(f"cannot make the folder {folder}: {error.strerror}") from None
