@@ -16,6 +16,8 @@ _HOMES = {
     "from_sklearn": "models.from_sklearn",
     "PredicateGraph": "explain.predicate_graph",
     "clone": "models.base",
+    "draw": "output.draw",
+    "report": "output.report",
     "accuracy": "models.metrics",
     "rms_error": "models.metrics",
     "r_squared": "models.metrics",
@@ -45,6 +47,9 @@ _HOMES = {
     "CrossEntropy": "grammar.search",
     "save": "output.model_file",
     "load": "output.model_file",
+    "GPClassifier": "models.gaussian",
+    "GPRegressor": "models.gaussian",
+    "export": "output.export",
 }
 
 __all__ = sorted(_HOMES)

@@ -22,6 +22,8 @@ from .models.base import clone as clone
 from .models.forests import ForestClassifier as ForestClassifier
 from .models.forests import ForestRegressor as ForestRegressor
 from .models.from_sklearn import from_sklearn as from_sklearn
+from .models.gaussian import GPClassifier as GPClassifier
+from .models.gaussian import GPRegressor as GPRegressor
 from .models.grammar_trees import GrammarForestClassifier as GrammarForestClassifier
 from .models.grammar_trees import GrammarTreeClassifier as GrammarTreeClassifier
 from .models.id3 import ID3Classifier as ID3Classifier
@@ -37,8 +39,11 @@ from .models.validation import cross_validate as cross_validate
 from .models.validation import permutation_importances as permutation_importances
 from .models.validation import train_test_split as train_test_split
 from .models.validation import validation_curve as validation_curve
+from .output.draw import draw as draw
+from .output.export import export as export
 from .output.model_file import load as load
 from .output.model_file import save as save
+from .output.report import report as report
 from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
 

@@ -11,4 +11,6 @@ MODELS = {
     "BaggingClassifier": "bagging",
     "ForestClassifier": "forests",
     "ForestRegressor": "forests",
+    "GPClassifier": "gaussian",
+    "GPRegressor": "gaussian",
 }

@@ -1,0 +1,294 @@
+"""Covariance functions. Each gives its values on many pairs of points, and their gradient."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations_with_replacement, product, starmap, zip_longest
+from math import exp
+from operator import add, mul
+from typing import Any, NamedTuple
+
+from ..core.compat import dot
+from ..core.errors import InputError
+from .linalg import Vector, unpack
+from .parameters import Parameter, Part, Priors
+
+Point = tuple[float, ...]
+
+
+class Pairs(NamedTuple):
+    """Pairs of points: all those `within` a set (packed), or `between` two, or each with itself."""
+
+    kind: str  # "within", "between" or "itself"
+    points: Sequence[Point]
+    others: Sequence[Point] = ()
+
+    def apply(self, function: Callable[[Any, Any], float]) -> Iterable[float]:
+        if self.kind == "within":
+            return starmap(function, combinations_with_replacement(self.points, 2))
+        if self.kind == "between":
+            return starmap(function, product(self.points, self.others))
+        return map(function, self.points, self.points)
+
+    def transformed(self, change: Callable[[Point], Point]) -> Pairs:
+        return Pairs(self.kind, list(map(change, self.points)), list(map(change, self.others)))
+
+
+class Kernel(Part):
+    """The base of all kernels. They can be added and multiplied."""
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        raise NotImplementedError
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        """The gradient of `weights . covariances`, for pairs within a set.
+
+        This form serves every kernel whose only parameter is its scale.
+        """
+        return [2 * dot(weights, self.covariances(pairs))]
+
+    def __call__(self, a: Iterable[float], b: Iterable[float]) -> float:
+        """The covariance of two cases."""
+        first, second = tuple(a), tuple(b)
+        self.check(len(first))
+        self.check(len(second))
+        return self.covariances(Pairs("between", [first], [second]))[0]
+
+    def __add__(self, other: Kernel) -> Kernel:
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: Kernel) -> Kernel:
+        return Product(self, other) if isinstance(other, Kernel) else NotImplemented
+
+
+class Stationary(Kernel):
+    """scale^2 * shape(r), where r is the distance measured in length scales.
+
+    Give one length scale, or one per feature. With `groups`, feature i takes the length scale
+    numbered `groups[i]`, which lets the indicators of one categorical column share theirs.
+    """
+
+    def __init__(
+        self,
+        length_scale: float | Iterable[float] = 1.0,
+        scale: float = 1.0,
+        *,
+        priors: Priors = None,
+        groups: Sequence[int] | None = None,
+    ) -> None:
+        super().__init__(priors, length_scale=length_scale, scale=scale)
+        self.groups = groups
+
+    def _shape(self, distances: Iterable[float], height: float) -> Vector:
+        """height * shape(r)."""
+        raise NotImplementedError
+
+    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+        """weight * -shape'(r) / r."""
+        raise NotImplementedError
+
+    def _groups(self, n_features: int) -> Sequence[int]:
+        if self.groups is not None:
+            return self.groups
+        count = len(self.values["length_scale"])
+        return [0] * n_features if count == 1 else range(count)
+
+    def check(self, n_features: int) -> None:
+        groups, count = self._groups(n_features), len(self.values["length_scale"])
+        if len(groups) != n_features or not set(groups) <= set(range(count)):
+            raise InputError(f"{count} length scales do not fit {n_features} features")
+
+    def _scaled(self, pairs: Pairs) -> Pairs:
+        origin = pairs.points[0]  # subtracted first, so that a large offset costs no digits
+        lengths = [self.values["length_scale"][group] for group in self._groups(len(origin))]
+        return pairs.transformed(
+            lambda point: tuple([(x - o) / length for x, o, length in zip(point, origin, lengths)])
+        )
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        return self._shape(self._scaled(pairs).apply(math.dist), self["scale"] ** 2)
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        scaled, variance = self._scaled(pairs), self["scale"] ** 2
+        distances = list(scaled.apply(math.dist))
+        spreads = _weighted_spreads(scaled.points, self._fall(distances, weights))
+        by_length = [0.0] * len(self.values["length_scale"])
+        for group, spread in zip(self._groups(len(spreads)), spreads):
+            by_length[group] += variance * spread
+        return [*by_length, 2 * dot(weights, self._shape(distances, variance))]
+
+
+def _weighted_spreads(points: Sequence[Point], weights: Vector) -> Vector:
+    """For each feature, the sum over packed pairs (a, b) of weight * (a - b)^2.
+
+    The square is multiplied out, so that the work on pairs is all in dot products.
+    """
+    columns = [column[:0:-1] for column in unpack(weights, len(points))]  # last point first
+    as_second = [*map(sum, zip_longest(*columns, fillvalue=0.0)), 0.0][::-1]
+    totals = list(map(add, map(sum, columns), as_second))
+    spreads = []
+    for feature in zip(*points):
+        backwards = feature[::-1]
+        cross = sum(x * dot(c, backwards[: len(c)]) for x, c in zip(feature, columns) if x)
+        spreads.append(dot(totals, map(mul, feature, feature)) - 2 * cross)
+    return spreads
+
+
+_ROOT_3, _ROOT_5 = math.sqrt(3), math.sqrt(5)
+
+
+class Matern12(Stationary):
+    """exp(-r): continuous but rough functions."""
+
+    def _shape(self, distances: Iterable[float], height: float) -> Vector:
+        return [height * exp(-r) for r in distances]
+
+    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+        # The pole at zero is cancelled by the squared differences that this multiplies.
+        return [w * exp(-r) / r if r > 1e-8 else 0.0 for r, w in zip(distances, weights)]
+
+
+class Matern32(Stationary):
+    """(1 + s) exp(-s) with s = sqrt(3) r: functions with one derivative."""
+
+    def _shape(self, distances: Iterable[float], height: float) -> Vector:
+        return [height * (1.0 + _ROOT_3 * r) * exp(-_ROOT_3 * r) for r in distances]
+
+    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+        return [3.0 * w * exp(-_ROOT_3 * r) for r, w in zip(distances, weights)]
+
+
+class Matern52(Stationary):
+    """(1 + s + s^2 / 3) exp(-s) with s = sqrt(5) r: functions with two derivatives."""
+
+    def _shape(self, distances: Iterable[float], height: float) -> Vector:
+        return [height * (1.0 + r * (_ROOT_5 + 5 / 3 * r)) * exp(-_ROOT_5 * r) for r in distances]
+
+    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+        return [
+            5 / 3 * w * (1.0 + _ROOT_5 * r) * exp(-_ROOT_5 * r) for r, w in zip(distances, weights)
+        ]
+
+
+class SquaredExponential(Stationary):
+    """exp(-r^2 / 2): very smooth functions."""
+
+    def _shape(self, distances: Iterable[float], height: float) -> Vector:
+        return [height * exp(-0.5 * r * r) for r in distances]
+
+    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+        return [w * exp(-0.5 * r * r) for r, w in zip(distances, weights)]
+
+
+class Periodic(Kernel):
+    """scale^2 exp(-2 sum(sin^2(pi (a - b) / period)) / smoothness^2), summed over the features."""
+
+    def __init__(
+        self,
+        period: float = 1.0,
+        smoothness: float = 1.0,
+        scale: float = 1.0,
+        *,
+        priors: Priors = None,
+    ) -> None:
+        super().__init__(priors, period=period, smoothness=smoothness, scale=scale)
+
+    def _angles(self, a: Point, b: Point) -> Vector:
+        return [math.pi * (x - y) / self["period"] for x, y in zip(a, b)]
+
+    def _exponent(self, a: Point, b: Point) -> float:
+        return 2 * sum(math.sin(t) ** 2 for t in self._angles(a, b)) / self["smoothness"] ** 2
+
+    def _by_period(self, a: Point, b: Point) -> float:
+        return 2 * sum(t * math.sin(2 * t) for t in self._angles(a, b)) / self["smoothness"] ** 2
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        variance = self["scale"] ** 2
+        return [variance * exp(-exponent) for exponent in pairs.apply(self._exponent)]
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        weighted = list(map(mul, weights, self.covariances(pairs)))
+        by_period = dot(weighted, pairs.apply(self._by_period))
+        return [by_period, 2 * dot(weighted, pairs.apply(self._exponent)), 2 * sum(weighted)]
+
+
+class _ScaleOnly(Kernel):
+    def __init__(self, scale: float = 1.0, *, priors: Priors = None) -> None:
+        super().__init__(priors, scale=scale)
+
+    def _unscaled(self, pairs: Pairs) -> Iterable[float]:
+        raise NotImplementedError
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        variance = self["scale"] ** 2
+        return [variance * value for value in self._unscaled(pairs)]
+
+
+class Linear(_ScaleOnly):
+    """scale^2 (a . b): straight lines through the origin."""
+
+    def _unscaled(self, pairs: Pairs) -> Iterable[float]:
+        return pairs.apply(dot)
+
+
+class Constant(_ScaleOnly):
+    """scale^2: an unknown offset."""
+
+    def _unscaled(self, pairs: Pairs) -> Iterable[float]:
+        return pairs.apply(lambda a, b: 1.0)
+
+
+class Noise(_ScaleOnly):
+    """scale^2 for a case with itself, and 0 for two cases, even at the same place."""
+
+    def _unscaled(self, pairs: Pairs) -> Iterable[float]:
+        size = len(pairs.points)
+        cases = Pairs(
+            pairs.kind, [(i,) for i in range(size)], [(size,) for _ in range(len(pairs.others))]
+        )
+        return cases.apply(lambda a, b: float(a == b))
+
+
+class _Combination(Kernel):
+    def __init__(self, left: Kernel, right: Kernel) -> None:
+        super().__init__()
+        self.left, self.right = left, right
+
+    def parameters(self) -> list[Parameter]:
+        return self.left.parameters() + self.right.parameters()
+
+    def at(self, values: Iterator[float]) -> _Combination:
+        return type(self)(self.left.at(values), self.right.at(values))
+
+    def check(self, n_features: int) -> None:
+        self.left.check(n_features)
+        self.right.check(n_features)
+
+
+class Sum(_Combination):
+    """`left + right`."""
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        return list(map(add, self.left.covariances(pairs), self.right.covariances(pairs)))
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        return self.left.gradient(pairs, weights) + self.right.gradient(pairs, weights)
+
+    def __repr__(self) -> str:
+        return f"({self.left} + {self.right})"
+
+
+class Product(_Combination):
+    """`left * right`."""
+
+    def covariances(self, pairs: Pairs) -> Vector:
+        return list(map(mul, self.left.covariances(pairs), self.right.covariances(pairs)))
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        for_left = list(map(mul, weights, self.right.covariances(pairs)))
+        for_right = list(map(mul, weights, self.left.covariances(pairs)))
+        return self.left.gradient(pairs, for_left) + self.right.gradient(pairs, for_right)
+
+    def __repr__(self) -> str:
+        return f"{self.left} * {self.right}"

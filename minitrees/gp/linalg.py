@@ -1,0 +1,153 @@
+"""The Cholesky factor of a covariance matrix, and what can be done with it.
+
+A symmetric matrix is *packed*: one flat list with each column from the diagonal down, which is
+the order of `itertools.combinations_with_replacement`.
+"""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, repeat
+
+from ..core.compat import dot
+from ..core.errors import InputError
+
+Vector = list[float]
+
+
+class SingularError(InputError, ArithmeticError):
+    """A matrix has no Cholesky factor. A sampler rejects the proposal that led to it."""
+
+
+def diagonal_positions(size: int) -> list[int]:
+    """Where a packed matrix keeps its diagonal."""
+    return list(accumulate(range(size, 0, -1), initial=0))[:-1]
+
+
+def unpack(packed: Vector, size: int) -> list[Vector]:
+    """The columns of a packed matrix, each from the diagonal down."""
+    return [packed[start : start + size - j] for j, start in enumerate(diagonal_positions(size))]
+
+
+def moved(start: Iterable[float], amount: float, direction: Iterable[float]) -> Vector:
+    """start + amount * direction."""
+    return [x + amount * d for x, d in zip(start, direction)]
+
+
+class _Rows:
+    """Rows that grow a column at a time. All the cubic work is done by `subtract_from`."""
+
+    def __init__(self, count: int) -> None:
+        self.rows: list[Vector] = [[] for _ in range(count)]
+        self.squares = [0.0] * count  # the squared length of each row
+
+    def extend(self, column: Vector) -> None:
+        for row, value in zip(self.rows, column):
+            row.append(value)
+        self.squares = [square + value * value for square, value in zip(self.squares, column)]
+
+    def subtract_from(
+        self, totals: Iterable[float], vector: Iterable[float], divisor: float
+    ) -> Vector:
+        """(total - row . vector) / divisor, for each row.
+
+        `math.dist` is the one quick loop over two vectors that every Python has, and
+        2 a.b = |a|^2 + |b|^2 - |a - b|^2. That is accurate when a and b are of like size.
+        """
+        other = tuple(vector)
+        square = math.hypot(*other) ** 2
+        distances = map(math.dist, self.rows, repeat(other))
+        return [
+            (total - 0.5 * (own + square - distance * distance)) / divisor
+            for total, own, distance in zip(totals, self.squares, distances)
+        ]
+
+
+class Cholesky:
+    """The lower triangular L for which L L' is a packed matrix.
+
+    `diagonal[i]` is L[i][i], `rows[i]` is what stands left of it and `columns[i]` what is below.
+    """
+
+    def __init__(self, packed: Vector, size: int) -> None:
+        self.diagonal: Vector = []
+        self.rows: list[Sequence[float]] = []
+        self.columns: list[Sequence[float]] = []
+        waiting = _Rows(size)
+        for variance, *covariances in unpack(packed, size):
+            row = waiting.rows.pop(0)
+            unexplained = variance - waiting.squares.pop(0)
+            if not 0 < unexplained < math.inf:
+                raise SingularError("the covariance matrix is not positive definite")
+            pivot = math.sqrt(unexplained)
+            column = waiting.subtract_from(covariances, row, pivot)
+            waiting.extend(column)
+            self.diagonal.append(pivot)
+            self.rows.append(row)
+            self.columns.append(column)
+
+    def compact(self) -> Cholesky:
+        """Keep only what solving needs, in a quarter of the memory."""
+        self.rows = [array("d", row) for row in self.rows]
+        self.columns = []
+        return self
+
+    def times(self, x: Sequence[float]) -> Vector:
+        """L x."""
+        return [dot(row, x[:i]) + self.diagonal[i] * x[i] for i, row in enumerate(self.rows)]
+
+    def transposed_times(self, x: Sequence[float]) -> Vector:
+        """L' x."""
+        return [
+            self.diagonal[j] * x[j] + dot(column, x[j + 1 :])
+            for j, column in enumerate(self.columns)
+        ]
+
+    def solve(self, b: Iterable[float]) -> Vector:
+        """The x for which L x = b."""
+        x: Vector = []
+        for value, row, pivot in zip(b, self.rows, self.diagonal):
+            x.append((value - dot(row, x)) / pivot)
+        return x
+
+    def transposed_solve(self, b: Sequence[float]) -> Vector:
+        """The x for which L' x = b."""
+        x: Vector = []
+        for j in reversed(range(len(b))):
+            x.insert(0, (b[j] - dot(self.columns[j], x)) / self.diagonal[j])
+        return x
+
+    def solve_covariances(self, matrix: Vector, count: int) -> tuple[list[Vector], Vector]:
+        """`solve` for each of the `count` columns of a flat matrix; and the squared lengths."""
+        solved = _Rows(count)
+        for i, (row, pivot) in enumerate(zip(self.rows, self.diagonal)):
+            solved.extend(solved.subtract_from(matrix[i * count : (i + 1) * count], row, pivot))
+        return solved.rows, solved.squares
+
+    def pull_back(self, left: Vector, right: Vector, on_diagonal: Vector) -> Vector:
+        """Turn a gradient by the entries of L into one by the entries of the packed matrix.
+
+        The gradient by L[i][j] is left[i] * right[j], or on_diagonal[i] where i = j. It equals
+        the lower triangle of W L, where W is the symmetric answer with its diagonal doubled,
+        so W can be solved for from its last column back.
+        """
+        known = _Rows(0)  # the finished corner of W, last row and column first
+        columns = []
+        for j in reversed(range(len(left))):
+            below, pivot = self.columns[j][::-1], self.diagonal[j]
+            balance = math.sqrt(max(known.squares, default=0.0)) or 1.0
+            balance /= math.hypot(*below) + 1e-100 * pivot  # makes the vectors of like size
+            weight = balance * right[j]
+            column = known.subtract_from(
+                [weight * value for value in left[:j:-1]],
+                [balance * value for value in below],
+                balance * pivot,
+            )
+            corner = (on_diagonal[j] - dot(column, below)) / pivot
+            known.extend(column)
+            known.rows.append([*column, corner])
+            known.squares.append(math.hypot(*column, corner) ** 2)
+            columns.append([corner / 2, *reversed(column)])
+        return list(chain.from_iterable(reversed(columns)))

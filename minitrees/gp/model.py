@@ -1,0 +1,171 @@
+"""A Gaussian process with its data: the log posterior, and the ways to fit it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from ..core.checks import whole
+from ..core.compat import dot
+from ..core.errors import InputError
+from ..core.seeds import stream
+from . import cost, ep
+from .chains import Chains, run_chains
+from .diagnostics import Diagnostics, monte_carlo_error
+from .kernels import Kernel
+from .likelihoods import Bernoulli, Gaussian, Likelihood
+from .linalg import Vector, moved
+from .means import Mean, ZeroMean
+from .optimize import maximize
+from .posterior import Draw, Posterior
+from .probit import Probit
+from .process import Covariance, Process, as_points, log_standard_normal
+from .samplers import MALA, Sampler
+
+_TRIALS = 30  # made-up cases on which the predictions are watched
+
+
+class GP:
+    """y | f ~ likelihood and f ~ GP(mean, kernel), with priors on the parameters of all three.
+
+    A *position* is the free parameters, called `names`, followed by whitened values v for which
+    f = mean + L v. A Gaussian likelihood needs no v, as f is integrated out exactly.
+    """
+
+    def __init__(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any],
+        kernel: Kernel,
+        likelihood: Likelihood,
+        mean: Mean | None = None,
+        *,
+        max_rows: int = cost.MAX_ROWS,
+    ) -> None:
+        mean = ZeroMean() if mean is None else mean
+        for part, kind in [(kernel, Kernel), (likelihood, Likelihood), (mean, Mean)]:
+            if not isinstance(part, kind):
+                raise InputError(f"{part!r} is not a {kind.__name__.lower()}")
+        points, self.y = as_points(X), list(map(likelihood.observation, y))
+        if not points or len(points) != len(self.y):
+            raise InputError(f"X has {len(points)} rows and y has {len(self.y)}")
+        each = cost.duration(cost.seconds(len(points), len(points[0]), 3))
+        cost.check_rows(len(points), max_rows, f"each step of a fit would take {each}")
+        kernel.check(len(points[0]))
+        mean.check(len(points[0]))
+        self.process = Process(points, kernel, mean, likelihood)
+        self.names = _distinct([parameter.name for parameter in self.process.parameters()])
+        self.exact = isinstance(likelihood, Gaussian)
+        self.start = self.process.theta() + [0.0] * (0 if self.exact else len(points))
+
+    def log_posterior(self, position: Vector) -> tuple[float, Vector]:
+        """The log of likelihood times prior at a position, and its gradient."""
+        if len(position) != len(self.start):
+            raise InputError(f"a position has {len(self.start)} numbers, not {len(position)}")
+        process, white = self.process.at(position), list(position[len(self.names) :])
+        return _marginal(process, self.y) if self.exact else _whitened(process, self.y, white)
+
+    def condition(self, position: Vector | None = None) -> Posterior:
+        """The posterior at one position: by default `start`, with the parameters as given."""
+        return Posterior([self._draw(self.start if position is None else position)])
+
+    def _draw(self, position: Vector) -> Draw:
+        theta, white = position[: len(self.names)], position[len(self.names) :]
+        process = self.process.at(theta)
+        if self.exact:
+            return Draw(self.process, theta, _noise(process), [self.y])
+        no_noise = [0.0] * len(self.y)
+        return Draw(self.process, theta, no_noise, [Covariance(process, no_noise).values(white)])
+
+    def optimize(self, tolerance: float = 0.01) -> Posterior:
+        """The posterior at the most probable parameters: exact if Gaussian, by EP if Bernoulli."""
+        if self.exact:
+            return self.condition(maximize(self.log_posterior, self.start, tolerance).position)
+        if not isinstance(self.process.likelihood, Bernoulli):
+            raise InputError("only Gaussian and Bernoulli likelihoods can be optimised; use sample")
+        theta, sites = ep.approximate(self.process, self.y)
+        return Posterior([Draw(self.process, theta, sites.noise, [sites.targets])])
+
+    def sample(
+        self,
+        sampler: Sampler | None = None,
+        *,
+        keep: int = 40,
+        whitened: bool = False,
+        random_state: int = 0,
+        n_jobs: int | None = 1,
+        executor: Any = None,
+    ) -> Posterior:
+        """Sample the posterior, and `keep` about so many evenly spaced draws for predictions.
+
+        MALA on a Bernoulli likelihood runs with f integrated out, which mixes far better,
+        unless `whitened` is set. All else samples `log_posterior`.
+        """
+        sampler, keep = MALA() if sampler is None else sampler, whole("keep", keep, 1)
+        if not self.start:
+            raise InputError("every parameter is fixed, so there is nothing to sample")
+        labels = isinstance(self.process.likelihood, Bernoulli)
+        if labels and isinstance(sampler, MALA) and not whitened:
+            probit = Probit(self.process, self.y, self.optimize().draws[0])
+            walk = partial(probit.walk, sampler)
+            chains = run_chains(walk, sampler.schedule, random_state, n_jobs, executor)
+            draws = probit.draws(chains.spaced(keep), stream(random_state, "draws"))
+        else:
+            walk = partial(sampler.walk, self.log_posterior, self.start)
+            chains = run_chains(walk, sampler.schedule, random_state, n_jobs, executor)
+            draws = list(map(self._draw, chains.spaced(keep)))
+        return Posterior(draws, self._diagnose(chains, draws))
+
+    def _diagnose(self, chains: Chains, draws: list[Draw]) -> Diagnostics:
+        traces = {  # rounded, since model files keep them
+            name: [[round(value, 4) for value in chain] for chain in chains.trace(i)]
+            for i, name in enumerate(self.names or ["first whitened value"])
+        }
+        return Diagnostics(traces, chains.acceptance, self._prediction_error(draws, chains))
+
+    def _prediction_error(self, draws: list[Draw], chains: Chains) -> float | None:
+        """The Monte Carlo error of predictions midway between rows, as a share of y's range."""
+        length = len(draws) // len(chains.draws)
+        if length < 4:
+            return None
+        rng = stream(0, "trials")
+        ends = [rng.choices(self.process.points, k=2) for _ in range(_TRIALS)]
+        trials = [tuple(a / 2 + b / 2 for a, b in zip(*pair)) for pair in ends]
+        errors = [
+            monte_carlo_error([list(means[i : i + length]) for i in range(0, len(draws), length)])
+            for means in zip(*(draw.y(trials).mean for draw in draws))
+        ]
+        return math.sqrt(dot(errors, errors) / _TRIALS) / (max(self.y) - min(self.y) or 1.0)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Numbers the names that repeat, as in a sum of kernels."""
+    return [
+        name if names.count(name) == 1 else f"{name} {names[: i + 1].count(name)}"
+        for i, name in enumerate(names)
+    ]
+
+
+def _noise(process: Process) -> Vector:
+    return [process.likelihood["noise"] ** 2] * len(process.points)
+
+
+def _marginal(process: Process, y: Vector) -> tuple[float, Vector]:
+    noise = _noise(process)
+    covariance = Covariance(process, noise)
+    evidence = covariance.evidence(y)
+    by_log_noise = 0.0 if any(covariance.jittered) else 2 * dot(noise, evidence.by_noise)
+    return process.add_prior(evidence.value, [*evidence.by_parameter, by_log_noise])
+
+
+def _whitened(process: Process, y: Vector, white: Vector) -> tuple[float, Vector]:
+    covariance = Covariance(process, [0.0] * len(y))
+    terms = list(map(process.likelihood.log_density, y, covariance.values(white)))
+    value = sum(term for term, _, _ in terms) + log_standard_normal(white)
+    by_f = [slope for _, slope, _ in terms]
+    by_likelihood = [sum(slopes) for slopes in zip(*(slopes for _, _, slopes in terms))]
+    by_process, _ = covariance.gradient(by_f, white, [a * v for a, v in zip(by_f, white)])
+    value, by_theta = process.add_prior(value, by_process + by_likelihood)
+    return value, by_theta + moved(covariance.factor.transposed_times(by_f), -1, white)
