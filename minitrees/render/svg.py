@@ -140,3 +140,34 @@ def wrapped(value: object, width: float, size: float = FONT_SIZE, most: int = 4)
         lines.append(rest[:end])
         rest = rest[end:].lstrip(" ")
     return [*lines, shortened(rest, width, size)]
+
+
+def legend(names: Iterable[object], width: float) -> tuple[Markup, float]:
+    """A key to the classes' colours in rows of this width, and its height."""
+    parts, x, y = [], 0.0, 0.0
+    for index, name in enumerate(names):
+        label = shortened(name, 160, 11)
+        size = text_width(label, 11) + 30
+        if x and x + size > width:
+            x, y = 0.0, y + 18
+        parts.append(rect(x, y, 10, 10, colour(index), rx=2))
+        parts.append(text(x + 15, y + 9, label, font_size=11))
+        x += size
+    return join(parts), y + 18 if parts else 0
+
+
+def stacked(title: str, pictures: Iterable[Markup]) -> Markup:
+    """Whole pictures as one, each centred below the one before."""
+    sized = [(picture, *dimensions(picture)) for picture in pictures]
+    width, y = max(its_width for _, its_width, _ in sized), 0
+    parts = []
+    for picture, its_width, height in sized:
+        parts.append(moved((width - its_width) / 2, y, picture))
+        y += height
+    return document(width, y, title, *parts)
+
+
+def dimensions(picture: str) -> tuple[int, int]:
+    """The width and height of a `document`."""
+    width, height = picture.split('viewBox="0 0 ', 1)[1].split('"', 1)[0].split()
+    return int(width), int(height)

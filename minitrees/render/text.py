@@ -3,60 +3,124 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 from ..core.text import counted, printable, rounded
 from ..tree.committee import Committee
 from ..tree.target import Summary
 from ..tree.tree import Tree
 
-_DEEPEST_INDENT = 40  # beyond this, a line shows its depth instead
+_DEEPEST_INDENT = 30  # beyond this, a line shows its depth instead
 
 
-def describe(committee: Committee) -> str:
+def describe(committee: Committee, max_depth: float = math.inf) -> str:
     """One tree or list of rules in full, or an ensemble in brief."""
     first = committee.members[0]
     if len(committee.members) > 1:
-        return _ensemble(committee)
-    return tree_text(committee, first) if isinstance(first, Tree) else str(committee.rules())
+        from ..explain.importances import importances
+
+        chart = importances(committee).chart(limit=15)
+        return f"{size_of(committee)}. Importance of the features:\n{chart}"
+    if isinstance(first, Tree):
+        return "\n".join(_tree_lines(committee, first, max_depth))
+    return rules_text(committee)
 
 
-def tree_text(committee: Committee, tree: Tree) -> str:
-    """A line per node: its number, the test that leads to it, and its training cases."""
+def rules_text(committee: Committee) -> str:
+    """A numbered rule to a line, with a formula's English under it, member by member."""
     lines = []
-    for node, summary in enumerate(tree.summaries):
-        depth = tree.depths[node]
-        indent = "|  " * (depth - 1) if depth <= _DEEPEST_INDENT else f"(depth {depth}) "
-        test = tree.predicates[node] if node else "all"
-        facts = _facts(committee, summary, leaf=not tree.children[node])
-        if node in tree.losses:
-            facts += f", loss {rounded(tree.losses[node])}"
-        outcome = "" if tree.children[node] else f" => {_outcome(committee, summary)}"
-        if summary.size or summary.value != tree.summaries[tree.parents[node]].value:
-            lines.append(f"{indent}[{node + 1}] {test}{outcome}  ({facts})")
+    for number in range(len(committee.members)):
+        if len(committee.members) > 1:
+            lines += [""] * bool(number) + [member_name(committee, number)]
+        rules = alone(committee, number).rules()
+        margin = " " * len(f"{len(rules)}. ")
+        for rule, line in zip(rules, str(rules).split("\n")):
+            lines.append(line)
+            for index, premise in enumerate(rule.premises if committee.schema.series else ()):
+                lines.append(f"{margin}{'and' if index else 'that is, if'} {premise.english()}")
     return "\n".join(lines)
 
 
-def _outcome(committee: Committee, summary: Summary) -> str:
+def _tree_lines(committee: Committee, tree: Tree, max_depth: float) -> Iterator[str]:
+    """A line per node: its number, the test that leads to it, and its training cases."""
+    leaves = leaf_counts(tree)
+    stack = [(0, "", "")]  # a node, what its line starts with, and what those under it start with
+    while stack:
+        node, start, under = stack.pop()
+        summary, depth, children = tree.summaries[node], tree.depths[node], branches(tree, node)
+        facts = [cases(committee, summary.size)]
+        outcome = ""
+        if not children or depth >= max_depth:
+            outcome = f" => {prediction(committee, summary)}"
+            facts += [agreement(committee, summary)] * bool(summary.size)
+        if node in tree.losses:
+            facts.append(f"loss {rounded(tree.losses[node])}")
+        if children and depth >= max_depth:
+            facts.append(f"{counted(leaves[node], 'leaf', 'leaves')} folded")
+            children = []
+        if depth > _DEEPEST_INDENT:
+            start, under = f"(depth {depth}) ", ""
+        test = tree.predicates[node] if node else "all"
+        yield f"{start}[{node + 1}] {test}{outcome}  ({', '.join(facts)})"
+        if committee.schema.series and node and tree.parents[node] == node - 1:
+            margin = ("|" if children else "").ljust(len(f"[{node + 1}] "))
+            yield f"{under}{margin}that is, {tree.predicates[node].english()}"
+        for child in reversed(children):
+            twig, stem = ("`-- ", "    ") if child == children[-1] else ("|-- ", "|   ")
+            stack.append((child, under + twig, under + stem))
+
+
+def branches(tree: Tree, node: int) -> list[int]:
+    """A node's children, less one that no case reached and that only repeats the node's answer."""
+    value, summaries = tree.summaries[node].value, tree.summaries
+    return [c for c in tree.children[node] if summaries[c].size or summaries[c].value != value]
+
+
+def leaf_counts(tree: Tree) -> list[int]:
+    """How many leaves with training cases lie at or below each node."""
+    counts = [int(not below and s.size > 0) for below, s in zip(tree.children, tree.summaries)]
+    for node in range(len(tree) - 1, 0, -1):
+        counts[tree.parents[node]] += counts[node]
+    return counts
+
+
+def alone(committee: Committee, number: int) -> Committee:
+    """One member of an ensemble as a model of its own."""
+    return Committee(committee.schema, committee.classes, [committee.members[number]])
+
+
+def member_name(committee: Committee, number: int) -> str:
+    kind = "Tree" if isinstance(committee.members[number], Tree) else "Rule set"
+    return f"{kind} {number + 1} of {len(committee.members):,}"
+
+
+def size_of(committee: Committee) -> str:
+    """`100 trees with 2,140 leaves`."""
+    members = committee.members
+    size = sum(member.n_leaves for member in members)
+    if isinstance(members[0], Tree):
+        return f"{counted(len(members), 'tree')} with {counted(size, 'leaf', 'leaves')}"
+    return f"{counted(len(members), 'rule set')} with {counted(size, 'rule')}"
+
+
+def cases(committee: Committee, count: int) -> str:
+    return f"{count:,} series" if committee.schema.series else counted(count, "case")
+
+
+def prediction(committee: Committee, summary: Summary) -> str:
     decision = committee.decide(summary.value)
     return rounded(decision) if committee.classes is None else printable(decision)
 
 
-def _facts(committee: Committee, summary: Summary, leaf: bool) -> str:
-    cases = counted(summary.size, "case")
-    if not leaf or not summary.size:
-        return cases
+def agreement(committee: Committee, summary: Summary) -> str:
+    """The largest class's share, or the standard deviation of the numbers."""
     if committee.classes is None:
-        return f"{cases}, sd {rounded(math.sqrt(summary.impurity), 3)}"
-    return f"{cases}, {math.floor(max(summary.value) * 100 + 1e-9)}%"
+        return f"sd {rounded(math.sqrt(summary.impurity), 3)}"
+    return percent(max(summary.value))
 
 
-def _ensemble(committee: Committee) -> str:
-    from ..explain.importances import importances
-
-    members = committee.members
-    size = sum(member.n_leaves for member in members)
-    if isinstance(members[0], Tree):
-        what = f"{counted(len(members), 'tree')} with {counted(size, 'leaf', 'leaves')}"
-    else:
-        what = f"{counted(len(members), 'rule set')} with {counted(size, 'rule')}"
-    return f"{what}. Importance of the features:\n{importances(committee).chart(limit=15)}"
+def percent(share: float) -> str:
+    """A whole percentage that is 100% only for all, and 0% only for none."""
+    if 1e-12 < share < 0.005:
+        return "<1%"
+    return "99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"

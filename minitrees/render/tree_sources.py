@@ -1,0 +1,50 @@
+"""A tree or a list of rules as source for Graphviz or Mermaid."""
+
+from __future__ import annotations
+
+from . import svg
+from .diagram import Box, Diagram, fill_of
+from .quoting import dot_label, mermaid_label
+
+
+def tree_dot(diagram: Diagram) -> str:
+    lines = [
+        "digraph model {",
+        f'  graph [fontname="Helvetica", ordering=out, label={dot_label(*diagram.notes)}];',
+        '  node [fontname="Helvetica", fontsize=11, shape=box, style="rounded,filled"];',
+        f'  edge [fontname="Helvetica", fontsize=10, color="{svg.LINE}"];',
+    ]
+    for index, box in enumerate(diagram.boxes):
+        look = f'fillcolor="{fill_of(box)}", color="{_stroke(box)}"'
+        look += ', style="rounded,filled,dashed"' * (box.kind == "folded")
+        lines.append(f"  n{index} [label={dot_label(*_words(box))}, {look}];")
+        if index:
+            lines.append(f"  n{box.parent} -> n{index} [label={dot_label(*_edge(box))}];")
+    return "\n".join([*lines, "}"])
+
+
+def tree_mermaid(diagram: Diagram) -> str:
+    lines = ["flowchart TD"]
+    for index, box in enumerate(diagram.boxes):
+        look = f"fill:{fill_of(box)},stroke:{_stroke(box)},color:{svg.INK}"
+        look += ",stroke-dasharray:4 3" * (box.kind == "folded")
+        lines.append(f"  n{index}({mermaid_label(*_words(box))})")
+        lines.append(f"  style n{index} {look}")
+        if index:
+            lines.append(f"  n{box.parent} -->|{mermaid_label(*_edge(box))}| n{index}")
+    if diagram.notes:
+        lines += [f"  note[{mermaid_label(*diagram.notes)}]", "  style note fill:none,stroke:none"]
+    return "\n".join(lines)
+
+
+def _words(box: Box) -> list[str]:
+    heading = f"[{box.number}] {box.heading}" if box.number else box.heading
+    return [line for words in (heading, *box.facts) for line in svg.wrapped(words, 240, most=12)]
+
+
+def _edge(box: Box) -> list[str]:
+    return svg.wrapped(box.edge, 160)
+
+
+def _stroke(box: Box) -> str:
+    return box.colour if box.kind == "answer" else svg.LINE
