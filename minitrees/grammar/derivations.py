@@ -162,7 +162,7 @@ class Space:
                         below = max((lower_height[child] - 1 for child in children), default=0)
                         size[name] = max(size[name], total)
                         height[name] = max(height[name], own_height + below)
-        if size[self.start] > MAX_PARTS or height[self.start] > MAX_NESTING:
+        if size[self.start] > MAX_PARTS or height[self.start] >= MAX_NESTING:
             raise InputError(
                 f"at depth {self.depth} an expression could pass the limit of {MAX_PARTS:,} parts "
                 f"or {MAX_NESTING} levels; lower the depth"

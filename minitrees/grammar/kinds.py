@@ -21,8 +21,9 @@ _NEEDS = {
     "bound": ("a signal or a threshold", (*_SIGNALS, "level", "fitted")),
     "value": ("a signal or a text", (*_SIGNALS, "text")),
     "number": ("a number", (*_NUMBERS, "name", "fitted")),
-    "steps": (f"a whole number from 0 to {MAX_STEPS:,}", ("whole",)),
-    "end": (f"a whole number from 0 to {MAX_STEPS:,}, or inf", ("whole", "infinity")),
+    "steps": (f"a whole number from 0 to {MAX_STEPS:,}", ("whole", "fitted")),
+    "end": (f"a whole number from 0 to {MAX_STEPS:,}, or inf", ("whole", "infinity", "fitted")),
+    "constant": ("a number", _NUMBERS),
     "window": ("a window such as [0,5]", ("window",)),
     "text": ("a text in quotes", ("text",)),
 }

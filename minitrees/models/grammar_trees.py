@@ -2,48 +2,155 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+from ..core.checks import real, whole
+from ..core.errors import InputError
 from ..data.convert import as_series
-from ..data.series import Data
-from ..grammar.search import Search, as_search
+from ..data.series import Data, SeriesSet
+from ..grammar.search import SEARCHES, Search, as_search
+from ..temporal.evaluator import CACHE_MB
 from ..temporal.grammars import Grammar, as_grammar
-from ..tree.formula_finder import FormulaLearner
+from ..tree.formula_cuts import SplitLoss, gini_loss
+from ..tree.formula_finder import FormulaLearner, Settings
 from ..tree.grow import Learner
+from ..tree.pruning import Pruned, prune_by_errors
 from ..tree.target import Target
 from .base import Classifier
 from .ensemble import Ensemble
 from .tree_model import TreeModel, depth_limit
 
 
-class GrammarTreeClassifier(TreeModel, Classifier):
-    def __init__(
-        self,
-        *,
-        grammar: Grammar | str = "classic",
-        search: Search | str = "montecarlo",
-        max_depth: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self._keep(locals())
+class Unsaved(NamedTuple):
+    """In a loaded model, a parameter that needs code. The model predicts without it."""
+
+    saved: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return "<left out of the model file; set it before fitting again>"
+
+
+class _GrammarTrees(TreeModel, Classifier):
+    """What the tree and the forest share."""
+
+    grammar: Grammar | str
+    search: Search | str | None
+    n_candidates: int | None
+    loss: SplitLoss | None
+    size_penalty: float | None
+    max_depth: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    cache_mb: float
 
     def _read(self, X: Any) -> Data:
         return as_series(X, self.categorical)
 
-    def _learner(self, data: Data, target: Target) -> Learner:
-        grammar, search = as_grammar(self.grammar), as_search(self.search)
-        return FormulaLearner(data, target, grammar, search, depth_limit(self.max_depth), 0.1)
+    def _grower(self, data: Data, target: Target, max_features: int = 0) -> FormulaLearner:
+        assert isinstance(data, SeriesSet)
+        grammar, n_candidates, penalty = (
+            as_grammar(self.grammar),
+            self.n_candidates,
+            self.size_penalty,
+        )
+        if n_candidates is None:
+            n_candidates = 2000 + 30 * len(data.names)
+        if penalty is None:
+            penalty = 0.5 if grammar.fits_constants else 0.1
+        if not (self.loss is None or callable(self.loss)):
+            raise InputError(
+                f"loss must be a function of two lists of class weights, not {self.loss!r}"
+            )
+        settings = Settings(
+            grammar,
+            None if self.search is None else as_search(self.search),
+            whole("n_candidates", n_candidates, 1),
+            self.loss or gini_loss,
+            real("size_penalty", penalty, 0),
+            depth_limit(self.max_depth),
+            whole("min_samples_split", self.min_samples_split, 2),
+            whole("min_samples_leaf", self.min_samples_leaf, 1),
+            real("cache_mb", self.cache_mb, 0),
+            self._seed(),
+            max_features,
+        )
+        return FormulaLearner(data, target, settings)
+
+    def _save_param(self, name: str, value: Any) -> Any:
+        if isinstance(value, Grammar):
+            return {"grammar": str(value)}
+        if type(value) in SEARCHES.values():
+            return {"search": type(value).__name__.lower(), **vars(value)}
+        if isinstance(value, Unsaved):
+            return value.saved
+        return {"code": getattr(value, "__name__", type(value).__name__)}
+
+    @classmethod
+    def _load_param(cls, name: str, saved: Any, plugins: Sequence[Any]) -> Any:
+        settings = dict(saved)
+        if "search" in settings:
+            return SEARCHES[settings.pop("search")](**settings)
+        if "grammar" in settings:
+            with suppress(InputError):  # it may name plugins that the fitted formulas do not use
+                return Grammar.parse(settings["grammar"], plugins)
+        return Unsaved(settings)
 
 
-class GrammarForestClassifier(Ensemble, GrammarTreeClassifier):
+class GrammarTreeClassifier(_GrammarTrees):
+    prune: bool | None
+
     def __init__(
         self,
         *,
-        n_estimators: int = 10,
-        grammar: Grammar | str = "classic",
-        search: Search | str = "montecarlo",
+        grammar: Grammar | str = "temporal",
+        search: Search | str | None = None,
+        n_candidates: int | None = None,
+        loss: SplitLoss | None = None,
+        size_penalty: float | None = None,
         max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        prune: bool | None = None,
+        cache_mb: float = CACHE_MB,
+        class_weight: Any = None,
+        categorical: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        grower = self._grower(data, target)
+        prune = grower.fits_constants if self.prune is None else self.prune
+        return Pruned(grower, prune_by_errors) if prune else grower
+
+
+class GrammarForestClassifier(Ensemble, _GrammarTrees):
+    max_features: int
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 200,
+        grammar: Grammar | str = "temporal",
+        search: Search | str | None = None,
+        n_candidates: int | None = None,
+        max_features: int = 50,
+        loss: SplitLoss | None = None,
+        size_penalty: float | None = 0.0,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        bootstrap: bool = False,
+        oob_score: bool = False,
+        cache_mb: float = CACHE_MB,
+        class_weight: Any = None,
+        categorical: Any = None,
         n_jobs: int | None = 1,
         random_state: int = 0,
     ) -> None:
         self._keep(locals())
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        return self._grower(data, target, whole("max_features", self.max_features, 1))

@@ -10,10 +10,11 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
 
-from ..core.bits import to_flags
+from ..core.bits import members, to_flags
 from ..core.planes import Planes
 from ..grammar.expressions import FITTED, Expression, arguments, head
 from .evaluator import Evaluator, Given, spans
@@ -56,30 +57,51 @@ def replaced(expression: Expression, path: Path, new: Expression) -> Expression:
     return (*expression[:at], replaced(expression[at], path[1:], new), *expression[at + 1 :])
 
 
+def counts_steps(evaluator: Evaluator, formula: Expression, path: Path) -> bool:
+    """Whether the constant at `path` is a number of steps, and so must be whole."""
+    owner = evaluator.operators[part_at(formula, path[:-1])[0]]
+    return owner.parameters[path[-1] - 1] in ("steps", "end")
+
+
 def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
-    """Each series' critical value for the constant at `path`."""
+    """Each series' critical value for the constant at `path`. No other may still be open."""
     owner = part_at(formula, path[:-1])
+    if counts_steps(evaluator, formula, path):
+        return _by_ladder(evaluator, formula, path)
     if owner[0] not in ORDERINGS:
         return _by_bisection(evaluator, formula, path)
     if formula[0] == "not":
         return critical(evaluator, formula[1], path[1:]).negated()
     sign = 1 if owner[0] in (">", ">=") else -1
+    if path != main_threshold(formula):
+        return _by_descent(evaluator, formula, path[:-1], sign)
     if formula is owner:
         values = evaluator.first_values(owner[1])
         return Critical([sign * value if value == value else -math.inf for value in values], sign)
-    if formula[0] in ("G", "F") and path == (2, 2):
-        return _by_order(evaluator, formula[1], owner[1], sign, _NEEDED[formula[0]])
-    if formula[0] == ">=" and head(formula[1]) in TALLIES and path == (1, 2, 2):
-        (tally, window, _), least = formula[1:]
-        if isinstance(least, (int, float)) and 0 < least < math.inf:
-            per_step = tally == "share"
-            return _by_order(
-                evaluator, window, owner[1], sign, lambda n: math.ceil(least * (n**per_step or 1))
-            )
-    return _by_descent(evaluator, formula, path[:-1], sign)
+    window = formula[1] if formula[0] in ("G", "F") else formula[1][1]
+    return _by_order(evaluator, window, owner[1], sign, cache(partial(_steps_needed, formula)))
 
 
-_NEEDED: dict[str, Callable[[int], int]] = {"F": lambda width: 1, "G": lambda width: width}
+def main_threshold(formula: Expression) -> Path:
+    """The way to the threshold of the commonest formulas, whose critical values are plain to see.
+
+    They are `s > c`, `G(s > c)`, `F(s > c)`, and `count(s > c) >= k` or the same with `share`.
+    """
+    name = head(formula)
+    if name in ("G", "F"):
+        return (2, 2) if head(formula[2]) in ORDERINGS else ()
+    if name == ">=" and head(formula[1]) in TALLIES and head(formula[1][2]) in ORDERINGS:
+        if isinstance(formula[2], (int, float)):
+            return 1, 2, 2
+    return (2,) if name in ORDERINGS else ()
+
+
+def _steps_needed(formula: Expression, width: int) -> int:
+    """At how many of its window's steps the comparison must hold for the formula to."""
+    if formula[0] in ("G", "F"):
+        return width if formula[0] == "G" else 1
+    whole = 1 if formula[1][0] == "count" else width
+    return next((k for k in range(width + 1) if whole and k / whole >= formula[2]), width + 1)
 
 
 def _by_order(
@@ -154,6 +176,21 @@ def _rank_planes(evaluator: Evaluator, signal: Expression) -> Sequence[int]:
     bits = reversed(range((time.longest + 1).bit_length()))
     known = [planes.present, *map(planes.plane, bits)]
     return evaluator.memo.keep(key, known, len(known) * time.size // 7)
+
+
+def _by_ladder(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
+    """For a number of steps: try 1, 2, 3... with wider rungs further up, and see what changes."""
+    scores = [math.nan] * len(evaluator.timeline.starts)
+    at_first = held = evaluator.members(replaced(formula, path, 1))
+    steps = 1
+    while steps < evaluator.timeline.longest:
+        steps += 1 + steps // 12
+        before, held = held, evaluator.members(replaced(formula, path, steps))
+        for series in members(before ^ held):
+            scores[series] = steps - 0.5
+    sign = 1 if at_first & ~held else -1
+    unchanged = [math.inf if flag else -math.inf for flag in to_flags(held, len(scores))]
+    return Critical([sign * s if s == s else same for s, same in zip(scores, unchanged)], sign)
 
 
 def _by_bisection(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:

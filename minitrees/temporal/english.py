@@ -62,6 +62,8 @@ class English:
         name = head(part)
         if name == "change":
             return f"the change in {self._term(part[1], False)}"
+        if name == "change_over":
+            return f"the {part[2]}-step change in {self._term(part[1], False)}"
         if name == "abs":
             return f"the size of {self._term(part[1], start)}"
         if name == "-":

@@ -15,10 +15,10 @@ from ..core.planes import Planes
 from ..data.columns import CategoricalColumn, Column, NumericColumn, packed
 from ..data.schema import Names, listed
 from ..data.series import SeriesSet
-from ..grammar.expressions import FITTED, Expression, head, show
+from ..grammar.expressions import Expression, head, show
 from ..grammar.plugins import Operator
 from .comparisons import compare_columns, level, select
-from .language import COMPARE, CONNECTIVES, MAX_SLIDING_WIDTH, SUMMARIES, TALLIES
+from .language import CHANGES, COMPARE, CONNECTIVES, MAX_SLIDING_WIDTH, SUMMARIES, TALLIES, lag
 from .memo import Memo
 from .timeline import Timeline
 
@@ -33,24 +33,19 @@ class Given:
 
 
 class Evaluator:
-    """Answers in three forms: `members` per series, and `truth` and `values` per step.
-
-    Thresholds such as `level(3, 10)` are measured on `training`, by default on these series.
-    """
+    """Answers in three forms: `members` per series, and `truth` and `values` per step."""
 
     def __init__(
         self,
         series: SeriesSet,
         operators: Mapping[str, Operator],
         cache_mb: float = CACHE_MB,
-        training: Evaluator | None = None,
     ) -> None:
         self.columns, self._names = series.steps.columns, Names(series.names)
         self.operators = operators
         self.timeline = Timeline(series.starts)
         self.everyone = everyone(len(series))
         self.memo = Memo(cache_mb)
-        self._training = training
 
     def members(self, formula: Expression) -> int:
         """The set of series for which the formula holds, which is at their first step."""
@@ -63,7 +58,7 @@ class Evaluator:
         if name in CONNECTIVES:
             return _connect(name, self.everyone, *map(self.members, formula[1:]))
         if name in COMPARE and not any(map(self._is_category, formula[1:])):
-            right = self.first_values(self.settled(formula[1], formula[2]))
+            right = self.first_values(self.threshold(formula[1], formula[2]))
             return from_flags(map(COMPARE[name], self.first_values(formula[1]), right))
         return time.series_with_any(self.truth(formula), 0, 0)
 
@@ -109,19 +104,16 @@ class Evaluator:
             )
         return self.columns[position]
 
-    def settled(self, signal: Expression, bound: Expression) -> Expression:
-        """The number that a level or the start of a fitted constant stands for on this signal."""
-        if head(bound) == "level":
-            return level(*(self._training or self).extremes(signal), *bound[1:])
-        if head(bound) == FITTED:
-            ordered = self._remembered(self._ordered, signal)
-            share = min(max(bound[1], 0), 1) if bound[1:] else 0.5
-            return ordered[int(share * (len(ordered) - 1))] if ordered else 0
-        return bound
+    def threshold(self, signal: Expression, bound: Expression) -> Expression:
+        """The right side of a comparison, with a grammar's `level` turned into a number."""
+        if head(bound) != "level":
+            return bound
+        return level(*self._remembered(self._extremes, signal), *bound[1:])
 
-    def extremes(self, signal: Expression) -> tuple[float, float]:
-        ordered = self._remembered(self._ordered, signal)
-        return (ordered[0], ordered[-1]) if ordered else (0.0, 0.0)
+    def ordered(self, signal: Expression) -> Sequence[float]:
+        """A signal's finite values in order; of a very long one, an even sample."""
+        ordered: Sequence[float] = self._remembered(self._ordered, signal)
+        return ordered
 
     def planes(self, signal: Expression) -> Planes:
         key = "planes", signal
@@ -166,7 +158,7 @@ class Evaluator:
     ) -> int:
         if categories and name in ("==", "!=") and any(map(self._is_category, (left, right))):
             return self._same_category(name == "==", left, right)
-        right = self.settled(left, right)
+        right = self.threshold(left, right)
         key = "order", left, right  # all six comparisons come from one pass over the planes
         order = self.memo.get(key)
         if order is None:
@@ -204,12 +196,12 @@ class Evaluator:
 
     def _values(self, name: str, signal: Expression) -> array[float]:
         time = self.timeline
-        if name == "change":
-            values = self.values(signal[1])
-            changes = packed("d", list(map(sub, values, array("d", [0]) + values)))
-            for start in time.starts:
-                changes[start] = math.nan
-            return changes
+        if name in CHANGES:
+            values, gap = self.values(signal[1]), array("d", [math.nan])
+            back, earlier = lag(signal), array("d")
+            for start, end in zip(time.starts, time.ends):
+                earlier += gap * min(back, end - start) + values[start : max(end - back, start)]
+            return packed("d", list(map(sub, values, earlier)))
         if name == "-":
             return packed("d", list(map(sub, *map(self.values, signal[1:]))))
         if name == "abs":
@@ -289,8 +281,15 @@ class Evaluator:
             self.memo.keep(key, known, memoryview(known).nbytes)
         return known
 
+    def _extremes(self, signal: Expression) -> array[float]:
+        values = self.values(signal)
+        if not math.isfinite(sum(values)):
+            values = array("d", filter(math.isfinite, values))
+        return array("d", [min(values, default=0), max(values, default=0)])
+
     def _ordered(self, signal: Expression) -> array[float]:
-        return packed("d", sorted(filter(math.isfinite, self.values(signal))))
+        sample = self.values(signal)[:: self.timeline.size // 50_000 | 1]
+        return packed("d", sorted(filter(math.isfinite, sample)))
 
     def _gaps(self, signal: Expression) -> bytes:
         values = self.values(signal)

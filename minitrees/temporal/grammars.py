@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import pkgutil
 from collections import Counter
 from functools import cache
-from itertools import combinations
 from typing import Any
 
 from ..core.errors import InputError
-from ..data.columns import CategoricalColumn
+from ..data.columns import CategoricalColumn, NumericColumn
 from ..data.convert import as_series
 from ..data.series import SeriesSet
-from ..grammar.expressions import WHOLE, Expression
+from ..grammar.expressions import FITTED, Expression, head, parts
 from ..grammar.rules import BaseGrammar
-from .language import OPERATORS, THRESHOLDS
+from .language import OPERATORS, THRESHOLDS, mean
 
 BUILT_IN = ("temporal", "classic")
 MAX_CATEGORIES = 50  # of one channel: the commonest
+NEIGHBOURS = 32  # a channel is paired only with the next few, so that pairs grow linearly
 
 
 class Grammar(BaseGrammar):
@@ -33,26 +34,33 @@ class Grammar(BaseGrammar):
         "$boolean": "name",
         "$category": "condition",
         "$difference": "signal",
-        "$window": "window",
+        "$half": "window",
+        "$quarter": "window",
+        "$eighth": "window",
         "$duration": "whole",
     }
 
+    @property
+    def fits_constants(self) -> bool:
+        """Whether any rule has a `?`."""
+        templates = (a.templates[0] for rule in self.alternatives.values() for a in rule)
+        return any(head(part) == FITTED for template in templates for part in parts(template))
+
     def for_data(self, X: Any) -> Grammar:
         """A copy in which `$numeric` and the other symbols stand for what these series have."""
-        series = as_series(X)
+        series, text = as_series(X), str(self)
         kinds = {field.name: field.kind for field in series.schema.fields}
-        numeric = [name for name in kinds if kinds[name] == "numeric"]
         length = sorted(series.lengths)[len(series) // 2]
         return self.filled(
             {
-                "$numeric": numeric,
+                "$numeric": [name for name in kinds if kinds[name] == "numeric"],
                 "$boolean": [name for name in kinds if kinds[name] == "boolean"],
-                "$category": _categories(series),
-                "$difference": _differences(numeric),
-                "$window": _windows(length),
-                "$duration": [
-                    k for k in (2, 3, 5, 8, 12, 20, 30, 50, 100) if k <= max(length / 3, 2)
-                ],
+                "$category": _categories(series) if "$category" in text else [],
+                "$difference": _differences(series) if "$difference" in text else [],
+                "$half": _windows(length, 2),
+                "$quarter": _windows(length, 4),
+                "$eighth": _windows(length, 8),
+                "$duration": sorted({max(2, length // 16), max(4, length // 6)}),
             }
         )
 
@@ -87,18 +95,31 @@ def _categories(series: SeriesSet) -> list[Expression]:
     return tests
 
 
-def _differences(numeric: list[str]) -> list[Expression]:
-    pairs = combinations(range(len(numeric)), 2)
-    return [("-", numeric[a], numeric[b]) for a, b in pairs if b - a <= 6]
+def _differences(series: SeriesSet) -> list[Expression]:
+    """As many differences as there are channels: those in which most variation cancels out."""
+    stride = len(series.steps) // 500 | 1
+    samples = {}
+    for column in series.steps.columns:
+        if isinstance(column, NumericColumn):
+            values = [v if abs(v) < 1e100 else math.nan for v in column.values[::stride]]
+            known = [value for value in values if value == value]
+            if len(set(known)) > 1:
+                centre = mean(known)
+                samples[column.name] = tuple(v - centre if v == v else 0.0 for v in values)
+    sizes = {name: math.hypot(*values) for name, values in samples.items()}
+
+    def left_over(pair: tuple[str, str]) -> float:
+        one, other = pair
+        share = math.dist(samples[one], samples[other]) / math.hypot(sizes[one], sizes[other])
+        return round(share, 6)  # the last digits of `dist` differ between Pythons
+
+    names = list(samples)
+    pairs = [(a, b) for at, a in enumerate(names, 1) for b in names[at : at + NEIGHBOURS]]
+    return [("-", *pair) for pair in sorted(pairs, key=left_over)[: len(names)]]
 
 
-def _windows(length: int) -> list[Expression]:
-    """The whole series, and half-overlapping halves, quarters and eighths of a typical one."""
-    windows = [WHOLE]
-    for pieces in (2, 4, 8):
-        for half_steps in range(2 * pieces - 1):
-            first = half_steps * length // (2 * pieces)
-            last = (half_steps + 2) * length // (2 * pieces) - 1
-            if last > first:
-                windows.append(("window", first, last))
-    return list(dict.fromkeys(windows))
+def _windows(length: int, pieces: int) -> list[Expression]:
+    """Windows over so many pieces of a typical series, each overlapping half of the next."""
+    marks = [half * length // (2 * pieces) for half in range(2 * pieces)]
+    ends = [*(mark - 1 for mark in marks[2:]), math.inf]
+    return list(dict.fromkeys(("window", a, b) for a, b in zip(marks, ends) if b >= a))

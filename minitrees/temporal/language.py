@@ -30,6 +30,7 @@ SUMMARIES: dict[str, Callable[[Sequence[float]], float]] = {
     "range": lambda values: max(values) - min(values),
     "rise": lambda values: values[-1] - values[0],
 }
+CHANGES = ("change", "change_over")
 TALLIES = ("count", "share")
 ORDERINGS = ("<", "<=", ">", ">=")
 COMPARE: dict[str, Callable[[Any, Any], bool]] = {
@@ -45,6 +46,7 @@ CONNECTIVES = ("not", "and", "or", "->")
 OPERATORS = {
     "window": Operator(("steps", "end"), "window"),
     "change": Operator(("signal",), "signal"),
+    "change_over": Operator(("signal", "steps"), "signal"),
     "abs": Operator(("signal",), "signal"),
     "-": Operator(("signal", "signal"), "signal"),
     **dict.fromkeys(SUMMARIES, Operator(("window", "signal"), "signal")),
@@ -59,9 +61,14 @@ OPERATORS = {
 }
 # Only grammars have these. They become plain numbers before anyone sees the formula.
 THRESHOLDS = {
-    FITTED: Operator(("number",), "fitted"),
-    "level": Operator(("steps", "steps"), "level"),
+    FITTED: Operator(("constant",), "fitted"),
+    "level": Operator(("constant", "constant"), "level"),
 }
+
+
+def lag(change: Expression) -> int:
+    """How many steps back a change looks."""
+    return int(change[2]) if change[2:] else 1
 
 
 def reach(expression: Expression, first: int = 0, last: float = 0) -> Iterator[tuple[Any, ...]]:
@@ -70,8 +77,8 @@ def reach(expression: Expression, first: int = 0, last: float = 0) -> Iterator[t
     name, inner = head(expression), arguments(expression)
     if name == "stays":
         yield from reach(inner[0], first, last + max(inner[1] - 1, 0))
-    elif name == "change":
-        yield from reach(inner[0], max(first - 1, 0), last)
+    elif name in CHANGES:
+        yield from reach(inner[0], max(first - lag(expression), 0), last)
     elif name and name not in OPERATORS:  # a plugin may look anywhere
         for argument in inner:
             yield from reach(argument, 0, math.inf)

@@ -23,7 +23,7 @@ class Memo(dict[Any, Any]):
             self[key] = value
             self._sizes.append((key, size + _OVERHEAD))
             self.free -= size + _OVERHEAD
-            while self.free < 0:
+            while self.free < 0 and self._sizes:
                 oldest, freed = self._sizes.popleft()
                 self.pop(oldest, None)
                 self.free += freed

@@ -41,8 +41,9 @@ def value(signal, series, now):
         spread, rise = max(seen) - min(seen), seen[-1] - seen[0]
         return {"mean": mean, "sd": sd, "range": spread, "rise": rise}[name]
     operands = [value(part, series, now) for part in inner]
-    if name == "change":
-        operands.append(value(inner[0], series, now - 1) if now else None)
+    if name in ("change", "change_over"):
+        then = now - (1 if name == "change" else inner[1])
+        operands[1:] = [value(inner[0], series, then) if then >= 0 else None]
     if None in operands:
         return None
     return abs(operands[0]) if name == "abs" else operands[0] - operands[1]
@@ -113,6 +114,7 @@ def signals(depth):
     return st.one_of(
         channels,
         call("change abs", inner),
+        call("change_over", inner, st.sampled_from([0, 2, 3, 99])),
         call("-", inner, inner),
         call("mean sd range rise", WINDOWS, inner),
         call("count share", WINDOWS, formulas(depth - 1)),
