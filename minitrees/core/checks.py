@@ -32,6 +32,10 @@ def real(name: str, value: Any, low: float, high: float = math.inf, ends: str = 
     )
 
 
+def flag(name: str, value: Any) -> bool:
+    return one_of(name, value, [True, False])
+
+
 def one_of(name: str, value: Any, choices: Sequence[T]) -> T:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -7,7 +7,7 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from ..core.checks import one_of, whole
+from ..core.checks import flag, whole
 from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
@@ -33,8 +33,8 @@ class Ensemble(TreeModel):
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         numbers = range(whole("n_estimators", self.n_estimators, 1))
-        bootstrap = one_of("bootstrap", self.bootstrap, [True, False])
-        if self.oob_score and not bootstrap:
+        bootstrap = flag("bootstrap", self.bootstrap)
+        if flag("oob_score", self.oob_score) and not bootstrap:
             raise InputError("oob_score needs bootstrap=True, or no case is out of the bag")
         learn = partial(_learn, self._learner(data, target), target.rows(), bootstrap, self._seed())
         n_jobs, executor = (1, None) if self._in_order() else (self.n_jobs, executor)

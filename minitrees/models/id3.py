@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.checks import one_of, whole
+from ..core.checks import flag, one_of, whole
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.grow import Learner
@@ -62,4 +62,4 @@ class ID3Classifier(TreeModel, Classifier):
             default=None if self.default is None else target.classes.index(self.default),
         )
         grower = TableLearner(data, target, settings)
-        return Pruned(grower, prune_by_errors) if self.prune else grower
+        return Pruned(grower, prune_by_errors) if flag("prune", self.prune) else grower

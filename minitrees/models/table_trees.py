@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..core.checks import one_of, real, whole
+from ..core.checks import flag, one_of, real, whole
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.coding import MOST_BINS
@@ -42,7 +42,7 @@ class TableTrees(TreeModel):
             max_features=features_per_split(self.max_features, len(table.columns)),
             max_bins=None if max_bins is None else whole("max_bins", max_bins, 2, MOST_BINS),
             bin_factor=real("bin_factor", self.bin_factor, 0),
-            extreme=one_of("extreme", self.extreme, [True, False]),
+            extreme=flag("extreme", self.extreme),
             penalty=real("penalty", self.penalty, 0, 1),
         )
         return TableLearner(table, target, settings)

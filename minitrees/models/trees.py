@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from ..core.checks import real, whole
+from ..core.checks import flag, real, whole
 from ..core.seeds import stream
 from ..data.series import Data
 from ..tree.blend import Blend
@@ -50,7 +50,7 @@ class TreeClassifier(TableTrees, Classifier):
             return Pruned(
                 grower, partial(prune_by_cost, alpha=real("ccp_alpha", self.ccp_alpha, 0))
             )
-        return Pruned(grower, prune_by_errors) if self.prune else grower
+        return Pruned(grower, prune_by_errors) if flag("prune", self.prune) else grower
 
 
 class TreeRegressor(TableTrees, Regressor):
@@ -101,7 +101,7 @@ class TreeRegressor(TableTrees, Regressor):
         folds = Folds(data, target, grower.afresh, stream(self._seed(), "folds"))
         if automatic:
             regularization = folds.best_regularization(max_height)
-        if alpha is None and self.prune and not regularization:
+        if alpha is None and flag("prune", self.prune) and not regularization:
             alpha = folds.best_alpha()
         tree = grower.afresh(target.rows(), stream(self._seed()))
         if alpha is not None:

@@ -7,48 +7,90 @@ that cannot beat the bar are dropped, and the others are halved. A dozen cuts us
 
 from __future__ import annotations
 
-from .criteria import Scan, SumJudge
+from itertools import compress
+from typing import Any
 
-_ABOVE = [bytes(range(code + 1, 256)) for code in range(256)]
+from .cases import Cases
+from .coding import Coded, Numbers
+from .criteria import Cell, Scan
+from .tallies import AT_MOST, count_ones, distinct, pick
 
-# The codes present[start:end], and the 0s and 1s on the left before them and after them.
-Block = tuple[int, int, int, int, int, int]
+# A bin that was not ruled out: its code, the most that a cut in or beside it can gain, the rows
+# and the 1s on the left before it, and its own rows.
+Bin = tuple[int, float, int, int, int]
 
 
-def bisect_cuts(
-    zeros: bytes, ones: bytes, present: bytes, head: tuple[int, int], judge: SumJudge, bar: float
-) -> tuple[Scan, list[Block]]:
-    """The best cut between the codes `present`, and the codes that may hide a better one.
-
-    `zeros` and `ones` are each class's codes. `head` counts the 0s and 1s that stay on the left
-    whatever the cut: the gaps, or none.
-    """
-    gain_of, slack = judge.gain, judge.slack
-    best: Scan = None
-    to_beat = bar
-    single_codes = []
-    head_zeros, head_ones = head
-    blocks = [(0, len(present), head_zeros, head_ones, len(zeros), len(ones))]
-    for block in blocks:
-        start, end, zeros_before, ones_before, zeros_after, ones_after = block
-        if (
-            gain_of(zeros_after + ones_before, ones_before) <= bar
-            and gain_of(zeros_before + ones_after, ones_after) <= bar
-        ):
+def bisect_codes(
+    cases: Cases, column: Numbers, judge: Any, bar: float, gaps_first: bool
+) -> tuple[Scan, list[Bin]]:
+    """The best cut between codes that beats the bar, and the bins that may hide a better one."""
+    codes, gain_of = cases.codes(column), judge.gain
+    zeros, ones, present = codes[: cases.counts[0]], codes[cases.counts[0] :], distinct(codes)
+    gap_zeros = gap_ones = 0
+    if gaps_first:
+        present, gap_zeros, gap_ones = present[:-1], zeros.count(column.gap), ones.count(column.gap)
+    best, to_beat, bins = None, bar, []
+    blocks = [(0, len(present), gap_zeros, gap_ones, len(zeros), len(ones))] if present else []
+    for start, end, zeros_before, ones_before, zeros_after, ones_after in blocks:
+        zeros_first = gain_of(zeros_after + ones_before, ones_before)
+        ones_first = gain_of(zeros_before + ones_after, ones_after)
+        if zeros_first <= bar and ones_first <= bar:
             continue
         if end - start == 1:
-            single_codes.append(block)
+            before, after = zeros_before + ones_before, zeros_after + ones_after
+            bound = max(zeros_first, ones_first)
+            bins.append((present[start], bound, before, ones_before, after - before))
             continue
         middle = (start + end) >> 1
-        above = _ABOVE[present[middle - 1]]
-        left_zeros = head_zeros + len(zeros.translate(None, above))
-        left_ones = head_ones + len(ones.translate(None, above))
-        size = left_zeros + left_ones
-        gain = gain_of(size, left_ones)
-        if gain > to_beat and judge.fewest <= size <= judge.most:
-            best = gain, present[middle - 1], present[middle], size
-            to_beat = gain + slack
-            bar = gain - slack  # so that the codes on both sides of the best cut are kept
+        at_most = AT_MOST[present[middle - 1]]
+        left_zeros = gap_zeros + count_ones(zeros.translate(at_most))
+        left_ones = gap_ones + count_ones(ones.translate(at_most))
+        gain = gain_of(left_zeros + left_ones, left_ones)
+        if gain > to_beat and judge.fewest <= left_zeros + left_ones <= judge.most:
+            best = gain, present[middle - 1], present[middle], left_zeros + left_ones
+            # The bar stays just below it, to keep the bins on both its sides.
+            to_beat, bar = gain + judge.slack, gain - judge.slack
         blocks.append((start, middle, zeros_before, ones_before, left_zeros, left_ones))
         blocks.append((middle, end, left_zeros, left_ones, zeros_after, ones_after))
-    return best, single_codes
+    return best, [found for found in bins if found[1] > bar]
+
+
+def bisect_exactly(cases: Cases, column: Numbers, judge: Any, bar: float, gaps_first: bool) -> Scan:
+    """The exact search, which sorts the rows of just those bins that were not ruled out."""
+    bins = sorted(bisect_codes(cases, column, judge, bar, gaps_first)[1])
+    if not bins:
+        return None
+    is_open = bytearray(256)
+    for code, *_ in bins:
+        is_open[code] = 1
+    rows = compress(cases.rows, cases.codes(column).translate(is_open))
+    order = sorted(rows, key=column.keys.__getitem__)
+    keys = pick(column.keys, order)
+    opened = list(cases.cells(keys, order))
+    cells: list[Cell] = []
+    start = passed = ones_passed = 0
+    for _, _, before, ones_before, size in bins:
+        # One cell stands for the closed bins before this one, where no cut can win.
+        skipped = before - passed
+        cells.append((keys[max(0, start - 1)], skipped, skipped, ones_before - ones_passed))
+        cells += opened[start : start + size]
+        ones_passed = ones_before + sum([cell[3] for cell in opened[start : start + size]])
+        start, passed = start + size, before + size
+    best: Scan = judge.scan(cells, bar)
+    return best
+
+
+def contenders(
+    cases: Cases, columns: list[Coded], judge: Any, bar: float
+) -> tuple[list[Coded], float]:
+    """Before any bin is opened: the columns that could win, and a bar that the winner beats."""
+    bounds = {}
+    for column in columns:
+        if isinstance(column, Numbers) and column.binned:
+            bins: list[Bin] = []
+            for gaps_first in (False, True) if cases.has_gaps(column) else (False,):
+                best, found = bisect_codes(cases, column, judge, bar, gaps_first)
+                bins += found
+                bar = max(bar, best[0] - judge.slack) if best else bar
+            bounds[column.index] = max([found[1] for found in bins], default=bar)
+    return [c for c in columns if c.index not in bounds or bounds[c.index] > bar], bar

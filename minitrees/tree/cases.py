@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, repeat
-from operator import itemgetter, mul, sub
+from operator import mul, sub
 from typing import Any
 
 from .coding import Coded, Numbers
 from .criteria import Cell, ClassJudge, Judge, SumJudge, class_summary, entropy_gain, variance_gain
 from .sheet import Sheet
+from .tallies import NOT, count_each, count_ones, distinct, pick
 from .target import Summary
 
 TINY = 8  # rows; so few are sorted afresh, since the search usually stops after a few columns
-
-_ALL_CODES = bytes(range(256))
-_NOT = b"\1\0".ljust(256)
 
 
 class Cases:
@@ -105,8 +102,13 @@ class Cases:
 
     def centred(self) -> list[float]:
         """Weight times (target - the node's mean), by row number."""
-        if not self._centred:
-            self._centre()
+        if not self._centred:  # two classes; a regression's summary has done it already
+            self._centred, share, weights = True, self.summary.value[1], self.sheet.weights
+            scratch, labels = self.scratch, self.sheet.targets
+            for row in self.rows:
+                scratch[row] = (
+                    (labels[row] - share) * weights[row] if weights else labels[row] - share
+                )
         return self.scratch
 
     def _centre(self) -> Summary:
@@ -148,6 +150,18 @@ class Cases:
             self._joined = b"".join(pick(self.sheet.packed, self.rows))
         return self._joined[column.index :: len(self.sheet.columns)]
 
+    @property
+    def is_packed(self) -> bool:
+        """Whether `codes` now costs only a slice."""
+        return bool(self._joined)
+
+    def has_gaps(self, column: Numbers) -> bool:
+        if not column.has_gaps:
+            return False
+        if column.index in self.orders:
+            return column.keys[self.orders[column.index][-1]] == math.inf
+        return column.gap in self.codes(column)
+
     def cells(self, keys: Iterable[Any], rows: Sequence[int]) -> Iterable[Cell]:
         """A cell for each of these rows."""
         sheet = self.sheet
@@ -163,13 +177,13 @@ class Cases:
             return self._tally_row_by_row(codes)
         if self.sheet.by_sums:
             present, ones = distinct(codes), codes[self.counts[0] :]
-            counts = _count(codes, present)
-            return list(zip(present, counts, counts, _count(ones, present)))
+            counts = count_each(codes, present)
+            return list(zip(present, counts, counts, count_each(ones, present)))
         cells: list[Cell] = []
         for label, part in enumerate(self.by_class(codes)):
             if part:
                 present = distinct(part)
-                counts = _count(part, present)
+                counts = count_each(part, present)
                 cells += zip(present, counts, counts, repeat(label))
         return sorted(cells)
 
@@ -201,7 +215,7 @@ class Cases:
         """Whether the flagged rows weigh at least as much as the others."""
         weights = self.sheet.weights
         flagged = (
-            math.fsum(compress(pick(weights, self.rows), flags)) if weights else flags.count(1)
+            math.fsum(compress(pick(weights, self.rows), flags)) if weights else count_ones(flags)
         )
         return 2 * flagged >= self.summary.weight
 
@@ -210,11 +224,11 @@ class Cases:
         rows, sheet, scratch = self.rows, self.sheet, self.scratch
         on_left, start = [], 0
         for count in self.counts:
-            on_left.append(flags.count(1, start, start + count))
+            on_left.append(count_ones(flags[start : start + count]))
             start += count
         on_right = tuple(map(sub, self.counts, on_left))
         left = Cases(sheet, scratch, list(compress(rows, flags)), tuple(on_left))
-        right = Cases(sheet, scratch, list(compress(rows, flags.translate(_NOT))), on_right)
+        right = Cases(sheet, scratch, list(compress(rows, flags.translate(NOT))), on_right)
         if self.orders and sheet.inherits and len(rows) > TINY + 1:
             self._hand_down_orders(flags, left, right)
         return left, right
@@ -246,22 +260,6 @@ class Cases:
             )
             for code, rows in groups.items()
         }
-
-
-def pick(values: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
-    """`[values[row] for row in rows]`, at twice the speed."""
-    return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]
-
-
-def distinct(codes: bytes) -> bytes:
-    """`sorted(set(codes))`: delete from all codes those that are not there."""
-    return _ALL_CODES.translate(None, _ALL_CODES.translate(None, codes))
-
-
-def _count(codes: bytes, present: bytes) -> list[int]:
-    # A pass of `count` is some fifty times quicker than one of `Counter`.
-    many = len(present) > 50 and len(codes) > 200
-    return list(map(Counter(codes).__getitem__ if many else codes.count, present))
 
 
 def _merged(cells: list[Cell]) -> list[Cell]:

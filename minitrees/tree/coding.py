@@ -9,36 +9,43 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import repeat
 from typing import Union
 
 from ..core.seeds import stream
 from ..core.text import short_between
 from ..data.columns import CategoricalColumn, NumericColumn
+from .tallies import pick
 
 MOST_BINS = 255  # with the gap's code, that fills a byte
-_SAMPLE_PER_BIN = 32
+_SAMPLE = 4096  # rows; enough to place the edges of the bins
 
 
 class Numbers:
     """A numeric column. In `keys` a gap is infinity, so that it sorts last.
 
     After `encode`, the values with code c lie from `bottoms[c]` to `tops[c]`. The column is
-    `binned` if a code can stand for several values.
+    `binned` if a code can stand for several values. `listed` keys are quicker to read than an
+    array, and four times the size.
     """
 
-    __slots__ = ("binned", "bottoms", "codes", "gap", "index", "keys", "name", "tops")
+    __slots__ = ("binned", "bottoms", "codes", "gap", "has_gaps", "index", "keys", "name", "tops")
 
-    def __init__(self, index: int, column: NumericColumn) -> None:
-        self.index, self.name, self.keys = index, column.name, column.values
-        if math.isnan(sum(self.keys)):
+    def __init__(self, index: int, column: NumericColumn, listed: bool) -> None:
+        self.index, self.name = index, column.name
+        self.has_gaps = math.isnan(sum(column.values))  # or an overflow, which does no harm
+        self.keys: Sequence[float] = column.values
+        if self.has_gaps:
             self.keys = array("d", [value if value == value else math.inf for value in self.keys])
+        if listed:
+            self.keys = list(self.keys)
         self.binned = False
         self.codes: Sequence[int] = b""
 
     def encode(self, max_bins: int) -> None:
-        keys, size = self.keys, _SAMPLE_PER_BIN * max_bins
-        sample = keys if len(keys) <= size else stream(0, "bins").choices(keys, k=size)
+        keys = self.keys
+        sample = keys if len(keys) <= _SAMPLE else pick(keys, _sample_rows(len(keys)))
         distinct = set(sample) - {math.inf}
         if len(distinct) <= max_bins:  # the sample may have missed some
             sample = keys
@@ -69,6 +76,11 @@ class Categories:
 
 
 Coded = Union[Numbers, Categories]
+
+
+@lru_cache(1)
+def _sample_rows(rows: int) -> list[int]:
+    return stream(0, "bins").choices(range(rows), k=_SAMPLE)
 
 
 def _quantile_edges(ordered: Sequence[float], bins: int) -> list[float]:

@@ -65,7 +65,7 @@ class Committee:
     def routes(self, data: Data) -> list[list[int]]:
         """For each member, the outcome of each case."""
         routes: list[list[int]] = [[] for _ in self.members]
-        for _, batch in self._route_in_batches(data):
+        for batch in self._route_in_batches(data):
             for route, outcomes in zip(routes, batch):
                 route += outcomes
         return routes
@@ -74,15 +74,17 @@ class Committee:
         """For each case, the probability of each class, or [value]."""
         if self.blend and not isinstance(data, SeriesSet):
             return [[self._blended(row)] for row in rows_of(data)]
-        scores: list[list[float]] = []
-        for size, batch in self._route_in_batches(data):
-            totals = [[0.0] * self._width for _ in range(size)]
-            for ballots, outcomes in zip(self._ballots, batch):
-                for total, outcome in zip(totals, outcomes):
-                    for index, amount in ballots[outcome]:
-                        total[index] += amount
-            scores += map(self._divided, totals)
-        return scores
+        batches = self._route_in_batches(data)
+        return [scores for batch in batches for scores in self.scores_routed(batch)]
+
+    def scores_routed(self, routes: list[list[int]]) -> list[list[float]]:
+        """The scores that follow from `routes`, leaving aside any blend."""
+        totals = [[0.0] * self._width for _ in routes[0]]
+        for ballots, outcomes in zip(self._ballots, routes):
+            for total, outcome in zip(totals, outcomes):
+                for index, amount in ballots[outcome]:
+                    total[index] += amount
+        return list(map(self._divided, totals))
 
     def predict(self, data: Data) -> list[Any]:
         if len(self.members) == 1 and not self.blend:
@@ -166,13 +168,13 @@ class Committee:
                 divisor += total
         return [total / divisor for total in totals]
 
-    def _route_in_batches(self, data: Data) -> Iterator[tuple[int, Iterator[list[int]]]]:
+    def _route_in_batches(self, data: Data) -> Iterator[list[list[int]]]:
         if isinstance(data, SeriesSet):
-            yield len(data), (_route_by_masks(member, data) for member in self.members)
+            yield [_route_by_masks(member, data) for member in self.members]
             return
         all_rows = rows_of(data)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
-            yield len(rows), (follow(repeat(steps[0]), rows) for steps in self._steps)
+            yield [follow(repeat(steps[0]), rows) for steps in self._steps]
 
     def _row_reader(self) -> Callable[[Any], Row]:
         read = case_reader(self.schema)

@@ -14,6 +14,7 @@ from .criteria import Terms
 from .target import Summary, Target
 
 _LARGEST_CACHED_NODE = 200
+_MOST_LISTED_VALUES = 1_000_000
 
 
 class Settings(NamedTuple):
@@ -38,8 +39,9 @@ class Sheet:
     def __init__(self, table: Table, target: Target, settings: Settings) -> None:
         self.settings = settings
         self.targets, self.classes, self.weights = target
+        listed = len(table) * len(table.columns) <= _MOST_LISTED_VALUES
         self.columns: list[Coded] = [
-            Numbers(index, column)
+            Numbers(index, column, listed)
             if isinstance(column, NumericColumn)
             else Categories(index, column)
             for index, column in enumerate(table.columns)
@@ -53,6 +55,7 @@ class Sheet:
             settings.bin_factor * settings.max_bins if settings.max_bins else math.inf
         )
         self.sweep_below = self._sweep_limit()
+        self.bisect_from = self.sweep_below if self.by_counts and self.by_sums else math.inf
         self.summaries: dict[tuple[int, ...], Summary] = {}
         self._scales: dict[int, list[float]] = {}
         coding = len(table) >= min(self.sweep_below, self.exact_below) and not settings.extreme

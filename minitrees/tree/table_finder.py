@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
 from typing import Any
 
 from ..core.events import emit, wanted
+from ..core.text import printable, rounded
 from ..data.table import Table
+from .bisection import contenders
 from .cases import TINY, Cases
 from .coding import Coded, Numbers
 from .criteria import Cut, Judge, entropy
@@ -44,17 +46,20 @@ class TableLearner:
 
 
 class TableFinder:
+    """A search takes (cases, column, judge, bar), and gives the column's best cut above the bar."""
+
     def __init__(self, sheet: Sheet, rng: Random, used: set[int]) -> None:
-        self.sheet, self.settings, self.rng, self.used = sheet, sheet.settings, rng, used
+        self.sheet, self.rng, self.used = sheet, rng, used
+        self.settings = settings = sheet.settings
         self.columns = list(sheet.columns)
+        self.enough = settings.max_features or len(self.columns)
         self.tracing = wanted("trace")
+        self.narrows = not (settings.max_features or settings.penalty or settings.extreme)
         numbers: Any = best_threshold
-        categories: Any = branch_each if self.settings.multiway else best_subset
-        if self.settings.extreme:
-            numbers, categories = (
-                partial(random_threshold, rng=rng),
-                partial(random_subset, rng=rng),
-            )
+        categories: Any = branch_each if settings.multiway else best_subset
+        if settings.extreme:
+            numbers = partial(random_threshold, rng=rng)
+            categories = partial(random_subset, rng=rng)
         self.searches = [numbers if isinstance(c, Numbers) else categories for c in sheet.columns]
 
     def summarise(self, cases: Cases | Summary) -> Summary:
@@ -62,56 +67,60 @@ class TableFinder:
 
     def best_split(self, cases: Cases, summary: Summary) -> Split | None:
         judge = cases.judge()
+        if self.tracing:
+            self._trace_candidates(cases, judge)
         by_ratio = self.settings.criterion == "gain_ratio"
         best = self._best_by_ratio(cases, judge) if by_ratio else self._best_by_gain(cases, judge)
         if best is None:
             return None
         column, cut = best
-        if self.settings.penalty:
-            self.used.add(column.index)
+        self.used.add(column.index)
         if self.tracing:
-            emit("trace", f"  split on {column.name}", feature=column.name, chosen=True)
+            emit("trace", f"  split on {printable(column.name)}", chosen=column.name)
         return Split(self._branches(cases, column, cut))
 
     def _best_by_gain(self, cases: Cases, judge: Judge) -> tuple[Coded, Cut] | None:
-        best, bar, ceiling = None, _ANY_CUT, self._ceiling(cases, judge)
-        enough = self.settings.max_features or math.inf
-        for tried, column in enumerate(self._candidates(), 1):
-            worth = self._worth(column) if self.settings.penalty else 1.0
-            if self.tracing:
-                self._trace(cases, column, judge)
-            cut = self.searches[column.index](cases, column, judge, bar / worth)
-            if cut:
+        columns, bar = self._candidates(), _ANY_CUT
+        if self.narrows and self.sheet.bisect_from <= len(cases.rows) < self.sheet.exact_below:
+            columns, bar = contenders(cases, self.columns, judge, bar)
+        searches, penalty, ceiling = (
+            self.searches,
+            self.settings.penalty,
+            self._ceiling(cases, judge),
+        )
+        best, untried = None, self.enough
+        for column in columns:
+            worth = self._worth(column) if penalty else 1.0
+            if cut := searches[column.index](cases, column, judge, bar / worth):
                 best, bar = (column, cut), cut.gain * worth + judge.slack
-            if (
-                best
-                and (tried >= enough or bar > ceiling)
-                and not (self.tracing and tried < enough)
-            ):
+            untried -= 1
+            if bar > ceiling or (untried <= 0 and best):
                 break
         return best
 
     def _best_by_ratio(self, cases: Cases, judge: Judge) -> tuple[Coded, Cut] | None:
         """C4.5's choice: of the tests with at least average gain, most gain per bit of split."""
-        cuts: list[tuple[float, Coded, Cut]] = []
-        for tried, column in enumerate(self._candidates(), 1):
-            if self.tracing:
-                self._trace(cases, column, judge)
-            if cut := self.searches[column.index](cases, column, judge, _ANY_CUT):
-                cuts.append((cut.gain * self._worth(column), column, cut))
-            if cuts and tried >= (self.settings.max_features or math.inf):
-                break
-        best, bar = None, -math.inf
+        cuts = [(cut.gain * self._worth(c), c, cut) for c, cut in self._all_cuts(cases, judge)]
         average = math.fsum([gain for gain, _, _ in cuts]) / (len(cuts) or 1)
+        best, bar = None, -math.inf
         for gain, column, cut in cuts:
-            if gain >= average - judge.slack:
-                ratio = gain / (entropy(cut.weights, judge.weight) or math.inf)
-                if ratio > bar:
-                    best, bar = (column, cut), ratio + judge.slack
+            ratio = gain / _split_information(cut)
+            if gain >= average - judge.slack and ratio > bar:
+                best, bar = (column, cut), ratio + judge.slack
         return best
 
-    def _candidates(self) -> Iterator[Coded]:
-        return self._shuffled() if self.settings.max_features else iter(self.columns)
+    def _all_cuts(self, cases: Cases, judge: Judge) -> list[tuple[Coded, Cut]]:
+        """Each candidate's best cut, even if it loses."""
+        cuts = []
+        for tried, column in enumerate(self._candidates(), 1):
+            if cut := self.searches[column.index](cases, column, judge, _ANY_CUT):
+                cuts.append((column, cut))
+            if cuts and tried >= self.enough:
+                break
+        return cuts
+
+    def _candidates(self) -> Iterable[Coded]:
+        return self._shuffled() if self.settings.max_features else self.columns
 
     def _shuffled(self) -> Iterator[Coded]:
         """The columns in random order, drawn only as they are needed."""
@@ -153,20 +162,24 @@ class TableFinder:
             shares = tuple(float(label == default) for label in range(len(shares)))
         return Summary(0, 0.0, shares, 0.0)
 
-    def _trace(self, cases: Cases, column: Coded, judge: Judge) -> None:
-        """Report a column's best cut, even if it loses, without disturbing the random stream."""
-        state = self.rng.getstate()
-        cut = self.searches[column.index](cases, column, judge, _ANY_CUT)
+    def _trace_candidates(self, cases: Cases, judge: Judge) -> None:
+        """A dry run of the search, which leaves the random stream as it was."""
+        state, columns = self.rng.getstate(), self.columns[:]
+        for column, cut in self._all_cuts(cases, judge):
+            test: object = printable(column.name)
+            if isinstance(column, Numbers):
+                test = threshold_test(cases, column, cut)[0]
+            elif cut.test:
+                test = subset_test(cases, column, cut)[0]
+            gain = cut.gain / judge.weight if cut.gain > judge.slack else 0.0
+            text = f"  {test}: gain {rounded(gain)}"
+            if self.settings.criterion == "gain_ratio":
+                text += f", ratio {rounded(gain / _split_information(cut))}"
+            emit("trace", text, feature=column.name, gain=gain)
         self.rng.setstate(state)
-        if cut is None:
-            return
-        test: object = column.name
-        if isinstance(column, Numbers):
-            test = threshold_test(cases, column, cut)[0]
-        elif cut.test:
-            test = subset_test(cases, column, cut)[0]
-        gain = max(0.0, cut.gain / judge.weight)
-        text = f"  {test}: gain {gain:.4g}"
-        if self.settings.criterion == "gain_ratio":
-            text += f", ratio {gain / (entropy(cut.weights, judge.weight) or math.inf):.4g}"
-        emit("trace", text, feature=column.name, gain=gain)
+        self.columns[:] = columns
+
+
+def _split_information(cut: Cut) -> float:
+    """The bits needed to say which branch a case takes."""
+    return entropy(cut.weights, math.fsum(cut.weights)) or math.inf

@@ -1,0 +1,83 @@
+import random
+
+import pytest
+
+import minitrees as mt
+from minitrees.core.seeds import stream
+from minitrees.models.ensemble import resample
+from minitrees.tree.committee import Committee
+
+IRIS = mt.load_dataset("iris")
+
+
+def alone(model, member):
+    return Committee(model.schema_, model.committee_.classes, [member])
+
+
+def test_a_forest_is_the_mean_of_its_trees():
+    X, y = mt.load_dataset("diabetes")
+    forest = mt.ForestRegressor(n_estimators=4, max_depth=3).fit(X, y)
+    each = [alone(forest, tree).predict(X) for tree in forest.committee_.members]
+    assert forest.predict(X) == pytest.approx([sum(row) / 4 for row in zip(*each)])
+    assert forest.predict_one(X.row(5)) == forest.predict(X)[5]
+
+
+def test_rule_sets_vote_with_the_accuracy_of_the_rule_that_fired():
+    X, y = IRIS
+    bag = mt.BaggingClassifier().fit(X, y)
+    assert len(bag.committee_.members) == 10
+    for row in (0, 70, 83, 133):
+        votes = dict.fromkeys(bag.classes_, 0.0)
+        for member in bag.committee_.members:
+            rules = alone(bag, member).rules()
+            fired = next(r for r in rules if all(p.holds(X.row(row)) for p in r.premises))
+            votes[fired.prediction] += fired.accuracy
+        expected = [vote / sum(votes.values()) for vote in votes.values()]
+        assert bag.predict_proba(X.take([row]))[0] == pytest.approx(expected)
+
+
+def test_a_bootstrap_leaves_out_a_third():
+    sample = resample(range(3000), stream(0, 0))
+    assert len(sample) == 3000
+    assert len(set(sample)) / 3000 == pytest.approx(0.632, abs=0.02)
+
+
+@pytest.mark.parametrize("extreme", [False, True])
+def test_out_of_bag_scores_tell_signal_from_noise(extreme):
+    X, y = IRIS
+    forest = mt.ForestClassifier(n_estimators=30, oob_score=True, extreme=extreme)
+    assert forest.fit(X, y).oob_score_ > 0.92
+    shuffled = random.Random(0).sample(y, len(y))
+    assert forest.fit(X, shuffled).score(X, shuffled) > 0.95
+    assert forest.oob_score_ < 0.45
+    regressor = mt.ForestRegressor(n_estimators=30, oob_score=True, extreme=extreme)
+    assert 0.3 < regressor.fit(*mt.load_dataset("diabetes")).oob_score_ < 0.55
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        mt.TreeClassifier(),
+        mt.ID3Classifier(default="unknown"),
+        mt.ForestClassifier(n_estimators=3),
+        mt.BaggingClassifier(n_estimators=2),
+        mt.GPClassifier(quick=True),
+    ],
+    ids=repr,
+)
+def test_bagging_takes_any_classifier(estimator, tmp_path):
+    X, X_test, y, y_test = mt.train_test_split(*IRIS, test_size=0.7)
+    bag = mt.BaggingClassifier(estimator=estimator, n_estimators=3).fit(X, y)
+    assert bag.score(X_test, y_test) > 0.85
+    assert bag.predict_one(X_test.row(0)) == bag.predict(X_test)[0]
+    mt.save(bag, tmp_path / "bag.json")
+    assert mt.load(tmp_path / "bag.json").predict_proba(X_test) == bag.predict_proba(X_test)
+
+
+def test_bagging_and_rule_sets_take_series():
+    X, X_test, y, y_test = mt.train_test_split(*mt.load_dataset("basicmotions"))
+    tree = mt.GrammarTreeClassifier(grammar="classic", search=mt.MonteCarlo(200, 4))
+    rules = mt.RulesetClassifier(estimator=tree)
+    for model in rules, mt.BaggingClassifier(estimator=rules, n_estimators=3):
+        assert model.fit(X, y).score(X_test, y_test) >= 0.7
+        assert model.predict_one(X_test.row(0)) == model.predict(X_test)[0]
