@@ -1,0 +1,34 @@
+"""Models as source code that needs nothing of this package."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.checks import one_of
+from ...core.errors import InputError
+from ...data.schema import listed
+from ...models.saving import plugin_operators
+from ...models.tree_model import TreeModel
+from .to_c import to_c
+from .to_python import to_python
+from .to_sql import to_sql
+
+_WRITERS = {"python": to_python, "sql": to_sql, "c": to_c}
+
+
+def export(model: Any, language: str = "python") -> str:
+    """A tree, rule or ensemble model as a Python module, a SQL expression or a C99 file.
+
+    Each predicts just what the model does. Models of time series export to Python only.
+    """
+    write = _WRITERS[one_of("language", str(language).lower(), list(_WRITERS))]
+    if not isinstance(model, TreeModel):
+        raise InputError(f"a {type(model).__name__} cannot be exported: only trees and rules can")
+    committee = model._committee()
+    if operators := plugin_operators(model):
+        raise InputError(f"the plugin operator {listed(operators)} cannot be exported")
+    if committee.schema.series and write is not to_python:
+        raise InputError(f"a model of time series can be exported as python, not as {language}")
+    return write(
+        committee, f"A {type(model).__name__}, exported by minitrees.".replace("A I", "An I")
+    )

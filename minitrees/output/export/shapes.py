@@ -1,0 +1,162 @@
+"""The two shapes of exported Python and C: `if` statements, or tables that a loop walks."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ...core.errors import InputError
+from ...core.text import counted
+from ...data.schema import shown
+from ...tree.committee import Committee
+from ...tree.member import Member
+from ...tree.storage import Numbering
+from ...tree.tree import Tree
+
+# Past these, `if` statements are no pleasure to read, and Python soon refuses them.
+MOST_READABLE = 400  # nodes or rules
+DEEPEST_READABLE = 20
+
+
+def is_readable(committee: Committee) -> bool:
+    member, *others = committee.members
+    if others or committee.blend or len(member.summaries) > MOST_READABLE:
+        return False
+    return not isinstance(member, Tree) or max(member.depths) <= DEEPEST_READABLE
+
+
+def tests_of(member: Member) -> list[Any]:
+    return [test for outcome in member.outcomes for test in member.path(outcome)]
+
+
+class Syntax(NamedTuple):
+    """How a language writes the parts of an `if` statement."""
+
+    first: str
+    next: str
+    last: str
+    end: str
+    answer: str
+    conjunction: Callable[[Iterable[Any]], str]
+    literal: Callable[[Any], str]
+
+
+def if_statements(committee: Committee, syntax: Syntax) -> Iterator[str]:
+    """The lines of a function's body, for a committee that `is_readable`."""
+    (member,) = committee.members
+
+    def answer(outcome: int, indent: str) -> str:
+        summary = member.summaries[outcome]
+        name = "leaf" if isinstance(member, Tree) else "rule"
+        remark = f"{name} {outcome + 1}, {counted(summary.size, 'case')}"
+        return indent + syntax.answer.format(
+            syntax.literal(committee.decide(summary.value)), remark
+        )
+
+    def subtree(tree: Tree, node: int, indent: str) -> Iterator[str]:
+        children = tree.children[node]
+        for child in children:
+            form = {children[0]: syntax.first, children[-1]: syntax.last}.get(child, syntax.next)
+            yield indent + form.format(syntax.conjunction([tree.predicates[child]]))
+            yield from subtree(tree, child, indent + "    ")
+        if not children:
+            yield answer(node, indent)
+        elif syntax.end:
+            yield indent + syntax.end
+
+    if isinstance(member, Tree):
+        yield from subtree(member, 0, "    ")
+        return
+    for rule in member.outcomes[:-1]:
+        yield "    " + syntax.first.format(syntax.conjunction(member.path(rule)))
+        yield answer(rule, "        ")
+        if syntax.end:
+            yield "    " + syntax.end
+    yield answer(member.outcomes[-1], "    ")
+
+
+class Tables:
+    """All members as one list of nodes: (a test's number, where to go if it holds, and if not).
+
+    A place is a node's number or, if negative, the complement (~) of an outcome's number. An
+    outcome is one member's prediction, or an ensemble member's ballot with an amount per class.
+    """
+
+    def __init__(self, committee: Committee) -> None:
+        self.tests, self.outcomes = Numbering(), Numbering()
+        self.nodes: list[tuple[int, int, int]] = []
+        self._committee = committee
+        self._places: dict[tuple[float, ...], int] = {}
+        self.roots = [
+            self._tree(member) if isinstance(member, Tree) else self._rules(member)
+            for member in committee.members
+        ]
+
+    def _tree(self, tree: Tree) -> int:
+        places: list[Any] = [None] * len(tree)
+        # Backwards, so a node's place is known before its parent's. A last child needs no test.
+        for node in reversed(range(len(tree))):
+            if places[node] is None:
+                places[node] = self._outcome(tree, node)
+            parent = tree.parents[node]
+            if node and places[parent] is None:
+                places[parent] = places[node]
+            elif node:
+                places[parent] = self._node(tree.predicates[node], places[node], places[parent])
+        return int(places[0])
+
+    def _rules(self, rules: Member) -> int:
+        later = 0
+        for rule in reversed(rules.outcomes):
+            place = self._outcome(rules, rule)
+            for premise in reversed(rules.path(rule)):
+                place = self._node(premise, place, later)
+            later = place
+        return later
+
+    def _node(self, test: Any, yes: int, no: int) -> int:
+        self.nodes.append((self.tests[test], yes, no))
+        return len(self.nodes) - 1
+
+    def _outcome(self, member: Member, outcome: int) -> int:
+        committee, summary = self._committee, member.summaries[outcome]
+        if summary.value not in self._places:
+            if len(committee.members) == 1 or not committee.classes:
+                meaning = committee.decide(summary.value)
+            else:
+                amounts = dict(committee.ballot(summary))
+                meaning = tuple(amounts.get(at, 0.0) for at in range(len(committee.classes)))
+            self._places[summary.value] = ~self.outcomes[meaning]
+        return self._places[summary.value]
+
+
+def identifiers(names: Iterable[str], reserved: Collection[str]) -> dict[str, str]:
+    """A different plain variable name for each feature, as near to its own as is safe."""
+    chosen, taken = {}, set(reserved)
+    for name in names:
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = "_".join(re.findall("[a-z0-9]+", letters.lower()))[:40]
+        stem = stem if stem[:1].isalpha() else f"x{stem}"
+        variable, copies = stem, 1
+        while variable in taken:
+            copies += 1
+            variable = f"{stem}_{copies}"
+        chosen[name] = variable
+        taken.add(variable)
+    return chosen
+
+
+def whole_text(text: str, language: str) -> str:
+    """Refuse what a string of C or SQL cannot hold: a NUL, or half of a UTF-16 pair."""
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError(f"{shown(text)} has a character that {language} cannot hold")
+    return text
+
+
+def filled(items: Iterable[str], per_line: int, separator: str = ", ") -> Iterator[str]:
+    """Items on indented lines, each of which ends in the separator."""
+    listed = list(items)
+    for start in range(0, len(listed), per_line):
+        yield "    " + separator.join(listed[start : start + per_line]) + separator.rstrip()

@@ -1,0 +1,272 @@
+"""A model of a table as one C99 file. Users' text enters it only as string literals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ...core.errors import InputError
+from ...data.columns import Field
+from ...data.schema import listed
+from ...tree.committee import Committee
+from ...tree.predicates import Among, Interval
+from .shapes import (
+    Syntax,
+    Tables,
+    filled,
+    identifiers,
+    if_statements,
+    is_readable,
+    tests_of,
+    whole_text,
+)
+
+# The keywords of C and C++, and the macros that compilers and common headers spell in lower case.
+_RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
+compl complex concept const constexpr continue default delete do double else enum errno explicit
+export extern false float for friend goto i386 if imaginary inline int linux long math_errhandling
+mutable namespace new noexcept noreturn not not_eq nullptr operator or or_eq private protected
+public register requires restrict return short signed sizeof static static_assert stderr stdin
+stdout struct switch template this thread_local throw true try typedef typeid typename typeof
+typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq"""
+
+_IS = """\
+static int is(const char *text, const char *category) {
+    return text != NULL && strcmp(text, category) == 0;
+}"""
+
+_WALK = """\
+/* A category's position among the known ones; `count` if it is new, and one more for a gap. */
+static double position(const char *text, double number, int from, int count) {
+    if (text == NULL && isnan(number)) return count + 1;
+    for (int at = 0; at < count; at++) {
+        const struct category *known = &categories[from + at];
+        if (text ? strcmp(text, known->text) == 0 : number == known->number) return at;
+    }
+    return count;
+}
+
+static int holds(const struct test *test, const double *row) {
+    double value = row[test->column];
+    if (test->passing) return test->passing[(int)value] == '1';
+    return isnan(value) ? test->if_missing : test->low < value && value <= test->high;
+}
+
+/* The number of the outcome that a row reaches from this place. */
+static long descend(long place, const double *row) {
+    while (place >= 0) {
+        const struct node *node = &nodes[place];
+        place = holds(&tests[node->test], row) ? node->yes : node->no;
+    }
+    return -1 - place;
+}"""
+
+_AVERAGE = """\
+    double total = 0;
+    for (long member = 0; member < {members}; member++) {{
+        total += outcomes[descend(roots[member], row)];
+    }}
+    return total / {members};"""
+
+_VOTE = """\
+    double totals[{classes}] = {{0}}, divisor = 0;
+    int best = 0;
+    for (long member = 0; member < {members}; member++) {{
+        const double *ballot = outcomes[descend(roots[member], row)];
+        for (int at = 0; at < {classes}; at++) totals[at] += ballot[at];
+    }}
+    {divisor};
+    for (int at = 0; at < {classes}; at++) {{
+        totals[at] /= divisor;
+        if (totals[at] > totals[best]) best = at;
+    }}
+    return classes[best];"""
+
+_BLEND = """\
+    /* The row's own leaf, mixed with those reached by turning the other way further up. */
+    long starts[{depth} + 1], depth = 0, place = roots[0];
+    double total = 0, weights = 0;
+    volatile double weight = 1, product; /* so that no compiler fuses a product with a sum */
+    while (place >= 0) {{
+        const struct node *node = &nodes[place];
+        int yes = holds(&tests[node->test], row);
+        starts[depth++] = yes ? node->no : node->yes;
+        place = yes ? node->yes : node->no;
+    }}
+    starts[depth] = place;
+    for (long height = 0; height <= depth && height <= {height}; height++) {{
+        product = weight * outcomes[descend(starts[depth - height], row)];
+        total += product;
+        weights += weight;
+        weight *= {decay!r};
+    }}
+    return total / weights;"""
+
+
+def to_c(committee: Committee, title: str) -> str:
+    writer = _Writer(committee)
+    helpers, body = writer.readable() if is_readable(committee) else writer.flat()
+    result = "const char *" if committee.classes else "double "
+    blocks = [
+        f"/* {title}\n   Set every field: a missing number is NAN, and missing text is NULL. */",
+        "#include <math.h>\n#include <string.h>",
+        "\n".join(["struct row {", *writer.declarations(), "};"]),
+        *helpers,
+        "\n".join([f"{result}predict(const struct row *x) {{", *body, "}"]),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def holds_text(field: Field) -> bool:
+    """Whether a field is a string in C. Booleans and numeric codes are doubles."""
+    return any(isinstance(value, str) or not abs(value) < 2**53 for value in field.categories)
+
+
+class _Writer:
+    def __init__(self, committee: Committee) -> None:
+        self.committee = committee
+        self.fields = {f.name: f for f in committee.schema.fields if not f.ignored}
+        self.variables = identifiers(self.fields, _RESERVED.split())
+        self.texts = {name for name, field in self.fields.items() if holds_text(field)}
+        for values in committee.classes or (), *(self.fields[n].categories for n in self.variables):
+            if len(set(map(str, values))) < len(values):
+                raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
+
+    def declarations(self) -> Iterator[str]:
+        for name, variable in self.variables.items():
+            kind = "const char *" if name in self.texts else "double "
+            quoted = _string(name).replace("/", "\\057")  # so it can neither open nor end a comment
+            yield f"    {kind}{variable};" + (f" /* {quoted} */" if variable != name else "")
+        if not self.variables:
+            yield "    char unused;"
+
+    def readable(self) -> tuple[list[str], list[str]]:
+        literal = _string if self.committee.classes else _number
+        answer = "return {}; /* {} */"
+        syntax = Syntax(
+            "if ({}) {{",
+            "}} else if ({}) {{",
+            "}} else {{",
+            "}",
+            answer,
+            self._conjunction,
+            literal,
+        )
+        body = list(if_statements(self.committee, syntax))
+        tests = tests_of(self.committee.members[0])
+        compares_text = any(test.feature in self.texts and test.values for test in tests)
+        return [_IS] * compares_text, body if len(body) > 1 else ["    (void)x;", *body]
+
+    def flat(self) -> tuple[list[str], list[str]]:
+        tables = Tables(self.committee)
+        columns = {name: at for at, name in enumerate(self.fields)}
+        cells, categories = [], ["{NULL, 0}"]  # C has no empty arrays
+        for name, field in self.fields.items():
+            cell, text = f"x->{self.variables[name]}", name in self.texts
+            if field.categories:
+                given = f"{cell}, NAN" if text else f"NULL, {cell}"
+                cell = f"position({given}, {len(categories)}, {len(field.categories)})"
+            cells.append(cell)
+            categories += (
+                f"{{{_string(value)}, 0}}" if text else f"{{NULL, {_number(value)}}}"
+                for value in field.categories
+            )
+        tests = [self._test_entry(test, columns[test.feature]) for test in tables.tests]
+        nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
+        constants, combination = self._combination(tables)
+        helpers = [
+            "struct category { const char *text; double number; };\n"
+            "/* `passing` has a 0 or 1 for each position of a category, or is NULL. */\n"
+            "struct test { int column, if_missing; double low, high; const char *passing; };\n"
+            "/* A place is a node's number, or -1 - n for outcome n. */\n"
+            "struct node { int_least32_t test, yes, no; };",
+            _array("struct category categories[]", categories, 2),
+            _array("struct test tests[]", tests or ["{0, 0, 0, 0, NULL}"], 1),
+            _array("struct node nodes[]", nodes or ["{0, 0, 0}"], 4),
+            _array("long roots[]", map(str, tables.roots), 10),
+            *constants,
+            _WALK,
+        ]
+        row = [
+            "    const double row[] = {",
+            *(f"        {cell}," for cell in cells or ["0"]),
+            "    };",
+        ]
+        unused = ["    (void)position, (void)x;"] * (len(categories) == 1)
+        return ["#include <stdint.h>", *helpers], [*row, *unused, combination]
+
+    def _combination(self, tables: Tables) -> tuple[list[str], str]:
+        """The arrays of outcomes, and the statements that turn them into a prediction."""
+        committee, members = self.committee, len(tables.roots)
+        if committee.classes and members > 1:
+            classes = len(committee.classes)
+            ballots = ("{" + ", ".join(map(_number, ballot)) + "}" for ballot in tables.outcomes)
+            divisor = f"divisor = {members}"
+            if committee.voting == "confidence":
+                divisor = f"for (int at = 0; at < {classes}; at++) divisor += totals[at]"
+            return [
+                _array("char *const classes[]", map(_string, committee.classes), 4),
+                _array(f"double outcomes[][{classes}]", ballots, 1),
+            ], _VOTE.format(classes=classes, members=members, divisor=divisor)
+        kind, literal = ("char *const", _string) if committee.classes else ("double", _number)
+        outcomes = [_array(f"{kind} outcomes[]", map(literal, tables.outcomes), 4)]
+        if committee.blend:
+            tree: Any = committee.members[0]
+            depth = max(tree.depths)
+            decay, height = committee.blend
+            return outcomes, _BLEND.format(depth=depth, height=min(height, depth), decay=decay)
+        one = "    return outcomes[descend(roots[0], row)];"
+        return outcomes, one if members == 1 else _AVERAGE.format(members=members)
+
+    def _test_entry(self, test: Interval | Among, column: int) -> str:
+        if isinstance(test, Interval):
+            bounds = f"{_number(test.low)}, {_number(test.high)}"
+            return f"{{{column}, {test.gaps > 0:d}, {bounds}, NULL}}"
+        inside = set(test.values)
+        flags = [(c in inside) != test.negated for c in self.fields[test.feature].categories]
+        passing = "".join("01"[flag] for flag in [*flags, test.negated, test.gaps > 0])
+        return f'{{{column}, 0, 0, 0, "{passing}"}}'
+
+    def _conjunction(self, tests: Iterable[Any]) -> str:
+        choices = [self._alternatives(test) for test in tests]
+        if len(choices) == 1:
+            return " || ".join(choices[0])
+        return " && ".join(f"({' || '.join(c)})" if len(c) > 1 else c[0] for c in choices)
+
+    def _alternatives(self, test: Interval | Among) -> Sequence[str]:
+        """Conditions of which one must hold."""
+        cell, text = f"x->{self.variables[test.feature]}", test.feature in self.texts
+        missing = f"{cell} == NULL" if text else f"isnan({cell})"
+        if isinstance(test, Among):
+            matches = [
+                f"is({cell}, {_string(value)})" if text else f"{cell} == {_number(value)}"
+                for value in test.values
+            ]
+            if test.negated:
+                failing = matches if test.gaps else [*matches, missing]
+                return [f"!({' || '.join(failing)})" if failing else "1"]
+        elif test.low == test.high:
+            matches = []
+        else:
+            sides = [f"{cell} > {_number(test.low)}"] * (test.low > -math.inf)
+            sides += [f"{cell} <= {_number(test.high)}"] * (test.high < math.inf)
+            matches = [f"({' && '.join(sides)})"] if len(sides) > 1 else sides or [f"!{missing}"]
+        return [*matches, missing] if test.gaps else matches or ["0"]
+
+
+def _array(declaration: str, items: Iterable[str], per_line: int) -> str:
+    return "\n".join([f"static const {declaration} = {{", *filled(items, per_line), "};"])
+
+
+def _number(value: Any) -> str:
+    return repr(float(value)).replace("inf", "INFINITY")
+
+
+def _string(value: Any) -> str:
+    """Text as UTF-8. Octal escapes have a fixed length, and without `??` there is no trigraph."""
+    spelled = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
+        for byte in whole_text(str(value), "C").encode()
+    )
+    return f'"{"".join(spelled)}"'

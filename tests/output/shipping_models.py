@@ -1,0 +1,222 @@
+"""Awkward fitted models, the cases that probe them, and ways to run what is exported."""
+
+import math
+import sqlite3
+from random import Random
+
+from hypothesis import strategies as st
+
+import minitrees as mt
+from minitrees.data.columns import Field
+from minitrees.data.schema import Schema
+from minitrees.tree.committee import Committee
+from minitrees.tree.predicates import GAPS_PASS_SILENTLY, Among, Interval
+from minitrees.tree.rules import RuleList
+from minitrees.tree.target import Summary
+from minitrees.tree.tree import Tree
+
+HOSTILE = [
+    "it's",
+    'say "hi"',
+    "back\\slash\\",
+    "two\nlines",
+    "*/ x /*",
+    "-- rest",
+    "'); DROP TABLE cases; --",
+    '"""+str(1/0)+"""',
+    "??/",
+    "{0} %s",
+    "<b>&amp;",
+    "\x1b[31m\t",
+    "\u202e日本語 é",
+    "is(x->",
+    "select",
+    "class",
+    "int",
+    "linux",
+    "math",
+    "number",
+    "case",
+    "true",
+    "t0",
+    "p1",
+    "own",
+    "a->b",
+    "a b",
+    "1",
+]
+NUMBERS = [
+    [1, 2, 3, 4, 5, 6],
+    [0.3, 0.1 + 0.2, -0.0, 2.45, -7.125, 1 / 3],
+    [1.2e308, 1.6e308, -1.7e308, 5e-324, 1e-310, 3e-300, 1e22, 2.0**53, 2.0**53 + 2],
+]
+LABELS = [["a", "b"], [20, 10, -3], [True, False], ["01", "1", "NULL"], [0.5, 2.0], HOSTILE[:13]]
+SINGLE = [
+    mt.TreeClassifier(prune=False),
+    mt.TreeClassifier(),
+    mt.ID3Classifier(),
+    mt.RulesetClassifier(min_gain=0),
+    mt.RulesetClassifier(method="plain"),
+    mt.TreeRegressor(regularization=0, prune=False),
+    mt.TreeRegressor(regularization=0.7, prune=False),
+    mt.TreeRegressor(regularization=0.5, max_height=1, prune=False),
+]
+ENSEMBLES = [
+    mt.ForestClassifier(n_estimators=6),
+    mt.ForestClassifier(n_estimators=7, max_depth=2, extreme=True),
+    mt.ForestClassifier(n_estimators=1),
+    mt.ForestRegressor(n_estimators=3),
+    mt.BaggingClassifier(n_estimators=4),
+    mt.BaggingClassifier(estimator=mt.ID3Classifier(max_depth=2), n_estimators=4),
+]
+
+
+def awkward_model(estimator, seed):
+    """The estimator fitted to a small random table, and that table's rows."""
+    rng = Random(seed)
+    pools = [rng.choice(NUMBERS), [rng.uniform(-9, 9) for _ in range(9)]]
+    pools += [rng.sample(HOSTILE, 4), rng.choice([[True, False], [7, 8, 9], [0.5, 1.0, 2.45]])]
+    names = rng.sample(HOSTILE, len(pools))
+    pools = [[*pool, None] if rng.random() < 0.4 else pool for pool in pools]
+    size = rng.choice([1, 12, 30, 30, 60])
+    rows = [dict(zip(names, map(rng.choice, pools))) for _ in range(size)]
+    regression = type(estimator).__name__.endswith("Regressor")
+    targets = [0.1, 0.2, 0.3, 1e9, -1 / 3, 4.0] if regression else rng.choice(LABELS)
+    # Partly by the data, so that pruning leaves something.
+    by_row = [Random(repr([row[names[0]], row[names[2]]])).choice(targets) for row in rows]
+    y = [label if rng.random() < 0.85 else rng.choice(targets) for label in by_row]
+    return mt.clone(estimator, categorical=names[2:]).fit(rows, y), rows
+
+
+def awkward_models(estimators=(*SINGLE, *ENSEMBLES)):
+    return st.builds(awkward_model, st.sampled_from(estimators), st.integers(0, 10**6))
+
+
+def predicates(model):
+    members = model.committee_.members
+    return list(dict.fromkeys(p for m in members for end in m.outcomes for p in m.path(end)))
+
+
+def telling_values(model, field):
+    """On, just below and just above each threshold, or every category and a new one; and a gap."""
+    if field.kind == "numeric":
+        tests = [p for p in predicates(model) if p.feature == field.name]
+        ends = sorted({end for p in tests for end in (p.low, p.high) if math.isfinite(end)})
+        near = [math.nextafter(end, to) for end in ends for to in (-math.inf, end, math.inf)]
+        return [*filter(math.isfinite, near), 0.0, None]
+    if field.kind == "boolean" or field.ignored:
+        return [*field.categories, None]
+    return [*field.categories, "unseen" if isinstance(field.categories[0], str) else 99, None]
+
+
+def probes(model, rows, most=40):
+    """Each telling value of each feature, put into several of the rows."""
+    rng = Random(0)
+    cases = list(rows)
+    for field in model.schema_.fields:
+        for value in telling_values(model, field):
+            cases += [{**row, field.name: value} for row in rng.sample(rows, min(len(rows), most))]
+    return cases
+
+
+def run_python(source, cases):
+    module = {}
+    exec(compile(source, "exported.py", "exec"), module)
+    return [module["predict"](case) for case in cases]
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def run_sql(expression, model, cases, connect=sqlite3.connect):
+    names = [field.name for field in model.schema_.fields]
+    database = connect(":memory:")
+    database.execute(f"CREATE TABLE cases ({', '.join(map(quoted, names))})")
+    insert = f"INSERT INTO cases VALUES ({', '.join('?' * len(names))})"
+    database.executemany(insert, [[case[name] for name in names] for case in cases])
+    # Inside a subquery, as it may well be used, which leaves the parser less room.
+    answers = [
+        row[0] for row in database.execute(f"SELECT * FROM (SELECT {expression} FROM cases)")
+    ]
+    database.close()
+    return answers
+
+
+def by_hand(estimator, fields, classes, members, **options):
+    model = mt.clone(estimator)
+    model._adopt(Schema(tuple(fields)), classes)
+    model.committee_ = Committee(model.schema_, classes, members, **options)
+    return model
+
+
+def threshold_tree(thresholds, split=lambda low, high: low):
+    """A regression tree on x whose prediction is the number of thresholds below x."""
+    tree, stack = Tree(), [(-1, None, 0, len(thresholds))]
+    while stack:
+        parent, predicate, low, high = stack.pop()
+        node = tree.add(parent, predicate, Summary(high - low + 1, 1.0, (float(low),), 0.0))
+        if low < high:
+            at = split(low, high)
+            above = Interval("x", low=thresholds[at], gaps=GAPS_PASS_SILENTLY)
+            stack += [
+                (node, above, at + 1, high),
+                (node, Interval("x", high=thresholds[at]), low, at),
+            ]
+    return by_hand(mt.TreeRegressor(), [Field("x", "numeric")], None, [tree])
+
+
+def extreme_models():
+    """Shapes that parsers and compilers refuse if they are written naively, with their cases."""
+    rng = Random(0)
+    steps = [at + 0.5 for at in range(8191)]
+    cases = [{"x": x} for x in (None, *range(30), *range(30, 8192, 97))]
+    yield "25 levels", threshold_tree(steps[:25]), cases
+    yield "1,500 levels", threshold_tree(steps[:1500]), cases
+    yield (
+        "1,500 levels, leaning left",
+        threshold_tree(steps[:1500], lambda _, high: high - 1),
+        cases,
+    )
+    yield "balanced", threshold_tree(steps, lambda low, high: (low + high) // 2), cases
+    any_size = {rng.uniform(-9, 9) * 10.0 ** rng.randint(-323, 307) for _ in range(300)}
+    short = {round(rng.uniform(0, 99), rng.randint(1, 15)) for _ in range(700)}
+    model = threshold_tree(sorted(any_size | short), lambda low, high: (low + high) // 2)
+    yield "any threshold", model, probes(model, [{"x": 0.0}])
+    kinds = tuple(f"kind {at}" for at in range(2500))
+    rows = [{"kind": kind} for kind in kinds for _ in range(4)]
+    model = mt.ID3Classifier(categorical=True).fit(rows, [at // 4 % 3 for at in range(len(rows))])
+    yield "2,500 branches", model, [*rows[::101], {"kind": "new"}, {"kind": None}]
+    yes, no = Summary(1, 1.0, (0.0, 1.0), 0.0), Summary(1, 1.0, (1.0, 0.0), 0.0)
+    premises = tuple(Among("kind", (kind,), True, known=kinds) for kind in kinds[:1200])
+    rules = RuleList([premises, ()], [yes, no])
+    model = by_hand(mt.RulesetClassifier(), [Field("kind", "categorical", kinds)], [0, 1], [rules])
+    yield "1,200 premises", model, [*rows[::1001], {"kind": None}]
+
+
+def formula_model(formula, series):
+    """A model that predicts whether the formula holds."""
+    from minitrees.tree.formula_predicate import Holds
+
+    tree = Tree()
+    tree.add(-1, None, Summary(2, 2.0, (0.5, 0.5), 0.5))
+    tree.add(0, Holds(formula), Summary(1, 1.0, (0.0, 1.0), 0.0))
+    tree.add(0, Holds(formula.negated()), Summary(1, 1.0, (1.0, 0.0), 0.0))
+    model = mt.GrammarTreeClassifier()
+    model._adopt(mt.SeriesSet(series).schema, [False, True])
+    model.committee_ = Committee(model.schema_, [False, True], [tree])
+    return model
+
+
+def spikes(count=12):
+    """Series that are "spiky" or "calm", with a channel of each type."""
+    rng = Random(0)
+    series = [
+        {
+            "speed (km/h)": [rng.random() + 5 * (at % 2 and step == at) for step in range(12)],
+            "door": [rng.random() < 0.5 for _ in range(12)],
+            "mode": rng.choices(["idle", "it's on"], k=12),
+        }
+        for at in range(count)
+    ]
+    return series, ["spiky" if at % 2 else "calm" for at in range(count)]

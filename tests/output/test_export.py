@@ -1,0 +1,186 @@
+import ast
+import math
+import subprocess
+import sys
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+
+import minitrees as mt
+from minitrees.output.export import formulas, shapes
+from minitrees.temporal.language import COMPARE, OPERATORS
+from tests.output.shipping_models import (
+    SINGLE,
+    awkward_models,
+    extreme_models,
+    formula_model,
+    probes,
+    run_python,
+    run_sql,
+    spikes,
+    threshold_tree,
+)
+from tests.temporal.stepwise import FORMULAS, SERIES, TYPED
+
+LANGUAGES = ["python", "sql", "c"]
+
+
+def typed(values):
+    return [(type(value), value) for value in values]
+
+
+@given(awkward_models())
+def test_python_and_sql_agree_with_predict(fitted):
+    model, rows = fitted
+    cases = probes(model, rows, most=6)
+    expected = model.predict(cases)
+    assert typed(run_python(mt.export(model, "python"), cases)) == typed(expected)
+    assert run_sql(mt.export(model, "sql"), model, cases) == expected
+
+
+@given(awkward_models(SINGLE))
+def test_the_flat_form_of_small_models_agrees_too(fitted):
+    model, rows = fitted
+    cases = probes(model, rows, most=3)
+    with patch.object(shapes, "MOST_READABLE", 0):
+        source = mt.export(model, "python")
+    assert "NODES" in source and run_python(source, cases) == model.predict(cases)
+
+
+def test_extreme_shapes():
+    for name, model, cases in extreme_models():
+        expected = model.predict(cases)
+        assert len(set(expected)) > 1
+        assert run_python(mt.export(model, "python"), cases) == expected, name
+        assert run_sql(mt.export(model, "sql"), model, cases) == expected, name
+
+
+def test_a_small_tree_reads_like_the_tree():
+    model = mt.TreeClassifier(prune=False).fit({"Petal length": [1, 2, 3, 4]}, list("aabb"))
+    assert (
+        "    petal_length = number(case['Petal length'])\n    if petal_length <= 2.5"
+    ) in mt.export(model)
+    assert '"Petal length" <= 2.5' in mt.export(model, "SQL")
+    assert 'return "b"; /* leaf 3, 2 cases */' in mt.export(model, "c")
+
+
+def test_an_unseen_category_goes_with_the_majority():
+    model = mt.TreeClassifier(prune=False).fit({"colour": ["red"] * 3 + ["blue"]}, list("AAAB"))
+    cases = [{"colour": "green"}, {"colour": "blue"}]
+    assert run_python(mt.export(model), cases) == ["A", "B"]
+    assert run_sql(mt.export(model, "sql"), model, cases) == ["A", "B"]
+
+
+def test_exported_python_reads_cells_as_the_model_does():
+    rows = [
+        {"n": n, "flag": flag, "code": code, "word": word}
+        for n in (1, 2, None)
+        for flag in (True, False, None)
+        for code in (7, 8)
+        for word in ("red", "NA", "007", None)
+    ]
+    model = mt.ID3Classifier(categorical=["flag", "code", "word"]).fit(rows, range(len(rows)))
+    spellings = {
+        "n": ["2", " 1.0 ", "", "NA", math.nan],
+        "flag": ["TRUE", "false", 1, "?", math.nan],
+        "code": ["8", 8.0, "8.0", "08"],
+        "word": ["Red ", "NA", "", 7, "7", "07", "blue"],
+    }
+    cases = [{**row, key: cell} for row in rows for key in spellings for cell in spellings[key]]
+    assert run_python(mt.export(model), cases) == [model.predict_one(case) for case in cases]
+    with pytest.raises(KeyError):
+        run_python(mt.export(model), [{"n": 1}])
+
+
+@settings(max_examples=3 * settings.default.max_examples)
+@given(FORMULAS, SERIES)
+def test_exported_formulas_mean_the_same(expression, series):
+    formula = mt.Formula("true").with_expression(expression)
+    model = formula_model(formula, [TYPED])
+    assert run_python(mt.export(model), series) == formula.holds(series)
+
+
+def test_every_built_in_operator_has_an_export():
+    exported = {*formulas._SUMMARIES, *formulas._POINTWISE, *formulas._OVER_TIME, *COMPARE}
+    assert exported == set(OPERATORS) - {"window"}
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        mt.GrammarTreeClassifier(),
+        mt.GrammarForestClassifier(n_estimators=5),
+        mt.RulesetClassifier(),
+        mt.BaggingClassifier(n_estimators=2),
+    ],
+    ids=repr,
+)
+def test_models_of_series(estimator):
+    series, labels = spikes(40)
+    model = estimator.fit(series[:12], labels[:12])
+    assert run_python(mt.export(model), series) == model.predict(series)
+    for language in "sql", "c":
+        with pytest.raises(mt.MinitreesError, match=f"time series.*not as {language}"):
+            mt.export(model, language)
+
+
+def test_exported_python_stands_alone(tmp_path):
+    X, y = mt.load_dataset("iris")
+    source = mt.export(mt.ForestClassifier(n_estimators=3).fit(X, y))
+    imports = [
+        n for n in ast.walk(ast.parse(source)) if isinstance(n, (ast.Import, ast.ImportFrom))
+    ]
+    modules = {getattr(node, "module", node.names[0].name) for node in imports}
+    assert modules <= {"__future__", "math", "operator", "typing", "unicodedata"}
+    (tmp_path / "model.py").write_text(f"{source}\nprint(predict({X.row(0)!r}))", "utf-8")
+    done = subprocess.run([sys.executable, "-I", "-S", tmp_path / "model.py"], capture_output=True)
+    assert done.stdout.decode().strip() == y[0]
+
+
+@given(awkward_models())
+def test_python_and_c_hold_no_control_characters(fitted):
+    for language in "python", "c":
+        assert mt.export(fitted[0], language).replace("\n", "").isprintable()
+
+
+def test_a_plugin_operator_is_refused_by_name():
+    plugin = mt.Plugin("mine")
+
+    @plugin.operator("{0} is calm")
+    def calm(x: mt.Signal) -> bool:
+        return True
+
+    model = formula_model(mt.Formula("calm(x)", [plugin]), [TYPED])
+    with pytest.raises(mt.MinitreesError, match="plugin operator 'calm'"):
+        mt.export(model)
+
+
+@pytest.mark.parametrize(
+    "name, labels, language, message",
+    [
+        ("x", ["a\0b", "c"], "sql", "character that SQL cannot hold"),
+        ("x", ["\ud800", "c"], "c", "character that C cannot hold"),
+        ("x", [1, "1"], "c", "cannot tell 1, '1' apart"),
+        ("x", [1, 10**30], "sql", "too large"),
+        ("x", ["a", "b"], "rust", "'python', 'sql', 'c'"),
+    ],
+)
+def test_what_a_language_cannot_hold_is_refused(name, labels, language, message):
+    model = mt.TreeClassifier(prune=False).fit({name: [0.5, 1.5]}, labels)
+    with pytest.raises(mt.MinitreesError, match=message):
+        mt.export(model, language)
+    assert run_python(mt.export(model), [{name: 0}, {name: 2}]) == labels
+
+
+def test_other_refusals():
+    with pytest.raises(mt.MinitreesError, match="not fitted"):
+        mt.export(mt.TreeClassifier())
+    with pytest.raises(mt.MinitreesError, match="a str cannot be exported"):
+        mt.export("model.json")
+    model = threshold_tree([0.5])
+    model.committee_.members *= 900
+    assert run_sql(mt.export(model, "sql"), model, [{"x": 1}]) == [1]
+    model.committee_.members *= 2
+    with pytest.raises(mt.MinitreesError, match="at most 900 members"):
+        mt.export(model, "sql")
