@@ -108,14 +108,14 @@ def _draw_trees(
 def _series_pictures(
     committee: Committee, number: int, max_depth: int | None, data: Any
 ) -> list[svg.Markup]:
-    from ..render.series_svg import question_svg, questions_of
+    from ..render.series_svg import Gallery, question_svg, questions_of
 
     X, y = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
     series, classes = conform(X, committee.schema), committee.classes or []
     assert isinstance(series, SeriesSet)
     labels = None if y is None else match_labels(sized("y", y, len(series)), classes)
     questions = questions_of(committee, number, series, max_depth)
-    return [question_svg(question, series, labels, classes) for question in questions]
+    return [question_svg(question, Gallery(series, labels, classes)) for question in questions]
 
 
 def _draw_graph(graph: Any, format: str, options: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
@@ -13,6 +13,7 @@ from ..core.files import Path, write_atomically
 from ..core.text import counted
 from ..data.convert import match_labels
 from ..data.series import Data, SeriesSet
+from ..explain.importances import importances
 from ..models.base import Model
 from ..models.targets import numbers, sized
 from ..models.tree_model import TreeModel
@@ -58,7 +59,7 @@ def report(
     committee = committee_of(model)
     data, y = _cases(model, "train", train)
     verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out), y)
-    sections = [scores, _importance_section(model)]
+    sections = [scores]
     sections += _tree_sections(committee, data, y) if committee else [_other_section(model)]
     with muted("note"):  # reading again recalls which columns were set aside, and why
         notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
@@ -145,14 +146,12 @@ def _kind(model: Model) -> str:
     return f"a vote among {count:,} lists of rules" if count > 1 else f"a list of {rules}"
 
 
-def _importance_section(model: Any) -> Markup:
-    if isinstance(model, TreeModel) and not committee_of(model):
-        return Markup()
-    shares: Mapping[str, float] = model.importances()
+def _importance_section(committee: Committee) -> Markup:
+    shares = importances(committee)
     ranked = sorted(filter(shares.__getitem__, shares), key=shares.__getitem__, reverse=True)
     if not ranked:
         return Markup()
-    noun = "channel" if model.schema_.series else "column"
+    noun = "channel" if committee.schema.series else "column"
     rows = [
         [name(feature), percent(shares[feature]), bar(shares[feature] / shares[ranked[0]])]
         for feature in ranked[:_MOST_FEATURES]
@@ -161,7 +160,8 @@ def _importance_section(model: Any) -> Markup:
         "What matters most",
         paragraph(
             f"The model uses {len(ranked):,} of the {counted(len(shares), noun)}. A long bar "
-            f"means that it leans on that {noun}, not that the {noun} causes the answer."
+            f"means that it leans on that {noun}, not that the {noun} causes the answer. "
+            f"A {noun} with many different values tends to get more than its due."
         ),
         table([noun.title(), "Importance", ""], rows, "tnb"),
         more(len(ranked), len(rows), f"{noun}s in use"),
@@ -169,7 +169,7 @@ def _importance_section(model: Any) -> Markup:
 
 
 def _tree_sections(committee: Committee, data: Data, y: list[Any]) -> list[Markup]:
-    sections = [model_section(committee)]
+    sections = [_importance_section(committee), model_section(committee)]
     if isinstance(data, SeriesSet):
         sections.append(series_section(committee, data, y))
     if len(committee.members) > 1:
@@ -177,15 +177,22 @@ def _tree_sections(committee: Committee, data: Data, y: list[Any]) -> list[Marku
     return sections
 
 
-def _other_section(model: Model) -> Markup:
+def _other_section(model: Any) -> Markup:
     """A Gaussian process, or a bag of whole models."""
-    summary = tag("pre", svg.join(str(model).split("\n"), "\n"))
     if isinstance(model, TreeModel):
-        return section("How it decides", paragraph("Its members vote."), summary)
+        return section("How it decides", paragraph(f"It holds {model}. They vote."))
     from ..render.gp_pictures import gp_svg
 
-    about = paragraph(
+    about = (
         "A Gaussian process has no rules. It predicts from the training cases that resemble a "
-        "new one, and says how sure it is. Here is what it learned, and how far to trust the fit."
+        "new one, and says how sure it is. A column's relevance is how much it counts in that "
+        "resemblance. A band is wide where the model is unsure."
     )
-    return section("How it decides", about, summary, figure(gp_svg(model)))
+    checks = [paragraph(model._method())]
+    if diagnostics := model.diagnostics_:
+        checks += map(paragraph, diagnostics.verdict())
+        checks.append(tag("pre", svg.join(diagnostics.table().split("\n"), "\n")))
+    else:
+        checks.append(paragraph("Nothing was sampled, so there is no sampler to check."))
+    picture = figure(gp_svg(model))
+    return section("How it decides", paragraph(about), picture, tag("h3", "Diagnostics"), *checks)

@@ -19,7 +19,7 @@ from ..render.svg import Markup, tag
 from .report_html import aside, bar, figure, more, name, paragraph, scrolling, table
 
 # Refitting a whole large forest would cost nearly as much as fitting it did.
-_ROWS_TIMES_MEMBERS, _FEWEST_MEMBERS = 1_000_000, 25
+_ROWS_TIMES_MEMBERS, _FEWEST_MEMBERS = 800_000, 25
 _WIDEST_MATRIX, _MOST_CLASSES, _MOST_DOTS = 12, 60, 1000
 
 
@@ -162,7 +162,11 @@ def number_scores(held_out: HeldOut, known: list[Any]) -> tuple[Markup, list[Mar
         for who, answers, rms, colour in rivals
     ]
     return verdict, [
-        table(["", "R squared", "Average error", "Typical error", ""], rows, "tnnnb"),
+        table(
+            ["", "R squared", "Average error", "Typical error", "(shorter is better)"],
+            rows,
+            "tnnnb",
+        ),
         aside(
             "The typical error (root mean square) gives more weight to large misses than the "
             "average does. R squared is 1 for perfect predictions and about 0 for useless ones."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from heapq import nlargest
 from itertools import islice
 from typing import Any
@@ -26,21 +26,23 @@ from ..tree.predicates import Predicate
 from ..tree.tree import Tree
 from .report_html import aside, figure, more, name, paragraph, section, swatch, table
 
-_MOST_RULES, _MEMBERS_RULES, _MOST_PREMISES, _MOST_QUESTIONS, _MOST_GROUPS = 100, 10, 12, 12, 20
-_GRAPH_PATHS = 200_000  # cases times members; more would cost time and change little
-_GRAPH_NODES = 40
+_MOST_RULES, _MEMBERS_RULES, _MOST_PREMISES, _MOST_QUESTIONS, _MOST_GROUPS = 100, 5, 12, 12, 20
+_RULES_DRAWN = 6
+_GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little
+_GRAPH_NODES = 25
 
 
 def model_section(committee: Committee) -> Markup:
     member, several = committee.members[0], len(committee.members) > 1
     is_tree = isinstance(member, Tree)
+    diagram = diagram_of(committee, 0, None if is_tree else _RULES_DRAWN)
     parts = []
     if several:
         how = "averaged" if committee.classes is None else "combined in a vote"
         parts.append(
             paragraph(
                 f"The model has {len(committee.members):,} members, each grown with some "
-                f"randomness, and their answers are {how}. No one member decides; "
+                f"randomness in its cases or its choices, and their answers are {how}. No one member decides; "
                 "the first is shown as an example."
             )
         )
@@ -54,11 +56,13 @@ def model_section(committee: Committee) -> Markup:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     else:
         reading += " Bars show the mix of classes among the training cases that came to a box."
+    if is_tree and diagram.notes[several:]:
+        reading += " A dashed box stands for more questions than there is room for."
     if committee.blend:
         reading += " The model then blends that number with those of nearby boxes."
     parts += [
         paragraph(reading),
-        figure(tree_svg(diagram_of(committee, 0, None if is_tree else 8))),
+        figure(tree_svg(diagram)),
     ]
     whose = member_name(committee, 0) if several else "The same model"
     parts += [tag("h3", f"{whose}, rule by rule"), *_rules(committee)]
@@ -77,38 +81,41 @@ def _rules(committee: Committee) -> list[Markup]:
     for outcome in outcomes[: _MOST_RULES if len(committee.members) == 1 else _MEMBERS_RULES]:
         summary = summaries[outcome]
         mark = "" if committee.classes is None else swatch(summary.winner)
-        premises = _premises(committee.rule(member, outcome).premises)
+        rule = committee.rule(member, outcome)
         rows.append(
             [
                 outcome + 1,
-                premises or ("always" if len(outcomes) == 1 else "no earlier rule fits"),
+                _premises(rule.premises)
+                or ("always" if len(outcomes) == 1 else "no earlier rule fits"),
                 svg.join([mark, name(prediction(committee, summary))]),
                 f"{summary.size:,}",
-                agreement(committee, summary),
+                agreement(committee, summary) if rule.accuracy is None else percent(rule.accuracy),
             ]
         )
     sure = "Spread" if committee.classes is None else "Confidence"
     heads = ["Box" if is_tree else "Rule", "If", "Then", "Cases", sure]
     remark = "The rules that cover most training cases come first. " * is_tree
     if committee.classes is not None:
-        remark += "Confidence comes from the training cases, so new cases may bear it out less."
+        remark += (
+            "Confidence is the share of its training cases that a rule gets right, marked down "
+            "if they are few. On new cases it may be lower."
+        )
     return [table(heads, rows, "nttnn"), aside(remark), more(len(outcomes), len(rows), "rules")]
 
 
-def _premises(premises: Iterable[Predicate], joint: str = "and ") -> Markup:
+def _premises(premises: Sequence[Predicate]) -> Markup:
     """One to a line, in words."""
-    every = list(premises)
-    lines = [svg.shortened(premise.english(), 1600) for premise in every[:_MOST_PREMISES]]
-    if len(every) > len(lines):
-        lines.append(counted(len(every) - len(lines), "more condition"))
+    lines = [svg.shortened(premise.english(), 1600) for premise in premises[:_MOST_PREMISES]]
+    if len(premises) > len(lines):
+        lines.append(counted(len(premises) - len(lines), "more condition"))
     return svg.join(
-        tag("div", tag("i", joint) if index and joint else "", line, class_="premise")
+        tag("div", tag("i", "and ") if index else "", line, class_="premise")
         for index, line in enumerate(lines)
     )
 
 
 def series_section(committee: Committee, data: SeriesSet, y: list[Any]) -> Markup:
-    from ..render.series_svg import Question, question_svg, questions_of
+    from ..render.series_svg import Gallery, Question, question_svg, questions_of
 
     if len(committee.members) == 1:
         questions = list(questions_of(committee, 0, data))
@@ -124,15 +131,15 @@ def series_section(committee: Committee, data: SeriesSet, y: list[Any]) -> Marku
         which = "These are the questions that the members rely on most, each with real series"
     if not questions:
         return Markup()
-    shown = questions[:_MOST_QUESTIONS]
+    shown, gallery = questions[:_MOST_QUESTIONS], Gallery(data, y, committee.classes or [])
     return section(
         "What the questions look like",
         paragraph(
             f"{which}: yes on the left, and no on the right. The shaded steps are those that the "
-            "question looks at, a dashed black line is its threshold, and a dot marks a step "
-            "that settled the answer."
+            "question looks at, a dashed black line is its threshold, a thick level line is an "
+            "average, and a dot marks a step that settled the answer."
         ),
-        *(figure(question_svg(question, data, y, committee.classes or [])) for question in shown),
+        *(figure(question_svg(question, gallery)) for question in shown),
         more(len(questions), len(shown), "questions"),
     )
 
@@ -174,7 +181,8 @@ def _viewer(picture: Markup) -> Markup:
         "high for a crossroads that many routes pass, local reaching for a statement that is "
         "asked early, and closeness for one that is soon reached. Degree counts a box's arrows."
     )
-    return tag("figure", controls, tag("div", picture, class_="view"), meanings, class_="graph")
+    view = tag("div", picture, class_="view", style=f"--height:{svg.dimensions(picture)[1]}px")
+    return tag("figure", controls, view, meanings, class_="graph")
 
 
 def _constraints(graph: PredicateGraph, size: int) -> list[Markup]:

@@ -27,7 +27,7 @@ class Box(NamedTuple):
     parent: int  # a position among the boxes; -1 for the first
     edge: str  # the words on the line from the parent
     kind: str
-    heading: str
+    heading: str  # a line break parts the conditions of a rule
     facts: tuple[str, ...] = ()
     number: int = 0  # of the node or rule, from 1; 0 for none
     shares: tuple[float, ...] = ()  # of each class
@@ -139,7 +139,7 @@ def _rule_boxes(model: Committee, rules: Member, most: int) -> tuple[list[Box], 
     for rule in tested[:most]:
         premises = model.rule(rules, rule).premises
         facts = (conjunction(premises),) if model.schema.series else ()
-        question = "; and ".join(premise.english() for premise in premises) + "?"
+        question = "\nand ".join(premise.english() for premise in premises) + "?"
         boxes.append(Box(previous, "no", "question", question, facts, rule + 1))
         previous = len(boxes) - 1
         boxes.append(_answer(model, rules.summaries[rule])._replace(parent=previous, edge="yes"))
@@ -166,10 +166,16 @@ def _answer(model: Committee, summary: Summary, span: tuple[float, float] = (0, 
 
 def _mixture(model: Committee, summary: Summary) -> str:
     lead = "mean" if model.classes is None else agreement(model, summary)
-    return f"{cases(model, summary.size)}, {lead} {svg.shortened(prediction(model, summary), 90)}"
+    return f"{cases(model, summary.size)}, {lead} {svg.shortened(prediction(model, summary), 130)}"
 
 
 def fill_of(box: Box) -> str:
     if box.kind != "answer":
         return svg.PAPER if box.kind == "question" else "#f5f7fa"
-    return svg.tint(box.colour, 0.2 if box.shares else 0.45)
+    return svg.tint(box.colour, 0.2 if box.shares else 0.4)
+
+
+def stroke_of(box: Box) -> str:
+    """Pale colours make no outline."""
+    strong = box.kind == "answer" and box.shares and box.colour in svg.PALETTE[:6]
+    return box.colour if strong else svg.LINE

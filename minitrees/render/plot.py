@@ -119,10 +119,29 @@ class Plot:
         box = svg.rect(left - 1, self.y.end, right - left + 2, height, colour, fill_opacity=0.18)
         self.parts.append(box)
 
+    def strip(self, flags: Sequence[float], y: float, colour: str) -> None:
+        """A bar at height `y` over each run of steps whose flag is 1."""
+        edges = (
+            (round(self.x(step - 0.5)), round(self.x(step + 0.5)))
+            for step, flag in enumerate(flags)
+            if flag == 1
+        )
+        pixels = sorted({x for left, right in edges for x in range(left, max(right, left + 1))})
+        path = ""
+        for _, group in groupby(enumerate(pixels), key=lambda pair: pair[1] - pair[0]):
+            run = [x for _, x in group]
+            path += f"M{run[0]},{self.y(y):.0f}h{len(run)}"
+        self.parts.append(svg.tag("path", d=path, stroke=colour, stroke_width=8))
+
     def level(self, value: float, colour: str = svg.INK) -> None:
         """A dashed line across the plot."""
         y = self.y(value)
         self.parts.append(svg.line(self.x.start, y, self.x.end, y, colour, stroke_dasharray="5 3"))
+
+    def upright(self, value: float, colour: str = svg.INK) -> None:
+        """A dashed line down the plot."""
+        x = self.x(value)
+        self.parts.append(svg.line(x, self.y.start, x, self.y.end, colour, stroke_dasharray="5 3"))
 
     def markup(self) -> Markup:
         return svg.join(self.parts)

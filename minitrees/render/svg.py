@@ -125,9 +125,13 @@ def shortened(value: object, width: float, size: float = FONT_SIZE) -> str:
     words = printable(value)
     if _fitting(words, width, size) == len(words):
         return words
-    head = _fitting(words, (width - size) * 0.6, size)
-    tail = _fitting(words[::-1], (width - size) * 0.4, size)
-    return words[:head] + "…" + words[len(words) - tail :]
+    room = width - 1.7 * size
+    head = words[: _fitting(words, room * 0.6, size)]
+    tail = words[len(words) - _fitting(words[::-1], room * 0.4, size) :]
+    for gap in ", ", " ":  # half of a word or a number would pass for a whole one
+        if gap in head and gap in tail:
+            return f"{head.rpartition(gap)[0]}{gap}…{gap}{tail.partition(gap)[2]}"
+    return f"{head}…{tail}"
 
 
 def wrapped(value: object, width: float, size: float = FONT_SIZE, most: int = 4) -> list[str]:
@@ -135,25 +139,13 @@ def wrapped(value: object, width: float, size: float = FONT_SIZE, most: int = 4)
     rest = printable(value)
     lines: list[str] = []
     while len(lines) < most - 1 and (end := max(1, _fitting(rest, width, size))) < len(rest):
-        space = rest.rfind(" ", end // 3, end + 1)
-        end = space if space > 0 else end
+        if (space := rest.rfind(" ", 1, end + 1)) > 0:
+            end = space
+        elif joint := max(rest.rfind(mark, 1, end) for mark in "-_/") + 1:
+            end = joint
         lines.append(rest[:end])
         rest = rest[end:].lstrip(" ")
     return [*lines, shortened(rest, width, size)]
-
-
-def legend(names: Iterable[object], width: float) -> tuple[Markup, float]:
-    """A key to the classes' colours in rows of this width, and its height."""
-    parts, x, y = [], 0.0, 0.0
-    for index, name in enumerate(names):
-        label = shortened(name, 160, 11)
-        size = text_width(label, 11) + 30
-        if x and x + size > width:
-            x, y = 0.0, y + 18
-        parts.append(rect(x, y, 10, 10, colour(index), rx=2))
-        parts.append(text(x + 15, y + 9, label, font_size=11))
-        x += size
-    return join(parts), y + 18 if parts else 0
 
 
 def stacked(title: str, pictures: Iterable[Markup]) -> Markup:

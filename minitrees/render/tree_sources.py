@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import svg
-from .diagram import Box, Diagram, fill_of
+from .diagram import Box, Diagram, fill_of, stroke_of
 from .quoting import dot_label, mermaid_label
 
 
@@ -15,7 +15,7 @@ def tree_dot(diagram: Diagram) -> str:
         f'  edge [fontname="Helvetica", fontsize=10, color="{svg.LINE}"];',
     ]
     for index, box in enumerate(diagram.boxes):
-        look = f'fillcolor="{fill_of(box)}", color="{_stroke(box)}"'
+        look = f'fillcolor="{fill_of(box)}", color="{stroke_of(box)}"'
         look += ', style="rounded,filled,dashed"' * (box.kind == "folded")
         lines.append(f"  n{index} [label={dot_label(*_words(box))}, {look}];")
         if index:
@@ -26,7 +26,7 @@ def tree_dot(diagram: Diagram) -> str:
 def tree_mermaid(diagram: Diagram) -> str:
     lines = ["flowchart TD"]
     for index, box in enumerate(diagram.boxes):
-        look = f"fill:{fill_of(box)},stroke:{_stroke(box)},color:{svg.INK}"
+        look = f"fill:{fill_of(box)},stroke:{stroke_of(box)},color:{svg.INK}"
         look += ",stroke-dasharray:4 3" * (box.kind == "folded")
         lines.append(f"  n{index}({mermaid_label(*_words(box))})")
         lines.append(f"  style n{index} {look}")
@@ -39,12 +39,9 @@ def tree_mermaid(diagram: Diagram) -> str:
 
 def _words(box: Box) -> list[str]:
     heading = f"[{box.number}] {box.heading}" if box.number else box.heading
-    return [line for words in (heading, *box.facts) for line in svg.wrapped(words, 240, most=12)]
+    sentences = [*heading.split("\n"), *box.facts]
+    return [line for words in sentences for line in svg.wrapped(words, 260, most=12)]
 
 
 def _edge(box: Box) -> list[str]:
     return svg.wrapped(box.edge, 160)
-
-
-def _stroke(box: Box) -> str:
-    return box.colour if box.kind == "answer" else svg.LINE

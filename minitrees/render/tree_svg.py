@@ -6,24 +6,23 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from . import svg
-from .diagram import Box, Diagram, fill_of
+from .diagram import Box, Diagram, fill_of, stroke_of
 from .svg import Markup
 from .tidy import tidy
 
 _MARGIN, _PADDING, _LINE, _SMALL, _BAR = 18, 8, 15, 11, 11
+_LONGEST_KEY = 60
 _PAGE = 1100  # a tree that would be wider than this grows to the right, if that is narrower
 
 
 class Card:
     """A box with its text broken into lines, and its place: the top left corner."""
 
-    def __init__(self, box: Box, room: float, most_lines: int) -> None:
+    def __init__(self, box: Box, room: float) -> None:
         self.box = box
         self.bold = box.kind == "answer"
-        self.heading = svg.wrapped(box.heading, room, most=most_lines)
-        self.facts = [
-            line for fact in box.facts for line in svg.wrapped(fact, room + 20, _SMALL, 3)
-        ]
+        self.heading = [line for part in box.heading.split("\n") for line in _even(part, room)]
+        self.facts = [line for fact in box.facts for line in svg.wrapped(fact, room + 9, _SMALL, 3)]
         self.edge = svg.wrapped(box.edge, 120, _SMALL, 2)
         self.edge_width = max(svg.text_width(line, _SMALL) for line in self.edge)
         widths = [svg.text_width(line, bold=self.bold) for line in self.heading]
@@ -34,11 +33,10 @@ class Card:
 
     def markup(self) -> Markup:
         box, middle = self.box, self.width / 2
-        stroke = box.colour if self.bold else svg.LINE
         dashes = "4 3" if box.kind == "folded" else None
-        frame = {"rx": 6, "stroke": stroke, "stroke_dasharray": dashes}
+        frame = {"rx": 6, "stroke": stroke_of(box), "stroke_dasharray": dashes}
         parts = [
-            svg.tag("title", svg.shortened(box.heading, 12_000)),
+            svg.tag("title", svg.shortened(box.heading.replace("\n", " "), 12_000)),
             svg.rect(0, 0, self.width, self.height, fill_of(box), **frame),
         ]
         if box.number:
@@ -74,26 +72,25 @@ def tree_svg(diagram: Diagram) -> Markup:
     drawing = _as_list(diagram.boxes) if diagram.listed else _downwards(diagram.boxes)
     if drawing.width > _PAGE:
         drawing = min(drawing, _rightwards(diagram.boxes), key=lambda option: option.width)
-    width = max(drawing.width, 340)
+    width = max(drawing.width, 340 if len(diagram.classes) < 20 else 700)
     cards = (card.markup() for card in drawing.cards)
     parts = [svg.moved((width - drawing.width) / 2, 0, *drawing.links, *cards)]
     y = max(card.y + card.height for card in drawing.cards) + 20
-    key, height = svg.legend(diagram.classes, min(width, _PAGE))
+    key, height = _legend(diagram.classes, min(width, _PAGE))
     parts.append(svg.moved(0, y, key))
     y += height
-    for note in diagram.notes:
-        for line in svg.wrapped(note, width, _SMALL):
-            parts.append(svg.text(0, y + 12, line, font_size=_SMALL, fill=svg.MUTED))
-            y += _LINE
+    for line in svg.wrapped(" ".join(diagram.notes), width, _SMALL) if diagram.notes else ():
+        parts.append(svg.text(0, y + 12, line, font_size=_SMALL, fill=svg.MUTED))
+        y += _LINE
     title = "A list of rules" if diagram.listed else "A decision tree"
     return svg.document(width + 2 * _MARGIN, y + 2 * _MARGIN, title, svg.moved(_MARGIN, 22, *parts))
 
 
 def _downwards(boxes: list[Box]) -> Drawing:
-    cards = [Card(box, _room(box), 8) for box in boxes]
+    cards = [Card(box, _room(box)) for box in boxes]
     breadths = [max(card.width, card.edge_width) for card in cards]
     middles = tidy([box.parent for box in boxes], breadths, gap=14)
-    leads = [26.0 + 13 * len(card.edge) for card in cards]
+    leads = [30.0 + 13 * len(card.edge) for card in cards]
     tops, bends = _levels(boxes, [card.height for card in cards], leads)
     links = []
     for card, middle, top, bend in zip(cards, middles, tops, bends):
@@ -107,9 +104,9 @@ def _downwards(boxes: list[Box]) -> Drawing:
 
 
 def _rightwards(boxes: list[Box]) -> Drawing:
-    cards = [Card(box, _room(box), 8) for box in boxes]
+    cards = [Card(box, _room(box)) for box in boxes]
     middles = tidy([box.parent for box in boxes], [card.height for card in cards], gap=18)
-    leads = [28 + card.edge_width for card in cards]
+    leads = [32 + card.edge_width for card in cards]
     lefts, bends = _levels(boxes, [card.width for card in cards], leads)
     links = []
     for card, middle, left, bend in zip(cards, middles, lefts, bends):
@@ -124,7 +121,7 @@ def _rightwards(boxes: list[Box]) -> Drawing:
 
 def _as_list(boxes: list[Box]) -> Drawing:
     """Rules in a column, each with its answer to the right."""
-    cards = [Card(box, 130 if box.kind == "answer" else 480, 8) for box in boxes]
+    cards = [Card(box, 130 if box.kind == "answer" else 520) for box in boxes]
     rows: list[list[Card]] = []
     for card in cards:
         if card.box.edge == "yes":
@@ -151,7 +148,31 @@ def _as_list(boxes: list[Box]) -> Drawing:
 
 def _room(box: Box) -> float:
     """The width of a card's text. A long sentence gets more, so that it takes fewer lines."""
-    return 125 if len(box.heading) < 60 else 190
+    return 145 if len(box.heading) < 60 else 200
+
+
+def _even(words: str, room: float) -> list[str]:
+    """As few lines as the room allows, of about one length, so that the card is narrow."""
+    lines = svg.wrapped(words, room, most=7)
+    if len(lines) < 7:
+        longest_word = max(map(svg.text_width, words.split(" ")))
+        for narrower in range(int(max(room / 2, longest_word)) + 1, int(room), 10):
+            if len(option := svg.wrapped(words, narrower, most=8)) == len(lines):
+                return option
+    return lines
+
+
+def _legend(classes: list[str], width: float) -> tuple[Markup, float]:
+    """A key to the classes' colours, in columns, and its height."""
+    labels = [svg.shortened(name, 200, _SMALL) for name in classes[:_LONGEST_KEY]]
+    step = 30 + max((svg.text_width(label, _SMALL) for label in labels), default=0)
+    parts, height = [], 0
+    for index, label in enumerate(labels):
+        row, column = divmod(index, int((width + 15) // step))
+        parts.append(svg.rect(column * step, row * 18, 10, 10, svg.colour(index), rx=2))
+        parts.append(svg.text(column * step + 15, row * 18 + 9, label, font_size=_SMALL))
+        height = row * 18 + 18
+    return svg.join(parts), height
 
 
 def _levels(
