@@ -133,7 +133,7 @@ class Diagnostics:
     def verdict(self) -> list[str]:
         """A few sentences on what can be trusted, and what to do about the rest."""
         lines = [f"The sampler accepted {self.acceptance:.0%} of its proposals."]
-        if self.acceptance < 0.2:
+        if self.acceptance < 0.08:
             lines[0] += (
                 " That is too few: use a smaller step size, or a longer burn-in to adapt it."
             )

@@ -15,6 +15,8 @@ from .normal import LOG_ROOT_TWO_PI
 class Prior:
     """A flat prior, and the base of the others. A positive parameter is seen as its logarithm."""
 
+    sd = math.inf  # if it is known; a sampler sizes its first steps by it
+
     def log_density(self, x: float) -> tuple[float, float]:
         """The log density and its derivative."""
         return 0.0, 0.0

@@ -31,8 +31,8 @@ class Spread:
     It stops a little before the burn-in does, so that the step size can settle on the result.
     """
 
-    def __init__(self, guess: list[float], weight: int, burn_in: int) -> None:
-        self.means, self.sds = list(guess), [1.0] * len(guess)
+    def __init__(self, means: list[float], sds: list[float], weight: int, burn_in: int) -> None:
+        self.means, self.sds = list(means), list(sds)
         self.weight, self.final_weight = weight, weight + 0.8 * burn_in
 
     def learn(self, values: list[float]) -> None:

@@ -65,7 +65,7 @@ class GPClassifier(GPModel, Classifier):
     """A probit Gaussian process, sampled with MALA. Each of many classes stands against the rest.
 
     `quick=True` swaps sampling for expectation propagation at the most probable length scales.
-    `iterations` is per chain, and its first quarter is burn-in. `max_rows` is 500 by default,
+    `iterations` is per chain, and its first fifth is burn-in. `max_rows` is 500 by default,
     or 1,000 when quick. Print the fitted model to learn how far to trust it.
     """
 
@@ -76,7 +76,7 @@ class GPClassifier(GPModel, Classifier):
         *,
         quick: bool = False,
         kernel: str = "matern52",
-        iterations: int = 500,
+        iterations: int = 900,
         chains: int = 2,
         max_rows: int | None = None,
         categorical: Any = None,
@@ -97,11 +97,11 @@ class GPClassifier(GPModel, Classifier):
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         quick = one_of("quick", self.quick, [False, True])
         iterations = whole("iterations", self.iterations, 20)
-        sampler = MALA(iterations=iterations, burn_in=iterations // 4, chains=self.chains)
+        sampler = MALA(iterations=iterations, chains=self.chains)
         steps, classes = iterations * sampler.schedule.chains, self._positive_classes()
         limit = cost.MAX_ROWS if quick else cost.MAX_SAMPLED_ROWS
         limit = limit if self.max_rows is None else self.max_rows
-        work = len(classes) * (150 if quick else 200 + steps)
+        work = len(classes) * (150 if quick else 300 + steps // 2)
         other_ways = f"use {'' if quick else 'quick=True, '}fewer rows or a forest"
         labels = self._prepare(data, target, limit, work, other_ways)
         process, self.posteriors_ = self._process(), []
@@ -114,7 +114,7 @@ class GPClassifier(GPModel, Classifier):
                 continue
             posterior = gp.sample(
                 sampler,
-                keep=min(max(steps // 40, 8), 200),
+                keep=min(max(steps // 60, 8), 200),
                 random_state=stream(self._seed(), positive).getrandbits(32),
                 n_jobs=self.n_jobs,
                 executor=executor,
@@ -125,7 +125,7 @@ class GPClassifier(GPModel, Classifier):
     def diagnostics_(self) -> Diagnostics | None:
         """How far to trust the sampler, over all classes; or None if nothing was sampled."""
         fields = self._schema().fields
-        names = [f"log length scale of {fields[used.column].name}" for used in self.inputs_]
+        names = [f"log length of {fields[used.column].name}" for used in self.inputs_]
         runs = [posterior.diagnostics for posterior in self.posteriors_ if posterior.diagnostics]
         if not runs:
             return None
@@ -188,7 +188,8 @@ class GPClassifier(GPModel, Classifier):
 def _shares(chances: Sequence[float]) -> list[float]:
     """Each class's probability, from the chances against the rest. None is ever quite zero."""
     every = [1 - chances[0], chances[0]] if len(chances) == 1 else chances
-    floored = [max(chance, 1e-12) for chance in every]
+    floor = max(1e-12 * max(every), 1e-300)
+    floored = [max(chance, floor) for chance in every]
     total = sum(floored)
     return [chance / total for chance in floored]
 
@@ -272,7 +273,7 @@ class GPRegressor(GPModel, Regressor):
 
     def _curves(self, points: list[Point]) -> list[Curve]:
         intervals = self._intervals(points, 0.95)
-        return [("", [low / 2 + high / 2 for low, high in intervals], intervals)]
+        return [(None, [low / 2 + high / 2 for low, high in intervals], intervals)]
 
     def _observed(self) -> list[float]:
         centre, spread = self.target_scale_

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Optional, cast
 
 from ..core.checks import one_of
+from ..core.compat import dot
 from ..core.events import emit
 from ..core.text import counted
 from ..data.series import Data
@@ -34,7 +35,7 @@ KERNELS: dict[str, type[kernels.Stationary]] = {
 }
 
 Interval = tuple[float, float]
-Curve = tuple[str, list[float], list[Interval]]  # a class or "", predictions, and 95% intervals
+Curve = tuple[Optional[str], list[float], list[Interval]]  # a class, predictions, 95% intervals
 
 
 class Profile(NamedTuple):
@@ -77,17 +78,19 @@ class GPModel(Model):
         return None
 
     def profile(self) -> Profile | None:
-        """The predictions along the most relevant number, if any, with the rest at their means."""
+        """The predictions along the most relevant number, if any, with the rest in step."""
         relevances, fields = self.feature_importances_, self.schema_.fields
         starts = accumulate((used.width for used in self.inputs_), initial=0)
         numbers = [(u.column, u.scale, at) for u, at in zip(self.inputs_, starts) if u.scale]
         if not numbers or not self.posteriors_:
             return None
         column, (centre, spread), at = max(numbers, key=lambda number: relevances[number[0]])
-        typical = [sum(feature) / len(feature) for feature in zip(*self.points_)]
         seen = [point[at] for point in self.points_]
         grid = [min(seen) + (max(seen) - min(seen)) * step / 80 for step in range(81)]
-        curves = self._curves([(*typical[:at], x, *typical[at + 1 :]) for x in grid])
+        # Holding correlated features still would lead through places where no case ever lies.
+        lines = [(sum(other), dot(other, seen)) for other in zip(*self.points_)]
+        path = [tuple((level + slope * x) / len(seen) for level, slope in lines) for x in grid]
+        curves = self._curves(path)
         dots = zip(seen, self._observed()) if len(self.inputs_) == 1 else ()
         data = [(centre + spread * x, y) for x, y in dots]
         return Profile(fields[column].name, [centre + spread * x for x in grid], curves, data)

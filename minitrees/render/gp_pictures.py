@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,14 +14,6 @@ from .svg import Markup
 
 _WIDTH = 840
 _MOST_TRACES, _MOST_BARS, _MOST_CURVES = 9, 12, 6
-
-
-class Curve(NamedTuple):
-    """A prediction along one axis, with an interval at each point."""
-
-    name: str
-    values: Sequence[float]
-    intervals: Sequence[tuple[float, float]]
 
 
 class _Panel(NamedTuple):
@@ -42,7 +35,7 @@ def fit_svg(
     labels: tuple[str, str] = ("x", "y"),
 ) -> Markup:
     """A one-dimensional fit with its band, over the (x, y) of the data."""
-    return _stacked(title, _fit(xs, [Curve("", values, intervals)], data, title, labels))
+    return _stacked(title, _fit((_WIDTH, 300), xs, values, intervals, data, (title, *labels)))
 
 
 def draws_svg(predictions: Sequence[Sequence[float]], labels: Sequence[float]) -> Markup:
@@ -64,11 +57,14 @@ def gp_svg(model: Any) -> Markup:
     panels = [_bars(model.importances())]
     if profile := model.profile():
         feature, xs, curves, data = profile
-        others = "" if len(model.inputs_) == 1 else ", the other features being typical"
-        title = f"The prediction and its 95% band along {feature}{others}"
-        outcome = "probability" if hasattr(model, "classes_") else model.schema_.target or "y"
-        shown = [Curve(*curve) for curve in curves[:_MOST_CURVES]]
-        panels.append(_fit(xs, shown, data, title, (feature, outcome)))
+        others = "" if len(model.inputs_) == 1 else ", with the other features in step"
+        title = f"The prediction and its 95% band along {svg.shortened(feature, 300)}{others}"
+        plots, across = [], min(len(curves), 3)
+        for label, values, intervals in curves[:_MOST_CURVES]:
+            size = _WIDTH / across, 250 if across == 1 else 170
+            y_label = model.schema_.target or "y" if label is None else "probability"
+            plots.append(_fit(size, xs, values, intervals, data, (label or "", feature, y_label)))
+        panels.append(_grid(title, plots, across))
     if model.diagnostics_:
         panels.append(_traces(model.diagnostics_))
     return _stacked("A Gaussian process", *panels)
@@ -85,8 +81,8 @@ def _stacked(title: str, *panels: _Panel) -> Markup:
 def _bars(relevances: Mapping[str, float]) -> _Panel:
     ranked = sorted(relevances.items(), key=lambda item: -item[1])[:_MOST_BARS]
     which = "each feature" if len(ranked) == len(relevances) else f"the top {len(ranked)} features"
-    parts = [svg.text(34, 14, f"Relevance of {which}")]
-    left = 42 + min(240.0, max(svg.text_width(name) for name, _ in ranked))
+    parts = [svg.text(0, 14, f"Relevance of {which}", font_weight="bold")]
+    left = 12 + min(240.0, max(svg.text_width(name) for name, _ in ranked))
     for row, (name, share) in enumerate(ranked):
         y, length = 26 + 20 * row, 420 * share / (ranked[0][1] or 1)
         parts.append(svg.text(left - 8, y + 11, svg.shortened(name, 240), "end"))
@@ -95,34 +91,34 @@ def _bars(relevances: Mapping[str, float]) -> _Panel:
     return _Panel(svg.join(parts), 26 + 20 * len(ranked))
 
 
+def _grid(title: str, plots: Sequence[_Panel], across: int) -> _Panel:
+    parts, height = [svg.text(0, 14, title, font_weight="bold")], plots[0].height + 8
+    for place, plot in enumerate(plots):
+        row, column = divmod(place, across)
+        parts.append(svg.moved(column * _WIDTH / across, 24 + height * row, plot.markup))
+    return _Panel(svg.join(parts), 24 + height * math.ceil(len(plots) / across))
+
+
 def _fit(
+    size: tuple[float, float],
     xs: Sequence[float],
-    curves: Sequence[Curve],
+    values: Sequence[float],
+    intervals: Sequence[tuple[float, float]],
     data: Sequence[tuple[float, float]],
-    title: str,
-    labels: tuple[str, str],
+    words: tuple[str, str, str],
 ) -> _Panel:
     data_xs, data_ys = [x for x, _ in data], [y for _, y in data]
-    ends = [end for curve in curves for interval in curve.intervals for end in interval]
-    width = _WIDTH - (130 if curves[0].name else 0)
-    plot = Plot(width, 280, [*xs, *data_xs], ends + data_ys, title, *labels)
-    legend = []
-    for index, (name, values, intervals) in enumerate(curves):
-        colour = svg.colour(index)
-        plot.band(xs, [low for low, _ in intervals], [high for _, high in intervals], colour)
-        plot.line(xs, values, colour, stroke_width=2)
-        if name:
-            legend.append(svg.rect(width, 30 + 18 * index, 10, 10, colour))
-            legend.append(svg.text(width + 15, 39 + 18 * index, svg.shortened(name, 115)))
+    lows, highs = zip(*intervals)
+    plot = Plot(*size, [*xs, *data_xs], [*lows, *highs, *data_ys], *words)
+    plot.band(xs, lows, highs, svg.colour(0))
+    plot.line(xs, values, svg.colour(0), stroke_width=2)
     plot.dots(data_xs, data_ys, svg.INK)
-    return _Panel(svg.join([plot.markup(), *legend]), 280)
+    return _Panel(plot.markup(), size[1])
 
 
 def _traces(diagnostics: Diagnostics) -> _Panel:
-    names = diagnostics.least_certain(_MOST_TRACES)
-    which = "" if len(names) == len(diagnostics.traces) else " of the least certain parameters"
-    parts = [svg.text(34, 14, f"Traces{which}, a colour for each chain: they should overlap")]
-    for place, name in enumerate(names):
+    plots = []
+    for name in diagnostics.least_certain(_MOST_TRACES):
         trace = diagnostics.traces[name]
         steps = range(1, len(trace[0]) + 1)
         size, r_hat = diagnostics.effective_size[name], diagnostics.r_hat[name]
@@ -130,6 +126,6 @@ def _traces(diagnostics: Diagnostics) -> _Panel:
         plot = Plot(_WIDTH / 3, 140, steps, chain(*trace), name, health, whole_x=True)
         for index, draws in enumerate(trace):
             plot.line(steps, draws, svg.colour(index), stroke_width=1)
-        row, column = divmod(place, 3)
-        parts.append(svg.moved(column * _WIDTH / 3, 24 + 148 * row, plot.markup()))
-    return _Panel(svg.join(parts), 24 + 148 * ((len(names) + 2) // 3))
+        plots.append(_Panel(plot.markup(), 140))
+    which = "" if len(plots) == len(diagnostics.traces) else " of the least certain parameters"
+    return _grid(f"Traces{which}, a colour for each chain: they should overlap", plots, 3)
