@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -52,6 +53,15 @@ class BaggingClassifier(Ensemble, Classifier):
     def predict_one(self, case: Any) -> Any:
         return (Model if self._whole_models() else TreeModel).predict_one(self, case)
 
+    def explain(self, case: Any) -> Any:
+        if not self._whole_models():
+            return super().explain(case)
+        from ..explain.case import explain_votes
+
+        data = self._conform([case])
+        votes = [model._predict(conform(data, model.schema_))[0] for model in self.estimators_]
+        return explain_votes(self._classes or [], self._scores(data)[0], votes)
+
     def _read(self, X: Any) -> Data:
         return read_for(self.estimator, X, self.categorical)
 
@@ -82,7 +92,7 @@ class BaggingClassifier(Ensemble, Classifier):
         for model in self.estimators_:
             for vote, shares in zip(votes, model._scores(conform(data, model.schema_))):
                 vote[model._classes[shares.index(max(shares))]] += max(shares)
-        return [[amount / sum(vote.values()) for amount in vote.values()] for vote in votes]
+        return [[amount / math.fsum(vote.values()) for amount in vote.values()] for vote in votes]
 
     def _predict(self, data: Data) -> list[Any]:
         return (Model if self._whole_models() else TreeModel)._predict(self, data)

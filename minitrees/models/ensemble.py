@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from random import Random
@@ -71,9 +72,11 @@ class Ensemble(TreeModel):
         return {**super()._state(), "oob_score": vars(self).get("oob_score_")}
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
+        from ..tree.saved import number
+
         super()._restore(state, plugins)
         if state["oob_score"] is not None:
-            self.oob_score_ = float(state["oob_score"])
+            self.oob_score_ = number("oob_score", state["oob_score"], -math.inf, 1)
 
 
 def resample(rows: Sequence[int], rng: Random) -> list[int]:

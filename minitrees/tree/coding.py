@@ -34,7 +34,7 @@ class Numbers:
 
     def __init__(self, index: int, column: NumericColumn, listed: bool) -> None:
         self.index, self.name = index, column.name
-        self.has_gaps = math.isnan(sum(column.values))  # or an overflow, which does no harm
+        self.has_gaps = math.isnan(sum(column.values))
         self.keys: Sequence[float] = column.values
         if self.has_gaps:
             self.keys = array("d", [value if value == value else math.inf for value in self.keys])

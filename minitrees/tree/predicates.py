@@ -67,21 +67,21 @@ class Interval(NamedTuple):
         return Interval(self.feature, min(low, high), high, min(self.gaps, other.gaps))
 
     def english(self) -> str:
-        return self._say(
-            "{x} is at most {b}", "{x} is above {a}", "{x} is above {a} and at most {b}"
-        )
+        forms = "{x} is at most {b}", "{x} is above {a}", "{x} is above {a} and at most {b}"
+        return self._say(*forms, ", or is missing")
 
     def __str__(self) -> str:
-        return self._say("{x} <= {b}", "{x} > {a}", "{a} < {x} <= {b}")
+        return self._say("{x} <= {b}", "{x} > {a}", "{a} < {x} <= {b}", " or missing")
 
-    def _say(self, below: str, above: str, between: str) -> str:
+    def _say(self, below: str, above: str, between: str, or_missing: str) -> str:
         name = printable(self.feature)
         if self.low == self.high:
             return f"{name} is missing"
         if self.low == -math.inf and self.high == math.inf:
             return f"{name} is not missing"
         form = below if self.low == -math.inf else above if self.high == math.inf else between
-        return form.format(x=name, a=exact(self.low), b=exact(self.high)) + _or_missing(self.gaps)
+        text = form.format(x=name, a=exact(self.low), b=exact(self.high))
+        return text + or_missing if self.gaps == GAPS_PASS else text
 
 
 class Among(NamedTuple):
@@ -124,12 +124,12 @@ class Among(NamedTuple):
         return first._replace(values=tuple(values), gaps=min(self.gaps, other.gaps))
 
     def english(self) -> str:
-        return self._say("is", "is not", "is one of {}", "is none of {}")
+        return self._say("is", "is not", "is one of {}", "is none of {}", ", or is missing")
 
     def __str__(self) -> str:
-        return self._say("=", "!=", "in {{{}}}", "not in {{{}}}")
+        return self._say("=", "!=", "in {{{}}}", "not in {{{}}}", " or missing")
 
-    def _say(self, equal: str, unequal: str, inside: str, outside: str) -> str:
+    def _say(self, equal: str, unequal: str, inside: str, outside: str, or_missing: str) -> str:
         name, values, negated = printable(self.feature), self.values, self.negated
         if negated and values and 0 < len(self.known) - len(values) <= len(values):
             excluded = set(values)
@@ -138,12 +138,10 @@ class Among(NamedTuple):
             return f"{name} is not missing" if negated else f"{name} is missing"
         listed = ", ".join(map(_category, values))
         if len(values) == 1:
-            return f"{name} {unequal if negated else equal} {listed}{_or_missing(self.gaps)}"
-        return f"{name} {(outside if negated else inside).format(listed)}{_or_missing(self.gaps)}"
-
-
-def _or_missing(gaps: int) -> str:
-    return " or missing" if gaps == GAPS_PASS else ""
+            text = f"{name} {unequal if negated else equal} {listed}"
+        else:
+            text = f"{name} {(outside if negated else inside).format(listed)}"
+        return text + or_missing if self.gaps == GAPS_PASS else text
 
 
 def _category(value: object) -> str:

@@ -67,11 +67,7 @@ class Sheet:
         """The node size, found by timing, below which sorted rows beat counted codes."""
         if not self.by_counts:
             return 2000 if self.settings.max_bins else math.inf
-        if self.by_entropy:
-            return 20 if self.by_sums else 60
-        if self.by_sums:
-            return 400 if self.inherits else 64
-        return 400 if self.inherits else 200
+        return 40 if self.by_entropy else 250 if self.inherits else 80
 
     @cached_property
     def packed(self) -> list[bytes]:
