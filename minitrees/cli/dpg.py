@@ -77,6 +77,7 @@ def run(options: Namespace) -> None:
 
     real("--min-path-share", options.min_path_share, 0, 1, "[]")
     real("--coverage", options.coverage, 0, 1, "(]")
+    whole("--decimals", options.decimals or 0)
     picture = _picture_options(options)
     source = _source(options)
     model = None if options.model is None else load_model(options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import accumulate, filterfalse
@@ -101,7 +102,13 @@ class Numbering(dict[Any, int]):
 
 
 def _round(number: float, decimals: int) -> float:
-    return round(number, decimals) if abs(number) < 1e308 else number  # rounding up can overflow
+    if abs(number) > 1e308:  # rounding up could overflow
+        return number
+    # from_sklearn stores 755 as 755.0000305, the last number that is 755 as a float32.
+    single, following = array("f", [number, math.nextafter(number, math.inf)])
+    if single != following and single == float(f"{single:.7g}"):
+        number = single
+    return round(number, decimals)
 
 
 def _thousandth(column: NumericColumn) -> int:

@@ -38,7 +38,8 @@ class PredicateGraph(PathGraph):
         self._data = conform(X, committee.schema)
         if not len(self._data):
             raise InputError("a predicate graph needs at least one case")
-        arrivals = self._arrivals(self._data)
+        self._routes = committee.routes(self._data)
+        arrivals: Arrivals = list(map(Counter, self._routes))
         self._ends = Outcomes(committee.classes, self._paths_by_value(arrivals))
         self._number = Numbering(self._ends, self._data, decimals)
         self._members = kept = self._branches(arrivals)
@@ -66,14 +67,14 @@ class PredicateGraph(PathGraph):
         thresholds and from all paths, whatever was rounded or dropped in the graph.
         """
         coverage = real("coverage", coverage, 0, 1, "(]")
-        assigned = list(map(self._ends.position, self._committee.predict(self._data)))
+        assigned = list(map(self._ends.position, self._predictions()))
         return class_constraints(self._data, assigned, self._members, self.outcomes, coverage)
 
     def for_case(self, case: Any) -> CaseGraph:
         """One row's or series' paths through the graph, and how the trees voted."""
         committee = self._committee
         data = conform([case], committee.schema)
-        arrivals = self._arrivals(data)
+        arrivals: Arrivals = list(map(Counter, committee.routes(data)))
         members = self._branches(arrivals)
         view = CaseGraph(*self._count(members), self.outcomes)
         view.prediction = committee.predict(data)[0]
@@ -84,8 +85,11 @@ class PredicateGraph(PathGraph):
             view.routes.append([self._number.nodes[number] for number in numbers])
         return view
 
-    def _arrivals(self, data: Data) -> Arrivals:
-        return list(map(Counter, self._committee.routes(data)))
+    def _predictions(self) -> list[Any]:
+        committee = self._committee
+        if committee.blend:
+            return committee.predict(self._data)
+        return list(map(committee.decide, committee.scores_routed(self._routes)))
 
     def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
         paths: Counter[float] = Counter()

@@ -59,15 +59,15 @@ def local_reaching(graph: Digraph[Node], weight: str | None = None) -> dict[Node
     links = graph.links
     mean_weight = math.fsum(graph.edges.values()) / len(graph.edges)
     steps, total = [0.0] * len(links), [0.0] * len(links)
-    scores = []
+    scores = [0.0] * len(links)
     for order, _, _, parents in _shortest_paths(links, "inverse", "local reaching"):
         score = steps[order[0]] = total[order[0]] = 0.0
         for node in order[1:]:
             parent = parents[node][0]
-            steps[node] = steps[parent] + 1.0
-            total[node] = total[parent] + links[parent][node]
-            score += total[node] / steps[node]
-        scores.append(score / mean_weight / others)
+            steps[node] = length = steps[parent] + 1.0
+            total[node] = carried = total[parent] + links[parent][node]
+            score += carried / length
+        scores[order[0]] = score / mean_weight / others
     return graph.by_node(scores)
 
 
@@ -76,11 +76,12 @@ def closeness(graph: Digraph[Node], weight: str | None = None) -> dict[Node, flo
 
     On a -> b -> c: 0, 1/2 and 2/3 (Wasserman and Faust, 1994).
     """
-    scores = []
+    scores = [0.0] * len(graph.nodes)
     for order, distance, _, _ in _shortest_paths(graph.backlinks(), weight, "closeness"):
         reached = len(order) - 1
         total = math.fsum(map(distance.__getitem__, order))
-        scores.append(reached / total * reached / (len(graph.nodes) - 1) if reached else 0.0)
+        if reached:
+            scores[order[0]] = reached / total * reached / (len(scores) - 1)
     return graph.by_node(scores)
 
 

@@ -59,7 +59,8 @@ def dijkstra(lengths: Sequence[dict[int, float]]) -> Iterator[Paths]:
     limit = [inf] * size  # the longest path that would still tie; -1 once the node is settled
     ways = [0.0] * size
     parents: list[tuple[int, ...]] = [()] * size
-    for source in range(size):
+    # Sources with many edges go first, since each search prunes its source's edges.
+    for source in sorted(range(size), key=lambda node: -len(lengths[node])):
         ways[source], parents[source] = 1.0, ()
         order = []
         # A heap of plain distances is much faster than one of pairs, and ties share an entry.

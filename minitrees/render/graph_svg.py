@@ -210,7 +210,7 @@ def _count_width(link: Link) -> float:
 def _heading(view: GraphView, colorings: dict[str, Coloring], width: float) -> tuple[Markup, float]:
     """The notes, then the legends, and their height."""
     about = "Numbers count paths: one for each case in each tree. Bars show where they end."
-    lines = svg.wrapped(" ".join([about, *view.notes]), min(width, 900), most=8)
+    lines = [line for note in (about, *view.notes) for line in svg.wrapped(note, width)]
     parts = [svg.text(0, 10 + 16 * at, line, fill=svg.MUTED) for at, line in enumerate(lines)]
     bottom = top = 16 * len(lines) + 6
     for name, coloring in colorings.items():
