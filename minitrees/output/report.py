@@ -152,6 +152,8 @@ def _importance_section(committee: Committee) -> Markup:
     if not ranked:
         return Markup()
     noun = "channel" if committee.schema.series else "column"
+    used = f"{len(ranked):,} of the {len(shares):,} {noun}s"
+    used = f"every {noun}" if len(ranked) == len(shares) else used
     rows = [
         [name(feature), percent(shares[feature]), bar(shares[feature] / shares[ranked[0]])]
         for feature in ranked[:_MOST_FEATURES]
@@ -159,7 +161,7 @@ def _importance_section(committee: Committee) -> Markup:
     return section(
         "What matters most",
         paragraph(
-            f"The model uses {len(ranked):,} of the {counted(len(shares), noun)}. A long bar "
+            f"The model uses {used}. A long bar "
             f"means that it leans on that {noun}, not that the {noun} causes the answer. "
             f"A {noun} with many different values tends to get more than its due."
         ),

@@ -39,7 +39,7 @@ def data_section(
             f"The model learned from {size_of_data(data)}, besides the answer to predict. "
             f"Check that each {noun} was read as you meant it."
         ),
-        table([noun.title(), "Read as", "Values", "Missing"], rows, "tttn"),
+        table([noun.title(), "Read as", "Values", "Missing"], rows, "twtn"),
         more(len(columns), len(rows), f"{noun}s"),
         *[tag("h3", "Noticed while reading"), tag("ul", *remarks)] * bool(notes),
         more(len(notes), _MOST_NOTES, "notes"),

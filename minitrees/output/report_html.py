@@ -28,7 +28,7 @@ def name(value: object) -> Markup:
 
 
 def table(heads: Sequence[object], rows: Iterable[Sequence[object]], kinds: str) -> Markup:
-    """`kinds` has a letter for each column: t for text, n for numbers, b for a bar."""
+    """`kinds` has a letter per column: t for text, w for a word, n for numbers, b for a bar."""
 
     def row(cells: Sequence[object], element: str) -> Markup:
         return tag("tr", *(tag(element, cell, class_=kind) for cell, kind in zip(cells, kinds)))

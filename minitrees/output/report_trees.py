@@ -29,7 +29,7 @@ from .report_html import aside, figure, more, name, paragraph, section, swatch, 
 _MOST_RULES, _MEMBERS_RULES, _MOST_PREMISES, _MOST_QUESTIONS, _MOST_GROUPS = 100, 5, 12, 12, 20
 _RULES_DRAWN = 6
 _GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little
-_GRAPH_NODES = 25
+_GRAPH_NODES, _GRAPH_FORMULAS = 25, 16  # more are too small to read on paper
 
 
 def model_section(committee: Committee) -> Markup:
@@ -42,8 +42,8 @@ def model_section(committee: Committee) -> Markup:
         parts.append(
             paragraph(
                 f"The model has {len(committee.members):,} members, each grown with some "
-                f"randomness in its cases or its choices, and their answers are {how}. No one member decides; "
-                "the first is shown as an example."
+                f"randomness in its cases or its choices, and their answers are {how}. "
+                "No one member decides; the first is shown as an example."
             )
         )
     reading = (
@@ -87,7 +87,7 @@ def _rules(committee: Committee) -> list[Markup]:
                 outcome + 1,
                 _premises(rule.premises)
                 or ("always" if len(outcomes) == 1 else "no earlier rule fits"),
-                svg.join([mark, name(prediction(committee, summary))]),
+                tag("div", mark, name(prediction(committee, summary)), class_="answer"),
                 f"{summary.size:,}",
                 agreement(committee, summary) if rule.accuracy is None else percent(rule.accuracy),
             ]
@@ -150,6 +150,7 @@ def graph_section(committee: Committee, data: Data) -> Markup:
     if len(data) > size:
         sample = data.take(sorted(stream(0, "report").sample(range(len(data)), size)))
     graph = PredicateGraph(committee, sample)
+    nodes = _GRAPH_FORMULAS if committee.schema.series else _GRAPH_NODES
     which = "every training case" if sample is data else f"{size:,} randomly chosen training cases"
     return section(
         "What the members have learned together",
@@ -158,7 +159,7 @@ def graph_section(committee: Committee, data: Data) -> Markup:
             "that was true on the way, and an arrow leads to the next statement or to the "
             "prediction. Thick arrows are the busy routes."
         ),
-        _viewer(graph_svg(graph, max_nodes=_GRAPH_NODES)),
+        _viewer(graph_svg(graph, max_nodes=nodes)),
         *_constraints(graph, len(sample)),
         *_communities(graph),
     )

@@ -165,8 +165,11 @@ def _answer(model: Committee, summary: Summary, span: tuple[float, float] = (0, 
 
 
 def _mixture(model: Committee, summary: Summary) -> str:
-    lead = "mean" if model.classes is None else agreement(model, summary)
-    return f"{cases(model, summary.size)}, {lead} {svg.shortened(prediction(model, summary), 130)}"
+    size, answer = cases(model, summary.size), svg.shortened(prediction(model, summary), 130)
+    if model.classes is None:
+        return f"{size}, mean {answer}"
+    noun = "" if answer[:1].isalpha() else "class "  # "50% 0" would be a riddle
+    return f"{size}, {agreement(model, summary)} {noun}{answer}"
 
 
 def fill_of(box: Box) -> str:

@@ -22,7 +22,7 @@ from .plot import Plot
 from .svg import Markup
 
 _WIDTH, _PANEL, _MARGIN = 864, 420, 18
-_EXAMPLES, _MOST_TRACES, _MOST_MARKS, _MOST_DOTS = 3, 4, 20, 60
+_EXAMPLES, _MOST_TRACES, _MOST_MARKS, _MOST_DOTS = 3, 4, 20, 100
 _SPREAD_HEIGHT = 84
 
 
@@ -71,7 +71,7 @@ class Gallery(NamedTuple):
         name, colour = f"Series {svg.shortened(self.data.ids[case], 80)}", svg.MUTED
         if self.labels:
             label = self.labels[case]
-            name += f" ({svg.shortened(label, 110)})"
+            name += f" ({svg.shortened(label, 170)})"
             colour = svg.colour(self.classes.index(label)) if label in self.classes else colour
         return Example(name, colour, question.predicate.formula.evidence(self.data.take([case])))
 
@@ -114,12 +114,15 @@ def _spread(question: Question, gallery: Gallery, summary: str) -> Markup:
     )
     _, signal, threshold = next(test for test in tests if head(test[1]) == summary)
     cases = bits.members(question.cases)
-    dots = []
+    dots, yes_side = [], "left"
     for case in cases[:: math.ceil(len(cases) / _MOST_DOTS)]:
         _, colour, evidence = gallery.example(question, case)
         if (value := evidence.traces[0].value) is not None and not math.isnan(value):
             dots.append((value, colour))
-    title = f"{show(signal)} of {len(dots)} series, a dot each (dashed line: {exact(threshold)})"
+            if value != threshold and (value > threshold) == evidence.holds:
+                yes_side = "right"
+    title = f"{show(signal)}, a dot for each of {len(dots)} series. "
+    title += f"Yes is {yes_side} of the dashed line at {exact(threshold)}."
     values = [threshold, *(value for value, _ in dots)]
     plot = Plot(_WIDTH, _SPREAD_HEIGHT, values, [-1, 5], title, y_ticks=False)
     for index, (value, colour) in enumerate(dots):
