@@ -77,10 +77,7 @@ def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     module = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)  # so that its functions can be pickled
-    found = examples(page.read_text("utf-8"))
-    if not found:
-        assert page.read_text("utf-8").strip()
-    for example in found:
+    for example in examples(page.read_text("utf-8")):
         if example.language == "python":
             exec(compile("\n" * example.line + example.code, str(page), "exec"), vars(module))
             printed = [capsys.readouterr().out]

@@ -31,16 +31,21 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for bad input, 130 after Ctrl-C."""
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        from .running import run_command
-        from .terminal import say
+        if command not in ("-h", "--help", "help", "--version"):
+            from .running import run_command
 
-        if command == "--version":
-            say(f"minitrees {__version__}")
-        elif command in ("-h", "--help", "help"):
-            say(_HELP.format("\n".join(f"  {name:9} {job}" for name, job in COMMANDS.items())))
-        else:
             return run_command(command, rest)
+        commands = "\n".join(f"  {name:9} {job}" for name, job in COMMANDS.items())
+        text = f"minitrees {__version__}" if command == "--version" else _HELP.format(commands)
+        print(text, flush=True)  # without importing the rest, so that it comes at once
+    except BrokenPipeError:
+        sys.stdout = None
     except KeyboardInterrupt:
         print("\ninterrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def program() -> None:
+    """The entry point for `zipapp`, which would drop the status that `main` returns."""
+    sys.exit(main())

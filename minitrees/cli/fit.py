@@ -9,11 +9,13 @@ A quarter of the cases are held out to score it; then it is fitted on them all.
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import nullcontext
 from typing import Any
 
+from ..core.checks import whole
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
@@ -56,6 +58,9 @@ def run(options: Namespace) -> None:
     from ..data.convert import as_data
     from .scoring import cases, score_folds, score_held_out, score_test
 
+    whole("--seed", options.seed)
+    if options.jobs != -1:
+        whole("--jobs", options.jobs, 1)
     _check_paths(options)
     X, y = read(options, options.data)
     if y is None:
@@ -67,10 +72,11 @@ def run(options: Namespace) -> None:
     test = None if options.test is None else _read_test(options, X.schema)
     say(f"Data: {_describe_data(X, cases(X))}\nTarget: {_describe_target(X, y, task, reason)}")
     say(f"Model: {model!r}")
+    held_out = None
     if options.cv is not None:
-        score_folds(model, X, y, task == "classify", options.cv, options.jobs)
+        held_out = score_folds(model, X, y, task == "classify", options.cv, options.jobs)
     elif not test and not options.no_score:
-        score_held_out(model, X, y, task == "classify")
+        held_out = score_held_out(model, X, y, task == "classify")
     if options.trace:
         say(f"\nSteps of the fit on all {cases(X)}:")
     with listen(lambda event: say(event.text), "trace") if options.trace else nullcontext():
@@ -82,7 +88,15 @@ def run(options: Namespace) -> None:
         from .show import importances_of
 
         say(f"\nImportance of the features:\n{importances_of(model)}")
-    _write(options, model, (X, y), test)
+    for path in options.output:
+        _save(model, path)
+    if options.report is not None:
+        from .. import report
+
+        scores = None if test else held_out or False
+        title = "standard input" if options.data == "-" else os.path.basename(options.data)
+        report(model, options.report, train=(X, y), test=test, held_out=scores, title=title)
+        note(f"wrote {options.report}", "")
 
 
 def _check_paths(options: Namespace) -> None:
@@ -98,6 +112,8 @@ def _check_formats(options: Namespace, series: bool) -> None:
     """Refuse now what would otherwise fail only after the fit."""
     for path in options.output:
         language = language_of(path)
+        if path.lower().endswith((".svg", ".png", ".pdf", ".dot", ".html")):
+            raise InputError(f"-o saves the model; for {path}, use --report or the show command")
         if language is None:
             require("json", "a model file", "-o model.py saves the model as Python")
         elif options.model == "gp" or (series and language != "python"):
@@ -156,19 +172,13 @@ def _some(names: list[str]) -> str:
     return text
 
 
-def _write(options: Namespace, model: Any, train: Any, test: Any) -> None:
-    for path in options.output:
-        if language := language_of(path):
-            from .. import export
+def _save(model: Any, path: str) -> None:
+    if language := language_of(path):
+        from .. import export
 
-            write_atomically(path, export(model, language))
-        else:
-            from .. import save
+        write_atomically(path, export(model, language))
+    else:
+        from .. import save
 
-            save(model, path)
-        note(f"wrote {path}", "")
-    if options.report is not None:
-        from .. import report
-
-        report(model, options.report, train=train, test=test)
-        note(f"wrote {options.report}", "")
+        save(model, path)
+    note(f"wrote {path}", "")

@@ -15,7 +15,8 @@ from .terminal import csv_text, deliver
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_argument(parser)
     parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
-    parser.add_argument("--proba", action="store_true", help="add each class's probability")
+    about = "add each class's probability, or the 95%% interval of a Gaussian process's number"
+    parser.add_argument("--proba", action="store_true", help=about)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     add_data_options(parser)
 
@@ -23,14 +24,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     check_outputs([options.output], [options.model, options.data, *options.plugin])
     model = load_model(options)
-    if options.proba and not hasattr(model, "classes_"):
+    if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False)
     header, columns = ["prediction"], [model.predict(X)]
     if X.schema.series:
         header.insert(0, X.schema.id or "id")
         columns.insert(0, X.ids)
-    if options.proba:
+    if options.proba and hasattr(model, "classes_"):
         header += [f"p({label})" for label in model.classes_]
         columns += zip(*model.predict_proba(X))
+    elif options.proba:
+        header += ["low", "high"]
+        columns += zip(*model.predict_interval(X))
     deliver(csv_text([header, *zip(*columns)]), options.output)

@@ -16,31 +16,39 @@ from .terminal import say
 _FEW = 30  # on fewer cases than this, a score is mostly luck
 _WIDEST_MATRIX = 25
 
+HeldOut = tuple[list[Any], list[Any], str]  # the truth, the predictions, and how they were made
+
 
 def cases(X: Any) -> str:
     return counted(len(X), "series", "series") if X.schema.series else counted(len(X), "row")
 
 
-def score_held_out(model: Any, X: Any, y: list[Any], classes: bool) -> None:
+def score_held_out(model: Any, X: Any, y: list[Any], classes: bool) -> HeldOut | None:
     parts = train_test_split(X, y, stratify=classes, random_state=model.random_state)
     X_train, X_test, y_train, y_test = parts
     if not y_test:
         say(f"\nNo score: with {cases(X)}, none can be spared for a test.")
-        return
+        return None
     with muted("note"):
         predicted = clone(model).fit(X_train, y_train).predict(X_test)
     say(f"\nScore on {cases(X_test)} held out from a fit on the other {len(X_train):,}:")
     if len(y_test) < _FEW:
         say("  (so few give only a rough score; --cv 5 tests on all)")
     _compare(y_test, predicted, y_train, classes)
+    return (
+        y_test,
+        predicted,
+        "fitting a copy on three quarters of the cases and testing the rest",
+    )
 
 
-def score_folds(model: Any, X: Any, y: list[Any], classes: bool, folds: int, jobs: int) -> None:
+def score_folds(model: Any, X: Any, y: list[Any], classes: bool, folds: int, jobs: int) -> HeldOut:
     jobs = 1 if "n_jobs" in model.get_params() else jobs
     result = cross_validate(model, X, y, folds, random_state=model.random_state, n_jobs=jobs)
     span = f"from {min(result.scores):.3f} to {max(result.scores):.3f}"
     say(f"\nScore on all {cases(X)} by {folds}-fold cross-validation (the folds range {span}):")
     _compare(y, result.predictions, y, classes)
+    return y, result.predictions, f"{folds}-fold cross-validation"
 
 
 def score_test(fitted: Any, name: str, test: tuple[Any, list[Any]], known: list[Any]) -> None:

@@ -1,27 +1,70 @@
-"""Print a saved model."""
+"""Print or draw a saved model.
+
+minitrees show model.json --rules
+minitrees show model.json -o tree.svg
+minitrees show model.json --importances permutation --data held_out.csv
+"""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from .inputs import add_model_argument, load_model
-from .terminal import say
+from ..core.errors import InputError
+from .inputs import add_data_options, add_model_argument, check_outputs, load_model, read
+from .terminal import deliver, note, say
+
+_FORMATS = ["text", "rules", "dot", "mermaid", "svg", "png", "pdf"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_argument(parser)
-    parser.add_argument("--rules", action="store_true", help="as a list of rules")
-    parser.add_argument("--importances", action="store_true", help="a chart of the features")
+    view = parser.add_mutually_exclusive_group().add_argument
+    view("--format", choices=_FORMATS, type=str.lower, help="default: by -o's ending, or else text")
+    view("--rules", dest="format", action="store_const", const="rules", help="--format rules")
+    about = "chart the features' importances (default: gain; permutation needs --data)"
+    kinds = ["gain", "rows", "permutation"]
+    view("--importances", nargs="?", const="gain", choices=kinds, help=about)
+    add = parser.add_argument
+    add("--tree", metavar="N", type=int, help="one member of an ensemble, counted from 1")
+    add("--max-depth", metavar="N", type=int, help="fold the tree below this depth")
+    add("--data", metavar="DATA", help="cases to shuffle, or series to draw beside their rules")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add_data_options(parser)
 
 
 def run(options: Namespace) -> None:
+    from .. import draw
+
+    check_outputs([options.output], [options.model, options.data, *options.plugin])
     model = load_model(options)
+    data = options.data and read(options, options.data, schema=model.schema_)
+    path = None if options.output == "-" else options.output
     if options.importances:
-        say(importances_of(model))
+        chart = importances_of(model, options.importances, data)
+        if path:
+            deliver(f"{chart}\n", path)
+        else:
+            say(chart)
+        return
+    text = draw(
+        model, path, options.format, max_depth=options.max_depth, tree=options.tree, data=data
+    )
+    if path:
+        note(f"wrote {path}", "")
+    elif options.format in (None, "text", "rules"):
+        say(text)
     else:
-        say(model.rules() if options.rules else model)
+        deliver(text + "\n")
 
 
-def importances_of(model: Any) -> Any:
-    return model.importances()
+def importances_of(model: Any, kind: str = "gain", data: Any = None) -> Any:
+    from .. import permutation_importances
+
+    if kind == "permutation":
+        if not data or data[1] is None:
+            raise InputError("permutation importances need --data, with the target in it")
+        return permutation_importances(model, *data)
+    if kind == "rows" and not hasattr(model, "rules"):
+        raise InputError("a Gaussian process splits no rows; use --importances gain or permutation")
+    return model.importances(kind) if kind == "rows" else model.importances()

@@ -35,10 +35,12 @@ def deliver(text: str, path: str | None = None) -> None:
     if path not in (None, "-"):
         write_atomically(path, text)
         note(f"wrote {path}", "")
-    elif sys.stdout.isatty():
+    elif not sys.stdout.isatty():
+        _write(sys.stdout, text, "utf-8")
+    elif tamed(text) == text:
         say(text.removesuffix("\n"))
     else:
-        _write(sys.stdout, text, "utf-8")
+        raise MinitreesError("the output has control characters in it; write it with -o FILE")
 
 
 def tamed(text: str) -> str:
@@ -81,13 +83,13 @@ def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
 
 
 class _Bar:
-    """One line on standard error, which appears only once the work has proved slow."""
+    """One line on standard error, drawn as each task starts and then ten times a second."""
 
     def __init__(self) -> None:
         self.due, self.length = 0.0, 0
 
     def draw(self, event: Event) -> None:
-        if time.monotonic() >= self.due:
+        if time.monotonic() >= self.due or not event.data["done"]:
             share = min(1.0, event.data["done"] / (event.data["total"] or 1))
             line = f"{event.text[:45]} [{'#' * int(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {share:.0%}"
             print("\r" + line.ljust(self.length), end="", file=sys.stderr, flush=True)
@@ -104,5 +106,4 @@ _bar = _Bar()
 
 def progress() -> AbstractContextManager[Any]:
     """Within the `with` block, long work shows its progress, if a person is watching."""
-    _bar.due = time.monotonic() + 0.5
     return listen(_bar.draw, "progress") if sys.stderr.isatty() else nullcontext()
