@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
 from typing import Any
@@ -148,10 +149,12 @@ class PathGraph(Digraph[Node]):
     def _community(self, outcome: Node, nodes: list[Node]) -> Community:
         position, usual = self.outcomes.index(outcome), self._usual[outcome]
 
-        def surplus(node: Node) -> float:
-            return paths_in(self._tallies[node], position) - usual * self.paths[node]
+        def surprise(node: Node) -> float:
+            """The paths to the outcome beyond its usual share, in units of their noise."""
+            paths = self.paths[node]
+            return (paths_in(self._tallies[node], position) - usual * paths) / math.sqrt(paths)
 
-        community = Community(sorted(nodes, key=surplus, reverse=True))
+        community = Community(sorted(nodes, key=surprise, reverse=True))
         ends = self.ends(*[node for node in nodes if node.outcome is None] or nodes)
         community.outcome, community.share = outcome, ends[outcome] / sum(ends.values())
         return community

@@ -10,7 +10,6 @@ from ..core.errors import InputError
 from ..core.events import emit
 from ..core.text import counted, printable, rounded
 from ..data.convert import conform
-from ..data.series import Data
 from ..tree.committee import Committee
 from .constraints import Constraints, class_constraints
 from .graph_counts import Branches, End, branches_of, count_paths, premises, without_rare_paths

@@ -71,6 +71,16 @@ def test_the_stored_threshold_is_the_last_number_that_passes(threshold):
     assert float(np.float32(math.nextafter(stored, math.inf))) > threshold
 
 
+def test_a_converted_forest_exports():
+    X, y = data(gaps=True)
+    theirs = ensemble.RandomForestClassifier(4, random_state=0).fit(X, y)
+    ours, module = mt.from_sklearn(theirs), {}
+    exec(mt.export(ours, "python"), module)
+    rows = probes(ours, X)
+    cases = [dict(zip(["x0", "x1", "x2", "x3"], row)) for row in rows.tolist()]
+    assert list(map(module["predict"], cases)) == theirs.predict(rows).tolist()
+
+
 def test_names_come_from_a_frame_or_from_the_caller():
     X, y = data()
     frame = pytest.importorskip("pandas").DataFrame(X, columns=list("abcd"))
