@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.checks import real, whole
+from ..core.checks import one_of, real, whole
 from ..core.errors import InputError
 from ..data.convert import as_series
 from ..data.series import Data, SeriesSet
@@ -16,7 +17,7 @@ from ..temporal.grammars import Grammar, as_grammar
 from ..tree.formula_cuts import SplitLoss, gini_loss
 from ..tree.formula_finder import FormulaLearner, Settings
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_by_errors
+from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target
 from .base import Classifier
 from .ensemble import Ensemble
@@ -48,7 +49,9 @@ class _GrammarTrees(TreeModel, Classifier):
     def _read(self, X: Any) -> Data:
         return as_series(X, self.categorical)
 
-    def _grower(self, data: Data, target: Target, max_features: int = 0) -> FormulaLearner:
+    def _grower(
+        self, data: Data, target: Target, max_features: int = 0, stop_at_flukes: bool = False
+    ) -> FormulaLearner:
         assert isinstance(data, SeriesSet)
         grammar, n_candidates, penalty = (
             as_grammar(self.grammar),
@@ -74,6 +77,7 @@ class _GrammarTrees(TreeModel, Classifier):
             whole("min_samples_leaf", self.min_samples_leaf, 1),
             real("cache_mb", self.cache_mb, 0),
             self._seed(),
+            stop_at_flukes,
             max_features,
         )
         return FormulaLearner(data, target, settings)
@@ -100,6 +104,7 @@ class _GrammarTrees(TreeModel, Classifier):
 
 class GrammarTreeClassifier(_GrammarTrees):
     prune: bool | None
+    ccp_alpha: float | None
 
     def __init__(
         self,
@@ -113,6 +118,7 @@ class GrammarTreeClassifier(_GrammarTrees):
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,
         prune: bool | None = None,
+        ccp_alpha: float | None = None,
         cache_mb: float = CACHE_MB,
         class_weight: Any = None,
         categorical: Any = None,
@@ -121,8 +127,11 @@ class GrammarTreeClassifier(_GrammarTrees):
         self._keep(locals())
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        grower = self._grower(data, target)
-        prune = grower.fits_constants if self.prune is None else self.prune
+        prune = one_of("prune", self.prune, [None, True, False])
+        grower = self._grower(data, target, stop_at_flukes=prune is not False)
+        if self.ccp_alpha is not None:
+            alpha = real("ccp_alpha", self.ccp_alpha, 0)
+            return Pruned(grower, partial(prune_by_cost, alpha=alpha))
         return Pruned(grower, prune_by_errors) if prune else grower
 
 

@@ -18,7 +18,7 @@ from ..core.bits import members, to_flags
 from ..core.planes import Planes
 from ..grammar.expressions import FITTED, Expression, arguments, head
 from .evaluator import Evaluator, Given, spans
-from .language import ORDERINGS, TALLIES
+from .language import COMPARE, ORDERINGS, TALLIES
 
 Path = tuple[int, ...]
 
@@ -90,9 +90,9 @@ def main_threshold(formula: Expression) -> Path:
     name = head(formula)
     if name in ("G", "F"):
         return (2, 2) if head(formula[2]) in ORDERINGS else ()
-    if name == ">=" and head(formula[1]) in TALLIES and head(formula[1][2]) in ORDERINGS:
-        if isinstance(formula[2], (int, float)):
-            return 1, 2, 2
+    tallied = name in (">", ">=") and head(formula[1]) in TALLIES
+    if tallied and head(formula[1][2]) in ORDERINGS and isinstance(formula[2], (int, float)):
+        return 1, 2, 2
     return (2,) if name in ORDERINGS else ()
 
 
@@ -101,7 +101,8 @@ def _steps_needed(formula: Expression, width: int) -> int:
     if formula[0] in ("G", "F"):
         return width if formula[0] == "G" else 1
     whole = 1 if formula[1][0] == "count" else width
-    return next((k for k in range(width + 1) if whole and k / whole >= formula[2]), width + 1)
+    enough = (k for k in range(width + 1) if whole and COMPARE[formula[0]](k / whole, formula[2]))
+    return next(enough, width + 1)
 
 
 def _by_order(
@@ -134,7 +135,7 @@ def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int
     signal, time = part_at(formula, path)[1], evaluator.timeline
 
     def holds_with(steps: int) -> int:
-        return time.spread(evaluator.truth(replaced(formula, path, Given(steps))))
+        return time.steps_of(evaluator.members(replaced(formula, path, Given(steps))))
 
     tied, *planes = _rank_planes(evaluator, signal)
     with_none = holds_with(0)

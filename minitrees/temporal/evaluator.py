@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, repeat
+from itertools import repeat
 from operator import ne, sub
 from typing import Any
 
@@ -235,8 +235,7 @@ class Evaluator:
             return [
                 _guarded(SUMMARIES[name], piece) for piece in self.windows(inner, (lows, highs))
             ]
-        before = self._remembered(self._running_count, inner)
-        counts = map(sub, map(before.__getitem__, highs), map(before.__getitem__, lows))
+        counts = map(self._remembered(self._flags, inner).count, repeat(1), lows, highs)
         if name == "count":
             return list(counts)
         return [n / width if width else math.nan for n, width in zip(counts, map(sub, highs, lows))]
@@ -295,9 +294,8 @@ class Evaluator:
         values = self.values(signal)
         return bytes(map(ne, values, values)) if math.isnan(sum(values)) else b""
 
-    def _running_count(self, condition: Expression) -> array[int]:
-        flags = to_flags(self.truth(condition), self.timeline.size)
-        return array("q", accumulate(flags, initial=0))
+    def _flags(self, condition: Expression) -> bytes:
+        return to_flags(self.truth(condition))
 
 
 def spans(
@@ -313,7 +311,7 @@ def spans(
 
 def check_sliding(summary: Expression, longest: float) -> None:
     _, first, last = summary[1]
-    if summary[0] in SUMMARIES and min(last + 1, longest) - first > MAX_SLIDING_WIDTH:
+    if min(last + 1, longest) - first > MAX_SLIDING_WIDTH:
         raise InputError(
             f"{show(summary)} is needed at every step, so its window must be within the limit "
             f"of {MAX_SLIDING_WIDTH:,} steps"

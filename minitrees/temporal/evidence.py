@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..core.bits import to_flags
@@ -9,7 +10,7 @@ from ..core.text import counted, exact, printable, rounded
 from ..grammar.expressions import Expression, head, show
 from .english import English
 from .evaluator import Evaluator
-from .language import COMPARE, OPERATORS, ORDERINGS, SUMMARIES, TALLIES, reach
+from .language import COMPARE, CONNECTIVES, ORDERINGS, SUMMARIES, TALLIES, reach
 
 
 class Trace(NamedTuple):
@@ -44,8 +45,11 @@ class Witness:
 
     def evidence(self, formula: Expression) -> Evidence:
         text = "; ".join(dict.fromkeys(self.why(formula, 0)))
-        tests = [found for found in reach(formula) if self._is_test(found[0], formula)]
-        return Evidence(self.holds(formula, 0), text, [self._trace(*found) for found in tests])
+        tests = set(self._tests(formula))
+        traces = [
+            self._trace(*found) for found in dict.fromkeys(reach(formula)) if found[0] in tests
+        ]
+        return Evidence(self.holds(formula, 0), text, traces)
 
     def holds(self, part: Expression, step: int) -> bool:
         if not step:
@@ -150,13 +154,16 @@ class Witness:
     def _steps(self, window: Expression, step: int) -> range:
         return range(step + window[1], int(min(step + window[2] + 1, self.length)))
 
-    def _is_test(self, part: Expression, formula: Expression) -> bool:
-        if head(part) in COMPARE:
-            return not (head(part[1]) in TALLIES and head(part[1][2]) in COMPARE)
-        plugin = head(part) not in ("", "text", *OPERATORS)
-        return part in self.decided or (
-            plugin and self.evaluator.operators[part[0]].result == "condition"
-        )
+    def _tests(self, part: Expression) -> Iterator[Expression]:
+        """The comparisons, Boolean channels and plugin conditions that a condition is made of."""
+        name = head(part)
+        if name in COMPARE and head(part[1]) in TALLIES and not isinstance(part[1][2], str):
+            yield from self._tests(part[1][2])
+        elif name in (*CONNECTIVES, "G", "F", "U", "stays"):
+            for inner in part[1:]:
+                yield from self._tests(inner)
+        elif name != "window" and not isinstance(part, (int, float)):
+            yield part
 
     def _trace(self, test: Expression, first: int, last: float) -> Trace:
         steps, end = self.decided.get(test, []), self.length - 1

@@ -38,6 +38,7 @@ class Grammar(BaseGrammar):
         "$quarter": "window",
         "$eighth": "window",
         "$duration": "whole",
+        "$rare": "real",
     }
 
     @property
@@ -61,6 +62,7 @@ class Grammar(BaseGrammar):
                 "$quarter": _windows(length, 4),
                 "$eighth": _windows(length, 8),
                 "$duration": sorted({max(2, length // 16), max(4, length // 6)}),
+                "$rare": [min(1.5 / length, 0.25)],
             }
         )
 
@@ -115,6 +117,8 @@ def _differences(series: SeriesSet) -> list[Expression]:
 
     names = list(samples)
     pairs = [(a, b) for at, a in enumerate(names, 1) for b in names[at : at + NEIGHBOURS]]
+    # Channels on very different scales are in different units, and their difference means nothing.
+    pairs = [(a, b) for a, b in pairs if 0 < sizes[a] / 3.001 < sizes[b] < sizes[a] * 3.001]
     return [("-", *pair) for pair in sorted(pairs, key=left_over)[: len(names)]]
 
 

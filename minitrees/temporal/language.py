@@ -11,7 +11,7 @@ from typing import Any
 from ..grammar.expressions import FITTED, Expression, arguments, head
 from ..grammar.plugins import Operator
 
-MAX_SLIDING_WIDTH = 1000  # of a summary that is needed at every step, not just at the first
+MAX_SLIDING_WIDTH = 10_000  # of a summary that is needed at every step, not just at the first
 
 
 def mean(values: Sequence[float]) -> float:

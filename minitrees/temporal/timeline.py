@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from operator import itemgetter
+from operator import itemgetter, mul, sub
 
 from ..core.bits import everyone, from_flags
 
@@ -19,13 +19,13 @@ class Timeline:
     def __init__(self, starts: Sequence[int]) -> None:
         self.size = starts[-1]
         self.starts, self.ends = starts[:-1], starts[1:]
-        self.longest = max(map(int.__sub__, self.ends, self.starts), default=0)
+        self.lengths = list(map(sub, self.ends, self.starts))
+        self.longest = max(self.lengths, default=0)
         self.all = everyone(self.size)
         flags = bytearray(self.size)
-        for start in self.starts:
-            flags[start] = 1
-        self.firsts = from_flags(flags)
-        self.lasts = (self.firsts | 1 << self.size) >> 1
+        for end in self.ends:
+            flags[end - 1] = 1
+        self.lasts = from_flags(flags)
         self.body = self.all ^ self.lasts
         self._room = _room_finder(self.all, self.body)
         # Index 0 stands twice more because `itemgetter` needs two indices to give a tuple.
@@ -70,17 +70,17 @@ class Timeline:
             truth &= self._from_step(first)
         if last + 1 < self.longest:
             truth ^= truth & self._from_step(int(last) + 1)
-        if not truth:
-            return 0
-        carried = ((truth & self.body) + self.body) | truth
+        carried = truth and (((truth & self.body) + self.body) | truth) & self.lasts
+        if carried in (0, self.lasts):
+            return carried and everyone(len(self.ends))
         picked = bytes(self._last_bytes(carried.to_bytes(self.size // 8 + 1, "little")))
         flags = int.from_bytes(picked, "little") & self._last_bits
         return from_flags(flags.to_bytes(len(self.ends), "little"))
 
-    def spread(self, truth: int) -> int:
-        """All steps of the series whose first step is true. Here the carry runs through them."""
-        truth &= self.firsts
-        return ((self.body + (truth & self.body)) ^ self.body) | truth
+    def steps_of(self, series: int) -> int:
+        """All the steps of a set of series."""
+        digits = f"{series:0{len(self.lengths)}b}"
+        return int("".join(map(mul, digits, reversed(self.lengths))), 2)
 
     def _from_step(self, step: int) -> int:
         return self._room(step) << step if step < self.longest else 0

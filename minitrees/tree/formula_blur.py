@@ -9,69 +9,58 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import sub
 
-from .formula_cuts import Cases
+from .formula_cuts import Cases, Cut
 from .target import Target
 
-BLUR = 0.6  # in standard deviations within a class
-BORROWED = 4  # each class's series elsewhere in the tree weigh this many cases in all
-NPOW = 0.25
-_MOST_BORROWED = 24
+BLUR = 0.6  # standard deviations within a class, at 30 cases; it shrinks slowly with more
+BORROWED = 4.0  # what all the series of a class would weigh, in cases, if borrowed
+_MOST_BORROWED = 24  # series of one class
 
 
 class Blur:
-    """For one tree, grown on these rows."""
+    """Blurred splits of one node of a tree that is grown on `rows_by_class`."""
 
-    def __init__(self, rows: Sequence[int], target: Target) -> None:
-        self.target = target
-        self.by_class: dict[int, list[int]] = {}
-        for row in rows:
-            self.by_class.setdefault(target.values[row], []).append(row)
-
-    def witnesses(self, cases: Cases) -> list[tuple[int, int, float]]:
-        """The row, class and weight of the node's cases, and of a few others of their classes.
-
-        A node with one stray case would accept any test that isolates it. The rest of its class
-        makes the test one that suits that class.
-        """
-        witnesses = list(zip(cases.rows, cases.labels, cases.weights))
-        inside, weights = set(cases.rows), self.target.weights
-        for label, rows in self.by_class.items():
+    def __init__(self, cases: Cases, rows_by_class: Sequence[list[int]], target: Target) -> None:
+        self.rows_by_class = [rows for rows in rows_by_class if rows]
+        self.witnesses = list(zip(cases.rows, cases.labels, cases.weights))
+        # Any test that isolates one stray case would do for the node. Borrowing the rest of the
+        # stray's class, at a low weight, favours a test that suits that class.
+        inside = set(cases.rows)
+        for label, rows in enumerate(rows_by_class):
             outside = [row for row in rows if row not in inside] if cases.totals[label] else []
-            chosen = outside[:: len(outside) // _MOST_BORROWED + 1]
-            for row in chosen:
-                share = min(BORROWED / len(rows), 0.8) * len(outside) / len(chosen)
-                witnesses.append((row, label, share * (weights[row] if weights else 1.0)))
-        return witnesses
+            borrowed = outside[:: len(outside) // _MOST_BORROWED + 1]
+            for row in borrowed:
+                share = min(BORROWED / len(rows), 0.8) * len(outside) / len(borrowed)
+                weight = target.weights[row] if target.weights else 1.0
+                self.witnesses.append((row, label, share * weight))
+        self.totals = [0.0] * len(cases.totals)
+        for _, label, weight in self.witnesses:
+            self.totals[label] += weight
 
-    def noise(self, scores: Sequence[float]) -> float:
+    def sides(self, scores: Sequence[float], cut: Cut) -> tuple[list[float], list[float]]:
+        """The weight of each class that would pass the cut, and that would not."""
+        *scaled, low, high = _rescaled([*scores, cut.low, cut.high])
+        width = BLUR * self._noise(scaled) * (30 / len(self.witnesses)) ** 0.25 + 1e-12
+        at, sharpness, tanh = (low + high) / 2, 0.85 / width, math.tanh
+        yes = [total / 2 for total in self.totals]
+        for row, label, weight in self.witnesses:
+            # (1 + tanh(0.85 z)) / 2 is close to the normal distribution's share below z.
+            yes[label] += weight * tanh((scaled[row] - at) * sharpness) / 2
+        return yes, list(map(sub, self.totals, yes))
+
+    def _noise(self, scores: Sequence[float]) -> float:
         """The standard deviation of scores around the mean of their class."""
         squares = []
-        for rows in self.by_class.values():
+        for rows in self.rows_by_class:
             own = [scores[row] for row in rows]
             centre = math.fsum(own) / len(own)
-            squares += [(score - centre) ** 2 for score in own]
+            squares += [(score - centre) * (score - centre) for score in own]
         return math.sqrt(math.fsum(squares) / len(squares))
 
-    def loss(
-        self,
-        cases: Cases,
-        witnesses: list[tuple[int, int, float]],
-        scaled: Sequence[float],
-        noise: float,
-        at: float,
-    ) -> float:
-        width = BLUR * noise * (30 / len(witnesses)) ** NPOW + 1e-12
-        sharpness, tanh = 0.85 / width, math.tanh  # tanh(0.85 z) is near 2 Φ(z) - 1
-        totals, leaning = [0.0] * len(cases.totals), [0.0] * len(cases.totals)
-        for row, label, weight in witnesses:
-            totals[label] += weight
-            leaning[label] += weight * tanh((scaled[row] - at) * sharpness)
-        yes = [(total + lean) / 2 for total, lean in zip(totals, leaning)]
-        return cases.loss(yes, [total - passed for total, passed in zip(totals, yes)])
 
-
-def rescaled(scores: Sequence[float]) -> list[float]:
+def _rescaled(scores: Sequence[float]) -> list[float]:
     """Finite scores from 0 to 1, and infinite ones a little outside."""
     finite = list(filter(math.isfinite, scores)) or [0.0]
     low = min(finite) / 2  # halves, since the plain span can overflow

@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from ..core.bits import to_flags
 from ..core.text import short_between
 from ..data.columns import packed
 from ..grammar.expressions import FITTED, Expression, head, parts, rewrite
@@ -21,20 +22,21 @@ class Candidate:
     """An expression with at most one constant still open, at `hole`.
 
     With one, it has a score per series, and holds for those above a cut. Otherwise it has the
-    set of its `members`. `others` are the fitted constants that only have a first guess.
+    set of its `members`. `others` are its other fitted constants, which have a value for now.
     """
 
-    __slots__ = ("evaluator", "expression", "hole", "others", "scores", "sign", "members")
+    __slots__ = ("evaluator", "expression", "size", "hole", "others", "scores", "sign", "members")
 
     def __init__(
-        self, evaluator: Evaluator, expression: Expression, hole: Path, others: Sequence[Path]
+        self,
+        evaluator: Evaluator,
+        expression: Expression,
+        size: int = 0,
+        hole: Path = (),
+        others: Sequence[Path] = (),
     ) -> None:
-        self.evaluator, self.expression, self.hole, self.others = (
-            evaluator,
-            expression,
-            hole,
-            others,
-        )
+        self.evaluator, self.expression, self.size = evaluator, expression, size
+        self.hole, self.others = hole, others
         if hole:
             scores, self.sign = critical(evaluator, expression, hole)
             self.scores: array[float] = packed("d", scores)
@@ -42,14 +44,25 @@ class Candidate:
             self.members = evaluator.members(expression)
 
     @classmethod
-    def of(cls, evaluator: Evaluator, template: Expression) -> Candidate:
+    def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
         """The last plain `?` stays open, and every other fitted constant gets its first guess."""
         paths = list(holes(template))
         hole = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
         others = [path for path in paths if path != hole]
         for path in others:
             template = replaced(template, path, _first_guess(evaluator, template, path))
-        return cls(evaluator, template, hole, others)
+        return cls(evaluator, template, size, hole, others)
+
+    def per_series(self) -> Sequence[float]:
+        """The scores or, with no open constant, 1 for members and 0 for the others."""
+        return (
+            self.scores if self.hole else to_flags(self.members, len(self.evaluator.timeline.ends))
+        )
+
+    def constants(self) -> list[Path]:
+        """The way to each fitted constant, with numbers of steps first."""
+        paths = [path for path in (*self.others, self.hole) if path]
+        return sorted(paths, key=lambda at: not counts_steps(self.evaluator, self.expression, at))
 
     def closed(self, cut: Cut) -> Expression:
         """The expression with its open constant as a short decimal, well inside the cut's gap."""
@@ -67,8 +80,9 @@ class Candidate:
 
     def reopened(self, cut: Cut, hole: Path) -> Candidate:
         """Close the open constant at this cut, and open another."""
-        others = [path for path in (*self.others, self.hole) if path and path != hole]
-        return Candidate(self.evaluator, replaced(self.closed(cut), hole, (FITTED,)), hole, others)
+        others = [path for path in self.constants() if path != hole]
+        expression = replaced(self.closed(cut), hole, (FITTED,))
+        return Candidate(self.evaluator, expression, self.size, hole, others)
 
     def finished(self, cut: Cut) -> Expression | None:
         """A simple formula with nothing but numbers in it, or None if a window runs backwards."""
@@ -85,16 +99,18 @@ class Candidate:
 
 
 def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> float:
-    """`?(0.9)` is that quantile of the signal it is compared with; elsewhere, that number."""
+    """In `x > ?(0.1)`, a threshold that a tenth of all steps pass; elsewhere, the number given."""
     owner, given = part_at(template, path[:-1]), part_at(template, path)[1:]
     if owner[0] not in ORDERINGS:
         guess: float = given[0] if given else 1
         return round(min(max(guess, 0), 1e9)) if counts_steps(evaluator, template, path) else guess
-    ordered = evaluator.ordered(owner[1]) or [0.0]
-    share = min(max(given[0], 0), 1) if given else 0.5
-    value = ordered[int(share * (len(ordered) - 1))]
-    # Between this value and its neighbour on the side of the middle, so that the value passes.
-    above = (bisect_right if share < 0.5 else bisect_left)(ordered, value)
-    if above in (0, len(ordered)):
-        above = (bisect_left if share < 0.5 else bisect_right)(ordered, value)
-    return short_between(ordered[above - 1], ordered[above]) if 0 < above < len(ordered) else value
+    ordered, upwards = evaluator.ordered(owner[1]) or [0.0], owner[0].startswith(">")
+    passing = int(min(max(given[0] if given else 0.5, 0), 1) * (len(ordered) - 1))
+    value = ordered[-1 - passing if upwards else passing]
+    # The gap beside this value that lets it pass or, if then every step would, the other one.
+    for above in (bisect_left(ordered, value), bisect_right(ordered, value))[
+        :: 1 if upwards else -1
+    ]:
+        if 0 < above < len(ordered):
+            return short_between(ordered[above - 1], ordered[above])
+    return value
