@@ -10,18 +10,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import count
+from itertools import chain, count, islice
 from typing import Any, NamedTuple, Union
 
 from ..core.text import exact, printable, rounded
+from ..data.schema import Schema
 from ..tree.committee import Committee
 from ..tree.predicates import GAPS_FAIL, GAPS_PASS, Among, Interval
 from ..tree.tree import Tree
 
 Test = Union[Interval, Among]
-Box = dict[str, Test]
 
-MAX_REPAIRS = 5_000  # for a list of rules the problem is NP-hard, so the search has an end
+MAX_TRIES = 5_000  # for a list of rules the problem is NP-hard, so the search has an end
 
 
 class Counterfactual(NamedTuple):
@@ -48,68 +48,85 @@ def said(value: Any) -> str:
 def counterfactual(committee: Committee, case: dict[str, Any]) -> Counterfactual | None:
     """For one tree or list of rules. Of equally few changes, it takes the smallest."""
     (member,) = committee.members
+    found = _in_tree if isinstance(member, Tree) else _in_rules
     before = committee.predict_row(case)
-    if isinstance(member, Tree):
-        search = _Search(case, member.predicates[1:])
-        search.add({}, [], 0)
-    else:
-        premises: list[Any] = [member.path(rule) for rule in member.outcomes]
-        search = _Search(case, [test for tests in premises for test in tests])
-        for rule, tests in enumerate(premises):
-            if committee.decide(member.summaries[rule].value) != before:
-                search.add({}, tests, rule)
-    repairs = 0
-    for box, place, changes in search:
-        if isinstance(member, Tree) and member.children[place]:
-            for child in member.children[place]:
-                search.add(box, [member.predicates[child]], child)
-            continue
+    for changes in found(committee, case):
         changed = {**case, **changes}
-        after = committee.predict_row(changed)
-        if after != before:
+        if (after := committee.predict_row(changed)) != before:
             return Counterfactual(changes, after, changed)
-        if not isinstance(member, Tree):  # an earlier rule fired, so one of its premises must go
-            if (repairs := repairs + 1) > MAX_REPAIRS:
-                break
-            blocking = next(ts for ts in premises if all(test.holds(changed) for test in ts))
-            for test in blocking:
-                for opposite in _opposites(test):
-                    search.add(box, [opposite], place)
     return None
+
+
+def _in_tree(committee: Committee, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The changes that lead to each leaf, cheapest first."""
+    tree: Any = committee.members[0]
+    search = _Search(committee.schema, case, tree.predicates[1:])
+    search.add(Box({}, {}), [], 0)
+    for box, node in search:
+        for child in tree.children[node]:
+            search.add(box, [tree.predicates[child]], child)
+        if not tree.children[node]:
+            yield box.changes()
+
+
+def _in_rules(committee: Committee, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Changes that meet a rule with another prediction, and break the rules in its way."""
+    rules: Any = committee.members[0]
+    search = _Search(committee.schema, case, chain.from_iterable(rules.premises))
+    before = committee.predict_row(case)
+    for rule, premises in enumerate(rules.premises):
+        if committee.decide(rules.summaries[rule].value) != before:
+            search.add(Box({}, {}), premises, rule)
+    for box, rule in islice(search, MAX_TRIES):
+        yield box.changes()
+        # The caller wants more, so an earlier rule fired. One of its premises is the first to fail.
+        changed = {**case, **box.changes()}
+        blocking = next(tests for tests in rules.premises if all(t.holds(changed) for t in tests))
+        for position, test in enumerate(blocking):
+            for opposite in _opposites(test):
+                search.add(box, [*blocking[:position], opposite], rule)
+
+
+class Box(NamedTuple):
+    tests: dict[str, Any]  # what each feature must pass
+    moves: dict[str, tuple[float, Any]]  # where the row does not: the change's size, the new value
+
+    def changes(self) -> dict[str, Any]:
+        return {name: value for name, (_, value) in self.moves.items()}
 
 
 class _Search:
     """Boxes, cheapest first: by the number of changes, and then by their size."""
 
-    def __init__(self, case: dict[str, Any], tests: Iterable[Test]) -> None:
+    def __init__(self, schema: Schema, case: dict[str, Any], tests: Iterable[Test]) -> None:
         self.case = case
+        self.categories = {field.name: field.categories for field in schema.fields}
         self.gappy: set[str] = set()  # a value may go missing only where training saw gaps
-        self.thresholds: dict[str, set[float]] = {}
+        thresholds: dict[str, list[float]] = {name: [] for name in case}
         for test in tests:
             if test.gaps == GAPS_PASS:
                 self.gappy.add(test.feature)
             if isinstance(test, Interval):
-                self.thresholds.setdefault(test.feature, set()).update((test.low, test.high))
-        self.spans = {name: _span(ends) for name, ends in self.thresholds.items()}
+                thresholds[test.feature] += test.low, test.high
+        self.spans = {name: _span(ends) for name, ends in thresholds.items()}
         self.heap: list[Any] = []
-        self.seen: set[Any] = set()
         self.order = count()
 
-    def add(self, box: Box, tests: Iterable[Test], place: int) -> None:
+    def add(self, box: Box, tests: Iterable[Any], place: int) -> None:
         """Queue the part of a box in which these tests hold, unless it is empty."""
-        box = dict(box)
+        box = Box(dict(box.tests), dict(box.moves))
         for test in tests:
-            both: Any = box[test.feature].joined(test) if test.feature in box else test
-            box[test.feature] = both
-        moves = {name: self._move(test) for name, test in box.items() if not test.holds(self.case)}
-        size = math.fsum(size for size, _ in moves.values())
-        key = place, frozenset(box.values())
-        if size < math.inf and key not in self.seen:
-            self.seen.add(key)
-            changes = {name: value for name, (_, value) in moves.items()}
-            heappush(self.heap, (len(changes), size, next(self.order), box, place, changes))
+            name = test.feature
+            if isinstance(test, Among):
+                test = test._replace(known=self.categories[name])
+            both = box.tests[name] = box.tests[name].joined(test) if name in box.tests else test
+            if not both.holds(self.case):
+                box.moves[name] = self._move(both)
+        size = math.fsum([size for size, _ in box.moves.values()])
+        if size < math.inf:
+            heappush(self.heap, (len(box.moves), size, next(self.order), box, place))
 
-    def __iter__(self) -> Iterator[tuple[Box, int, dict[str, Any]]]:
+    def __iter__(self) -> Iterator[tuple[Box, int]]:
         while self.heap:
             yield heappop(self.heap)[3:]
 
@@ -130,7 +147,7 @@ class _Search:
         return 2.0 if test.gaps and test.feature in self.gappy else math.inf, None
 
 
-def _span(thresholds: set[float]) -> float:
+def _span(thresholds: list[float]) -> float:
     """A feature's scale, so that changes to different features can be compared."""
     finite = list(filter(math.isfinite, thresholds)) or [0.0]
     return max(finite) - min(finite) or abs(finite[0]) or 1.0

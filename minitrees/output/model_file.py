@@ -15,6 +15,7 @@ from ..core.text import printable
 from ..data.schema import shown
 from ..models.saving import model_from_state, model_state
 from ..tree.saved import damaged
+from .collector import collector_paused
 
 FORMAT = "minitrees model"
 VERSION = 1
@@ -26,6 +27,7 @@ _LINE = 160
 _NO_JSON = "export the model as Python instead: export(model, 'python') (fit -o model.py)"
 
 
+@collector_paused()
 def save(model: Any, path: Path) -> None:
     """Write a fitted model to a JSON file. If that fails, an earlier file stays whole."""
     json = require("json", "saving a model", _NO_JSON)
@@ -43,6 +45,7 @@ def save(model: Any, path: Path) -> None:
     write_atomically(path, content)
 
 
+@collector_paused()
 def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
     """Read a model file. That runs no code; a model that uses plugins must be handed them."""
     json = require("json", "loading a model", _NO_JSON)
@@ -56,6 +59,8 @@ def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
         raise InputError(f"cannot load {name}: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
+    except MemoryError:
+        raise InputError(f"cannot load {name}: there is not enough memory") from None
     except RecursionError:
         raise InputError(f"cannot load {name}: {damaged('it is nested too deeply')}") from None
     except ValueError as error:

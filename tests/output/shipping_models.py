@@ -75,7 +75,7 @@ def awkward_model(estimator, seed):
     """The estimator fitted to a small random table, and that table's rows."""
     rng = Random(seed)
     pools = [rng.choice(NUMBERS), [rng.uniform(-9, 9) for _ in range(9)]]
-    pools += [rng.sample(HOSTILE, 4), rng.choice([[True, False], [7, 8, 9], [0.5, 1.0, 2.45]])]
+    pools += [rng.sample(HOSTILE, 4), rng.choice([[True, False], [7, 8, 9], [0.5, 1.25, 2.45]])]
     names = rng.sample(HOSTILE, len(pools))
     pools = [[*pool, None] if rng.random() < 0.4 else pool for pool in pools]
     size = rng.choice([1, 12, 30, 30, 60])

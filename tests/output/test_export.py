@@ -176,8 +176,8 @@ def test_what_a_language_cannot_hold_is_refused(name, labels, language, message)
 def test_other_refusals():
     with pytest.raises(mt.MinitreesError, match="not fitted"):
         mt.export(mt.TreeClassifier())
-    with pytest.raises(mt.MinitreesError, match="a str cannot be exported"):
-        mt.export("model.json")
+    with pytest.raises(mt.MinitreesError, match="a GPRegressor cannot be exported"):
+        mt.export(mt.GPRegressor().fit([[0], [1], [2]], [0, 1, 4]))
     model = threshold_tree([0.5])
     model.committee_.members *= 900
     assert run_sql(mt.export(model, "sql"), model, [{"x": 1}]) == [1]

@@ -9,6 +9,7 @@ from ...core.errors import InputError
 from ...data.schema import listed
 from ...models.saving import plugin_operators
 from ...models.tree_model import TreeModel
+from ..collector import collector_paused
 from .to_c import to_c
 from .to_python import to_python
 from .to_sql import to_sql
@@ -16,6 +17,7 @@ from .to_sql import to_sql
 _WRITERS = {"python": to_python, "sql": to_sql, "c": to_c}
 
 
+@collector_paused()
 def export(model: Any, language: str = "python") -> str:
     """A tree, rule or ensemble model as a Python module, a SQL expression or a C99 file.
 
@@ -29,6 +31,4 @@ def export(model: Any, language: str = "python") -> str:
         raise InputError(f"the plugin operator {listed(operators)} cannot be exported")
     if committee.schema.series and write is not to_python:
         raise InputError(f"a model of time series can be exported as python, not as {language}")
-    return write(
-        committee, f"A {type(model).__name__}, exported by minitrees.".replace("A I", "An I")
-    )
+    return write(committee, f"{type(model).__name__}, exported by minitrees.")

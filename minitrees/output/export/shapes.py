@@ -135,14 +135,15 @@ class Tables:
 def identifiers(names: Iterable[str], reserved: Collection[str]) -> dict[str, str]:
     """A different plain variable name for each feature, as near to its own as is safe."""
     chosen, taken = {}, set(reserved)
+    copies: dict[str, int] = {}
     for name in names:
         letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         stem = "_".join(re.findall("[a-z0-9]+", letters.lower()))[:40]
         stem = stem if stem[:1].isalpha() else f"x{stem}"
-        variable, copies = stem, 1
+        variable = stem
         while variable in taken:
-            copies += 1
-            variable = f"{stem}_{copies}"
+            copies[stem] = copies.get(stem, 1) + 1
+            variable = f"{stem}_{copies[stem]}"
         chosen[name] = variable
         taken.add(variable)
     return chosen

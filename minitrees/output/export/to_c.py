@@ -36,21 +36,35 @@ static int is(const char *text, const char *category) {
     return text != NULL && strcmp(text, category) == 0;
 }"""
 
+_TYPES = """\
+#include <stdint.h>
+
+/* A column of categories is read as positions in `categories`. */
+struct category { const char *text; double number; };
+/* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
+struct test { int column, if_missing; double low, high; long from, to; int if_listed; };
+/* A place is a node's number, or -1 - n for outcome n. */
+struct node { int_least32_t test, yes, no; };"""
+
 _WALK = """\
-/* A category's position among the known ones; `count` if it is new, and one more for a gap. */
-static double position(const char *text, double number, int from, int count) {
-    if (text == NULL && isnan(number)) return count + 1;
-    for (int at = 0; at < count; at++) {
-        const struct category *known = &categories[from + at];
+/* A category's position within categories[from..to); -1 if it is new, and NAN for a gap. */
+static double position(const char *text, double number, long from, long to) {
+    if (text == NULL && isnan(number)) return NAN;
+    for (long at = from; at < to; at++) {
+        const struct category *known = &categories[at];
         if (text ? strcmp(text, known->text) == 0 : number == known->number) return at;
     }
-    return count;
+    return -1;
 }
 
 static int holds(const struct test *test, const double *row) {
     double value = row[test->column];
-    if (test->passing) return test->passing[(int)value] == '1';
-    return isnan(value) ? test->if_missing : test->low < value && value <= test->high;
+    if (isnan(value)) return test->if_missing;
+    if (!test->from) return test->low < value && value <= test->high;
+    for (long at = test->from; at < test->to; at++) {
+        if (listed[at] == value) return test->if_listed;
+    }
+    return !test->if_listed;
 }
 
 /* The number of the outcome that a row reaches from this place. */
@@ -159,42 +173,49 @@ class _Writer:
         return [_IS] * compares_text, body if len(body) > 1 else ["    (void)x;", *body]
 
     def flat(self) -> tuple[list[str], list[str]]:
+        """Each array starts with or falls back on a blank entry, since C has no empty ones."""
         tables = Tables(self.committee)
+        cells, categories, positions = self._row()
         columns = {name: at for at, name in enumerate(self.fields)}
-        cells, categories = [], ["{NULL, 0}"]  # C has no empty arrays
-        for name, field in self.fields.items():
-            cell, text = f"x->{self.variables[name]}", name in self.texts
-            if field.categories:
-                given = f"{cell}, NAN" if text else f"NULL, {cell}"
-                cell = f"position({given}, {len(categories)}, {len(field.categories)})"
-            cells.append(cell)
-            categories += (
-                f"{{{_string(value)}, 0}}" if text else f"{{NULL, {_number(value)}}}"
-                for value in field.categories
-            )
-        tests = [self._test_entry(test, columns[test.feature]) for test in tables.tests]
+        tests, members = [], ["0"]
+        for test in tables.tests:
+            if isinstance(test, Interval):
+                rest = f"{_number(test.low)}, {_number(test.high)}, 0, 0, 0"
+            else:
+                start = len(members)
+                members += (str(positions[test.feature, value]) for value in test.values)
+                rest = f"0, 0, {start}, {len(members)}, {not test.negated:d}"
+            tests.append(f"{{{columns[test.feature]}, {test.gaps > 0:d}, {rest}}}")
         nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
         constants, combination = self._combination(tables)
         helpers = [
-            "struct category { const char *text; double number; };\n"
-            "/* `passing` has a 0 or 1 for each position of a category, or is NULL. */\n"
-            "struct test { int column, if_missing; double low, high; const char *passing; };\n"
-            "/* A place is a node's number, or -1 - n for outcome n. */\n"
-            "struct node { int_least32_t test, yes, no; };",
+            _TYPES,
             _array("struct category categories[]", categories, 2),
-            _array("struct test tests[]", tests or ["{0, 0, 0, 0, NULL}"], 1),
+            _array("int_least32_t listed[]", members, 16),
+            _array("struct test tests[]", tests or ["{0, 0, 0, 0, 0, 0, 0}"], 1),
             _array("struct node nodes[]", nodes or ["{0, 0, 0}"], 4),
             _array("long roots[]", map(str, tables.roots), 10),
             *constants,
             _WALK,
         ]
-        row = [
-            "    const double row[] = {",
-            *(f"        {cell}," for cell in cells or ["0"]),
-            "    };",
-        ]
-        unused = ["    (void)position, (void)x;"] * (len(categories) == 1)
-        return ["#include <stdint.h>", *helpers], [*row, *unused, combination]
+        row = ["    const double row[] = {", *(f"        {cell}," for cell in cells), "    };"]
+        unused = [] if positions else ["    (void)position, (void)x;"]
+        return helpers, [*row, *unused, combination]
+
+    def _row(self) -> tuple[list[str], list[str], dict[tuple[str, Any], int]]:
+        """The code that reads each field as a number, all categories, and their positions."""
+        cells, categories, positions = [], ["{NULL, 0}"], {}
+        for name, field in self.fields.items():
+            cell, text, start = f"x->{self.variables[name]}", name in self.texts, len(categories)
+            for value in field.categories:
+                positions[name, value] = len(categories)
+                entry = f"{_string(value)}, 0" if text else f"NULL, {_number(value)}"
+                categories.append(f"{{{entry}}}")
+            if field.categories:
+                given = f"{cell}, NAN" if text else f"NULL, {cell}"
+                cell = f"position({given}, {start}, {len(categories)})"
+            cells.append(cell)
+        return cells or ["0"], categories, positions
 
     def _combination(self, tables: Tables) -> tuple[list[str], str]:
         """The arrays of outcomes, and the statements that turn them into a prediction."""
@@ -218,15 +239,6 @@ class _Writer:
             return outcomes, _BLEND.format(depth=depth, height=min(height, depth), decay=decay)
         one = "    return outcomes[descend(roots[0], row)];"
         return outcomes, one if members == 1 else _AVERAGE.format(members=members)
-
-    def _test_entry(self, test: Interval | Among, column: int) -> str:
-        if isinstance(test, Interval):
-            bounds = f"{_number(test.low)}, {_number(test.high)}"
-            return f"{{{column}, {test.gaps > 0:d}, {bounds}, NULL}}"
-        inside = set(test.values)
-        flags = [(c in inside) != test.negated for c in self.fields[test.feature].categories]
-        passing = "".join("01"[flag] for flag in [*flags, test.negated, test.gaps > 0])
-        return f'{{{column}, 0, 0, 0, "{passing}"}}'
 
     def _conjunction(self, tests: Iterable[Any]) -> str:
         choices = [self._alternatives(test) for test in tests]

@@ -1,0 +1,19 @@
+"""Building a large forest's million lists without Python's cycle collector going over them."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """They hold no cycles, and searching them for some would take more time than the work."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
