@@ -116,7 +116,7 @@ def predicting():
             Row(f"predict_one, {name}", one),
             Row(f"predict, {len(many):,} rows, {name}", seconds(partial(model.predict, many))),
         ]
-        if theirs := rival(model):
+        if (theirs := rival(model)) is not None:
             theirs.fit(as_array(X), y)
             inputs = as_array(X.take([0])), as_array(many)
             times = [seconds(partial(theirs.predict, array), calls=10) for array in inputs]

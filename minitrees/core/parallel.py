@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from .checks import whole
 from .compat import require
-from .errors import MinitreesError
+from .errors import MinitreesError, UnavailableError
 from .events import emit, muted
 
 Job = TypeVar("Job")
@@ -33,8 +33,7 @@ def run_jobs(
     if executor is not None:
         return _run_on(executor, work, jobs, task, n_batches)
     if n_batches > 1:
-        processes = require("concurrent.futures.process", "n_jobs above 1")
-        with processes.ProcessPoolExecutor(n_batches) as pool:
+        with _process_pool(n_batches) as pool:
             return _run_on(pool, work, jobs, task, n_batches)
     results: list[Result] = []
     for job in jobs:
@@ -42,6 +41,17 @@ def run_jobs(
         results += _run_batch(work, [job])
     emit("progress", task, done=len(jobs), total=len(jobs))
     return results
+
+
+def _process_pool(size: int) -> Any:
+    import signal
+
+    processes = require("concurrent.futures.process", "n_jobs above 1")
+    quietly = signal.SIGINT, signal.SIG_DFL  # on Ctrl-C, workers end at once with no traceback
+    try:
+        return processes.ProcessPoolExecutor(size, initializer=signal.signal, initargs=quietly)
+    except (NotImplementedError, OSError) as error:
+        raise UnavailableError(f"n_jobs must be 1 where processes cannot start: {error}") from error
 
 
 def _run_batch(work: Callable[[Job], Result], batch: Sequence[Job]) -> list[Result]:

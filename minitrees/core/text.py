@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+_ORDINARY = "\u00a0\u202f\u3000\u200c\u200d"  # spaces and joiners that many languages need
+
 
 def exact(number: float) -> str:
     """The shortest text that reads back as the same number: 3, 0.25, 1e+20."""
@@ -34,7 +36,10 @@ def printable(value: object) -> str:
     text = str(value)
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        c if c.isprintable() or c in _ORDINARY else c.encode("unicode_escape").decode()
+        for c in text
+    )
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

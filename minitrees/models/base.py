@@ -11,6 +11,7 @@ from ..core.errors import InputError, NotFittedError
 from ..data.convert import as_labels, as_table, conform, match_labels, wants_arrays
 from ..data.schema import Schema
 from ..data.series import Data
+from ..explain.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
 from .targets import class_target, number_target
@@ -25,6 +26,7 @@ class Model:
     categorical: Any = None
     schema_: Schema
     _classes: list[Any] | None = None
+    _fitted_on_arrays = False
 
     def fit(self: M, X: Any, y: Any, sample_weight: Any = None, executor: Any = None) -> M:
         """Learn from the cases X and their targets y. Ensembles and chains use `executor`."""
@@ -36,6 +38,7 @@ class Model:
         fitted = type(self)(**self.get_params(deep=False))
         fitted._adopt(data.schema, target.classes)
         fitted._fit(data, target, executor)
+        fitted._fitted_on_arrays = wants_arrays(X)
         if fitted._classes is not None and wants_arrays(X):
             vars(fitted)["classes_"] = as_array(fitted._classes)
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -72,6 +75,16 @@ class Model:
             else:
                 raise InputError(f"cannot set {key!r}: {name} is not a model")
         return self
+
+    def importances(self) -> Importances:
+        """How much each column or channel matters. Print it for a bar chart."""
+        raise NotImplementedError
+
+    @property
+    def feature_importances_(self) -> Any:
+        """The importances in the order of the columns or channels. They sum to 1."""
+        shares = list(self.importances().values())
+        return as_array(shares) if self._fitted_on_arrays else shares
 
     @property
     def n_features_in_(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.checks import flag, whole
 from ..core.errors import InputError
-from ..core.events import muted
+from ..core.events import emit, muted, wanted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from ..data.series import Data
@@ -86,5 +86,10 @@ def resample(rows: Sequence[int], rng: Random) -> list[int]:
 
 def _learn(learner: Learner, rows: list[int], bootstrap: bool, seed: int, number: int) -> Member:
     rng = stream(seed, number)
+    sample = resample(rows, rng) if bootstrap else rows
+    if wanted("trace"):
+        drawn = len(set(sample))
+        text = f"member {number + 1} draws {drawn:,} of the {len(rows):,} cases"
+        emit("trace", text, member=number + 1, drawn=drawn)
     with muted("note"):
-        return learner(resample(rows, rng) if bootstrap else rows, rng)
+        return learner(sample, rng)

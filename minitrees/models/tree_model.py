@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.checks import whole
 from ..core.errors import InputError
 from ..core.seeds import stream
 from ..data.series import Data
+from ..explain.importances import Importances, importances
 from ..tree.committee import Committee
 from ..tree.grow import Learner
 from ..tree.rules import Rules
@@ -17,14 +18,12 @@ from ..tree.target import Target
 from ..tree.tree import Tree
 from .base import Model
 
-if TYPE_CHECKING:
-    from ..explain.importances import Importances
-
 
 class TreeModel(Model):
     """A subclass writes `_learner`. Bagging, forests and rule sets reuse it."""
 
     committee_: Committee
+    imported_ = False  # from scikit-learn, so that a refitted clone would be another kind of model
 
     def predict_one(self, case: Any) -> Any:
         committee = vars(self).get("committee_") or self._committee()
@@ -53,24 +52,25 @@ class TreeModel(Model):
 
     def importances(self, kind: str = "gain") -> Importances:
         """Each feature's share of the impurity removed ("gain") or of the rows split ("rows")."""
-        from ..explain.importances import importances
-
         return importances(self._committee(), kind)
-
-    @property
-    def feature_importances_(self) -> list[float]:
-        """Importances by gain, in the order of the columns or channels. They sum to 1."""
-        return list(self.importances().values())
 
     @property
     def selected_features_(self) -> list[str]:
         """The columns or channels that the model reads."""
-        return [name for name, share in self.importances("rows").items() if share]
+        return [f.name for f in self._schema().fields if f.name in self._committee().features]
 
     @property
     def n_leaves_(self) -> int:
         """The number of leaves or rules, over all members."""
         return sum(member.n_leaves for member in self._committee().members)
+
+    def _repr_svg_(self) -> str | None:
+        """The picture that Jupyter shows."""
+        from ..render.diagram import diagram_of
+        from ..render.tree_svg import tree_svg
+
+        committee = vars(self).get("committee_")
+        return committee and tree_svg(diagram_of(committee, 0, None)).rstrip("\n")
 
     def _learner(self, data: Data, target: Target) -> Learner:
         """Check the parameters, and prepare to learn members from this data."""
@@ -94,12 +94,16 @@ class TreeModel(Model):
     def _state(self) -> dict[str, Any]:
         from ..tree.storage import committee_state
 
-        return committee_state(self.committee_)
+        return {
+            **committee_state(self.committee_),
+            **({"imported": True} if self.imported_ else {}),
+        }
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
         from ..tree.storage import load_committee
 
         self.committee_ = load_committee(state, self.schema_, self._classes, plugins)
+        self.imported_ = state.get("imported") is True
 
     def _committee(self) -> Committee:
         self._schema()

@@ -7,6 +7,7 @@ that cannot beat the bar are dropped, and the others are halved. A dozen cuts us
 
 from __future__ import annotations
 
+import math
 from itertools import compress
 from typing import Any
 
@@ -37,6 +38,8 @@ def bisect_codes(
         if zeros_first <= bar and ones_first <= bar:
             continue
         if end - start == 1:
+            if present[start] == column.gap:  # no cut falls among the gaps
+                continue
             before, after = zeros_before + ones_before, zeros_after + ones_after
             bound = max(zeros_first, ones_first)
             bins.append((present[start], bound, before, ones_before, after - before))
@@ -76,6 +79,8 @@ def bisect_exactly(cases: Cases, column: Numbers, judge: Any, bar: float, gaps_f
         cells += opened[start : start + size]
         ones_passed = ones_before + sum([cell[3] for cell in opened[start : start + size]])
         start, passed = start + size, before + size
+    if not gaps_first and passed + cases.codes(column).count(column.gap) == len(cases.rows):
+        cells.append((math.inf, 0, 0, 0))  # the cut just before the gaps
     best: Scan = judge.scan(cells, bar)
     return best
 

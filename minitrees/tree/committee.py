@@ -73,7 +73,7 @@ class Committee:
     def scores(self, data: Data) -> list[list[float]]:
         """For each case, the probability of each class, or [value]."""
         if self.blend and not isinstance(data, SeriesSet):
-            return [[self._blended(row)] for row in rows_of(data)]
+            return [[self._blended(row)] for row in rows_of(data, self.features)]
         batches = self._route_in_batches(data)
         return [scores for batch in batches for scores in self.scores_routed(batch)]
 
@@ -113,7 +113,7 @@ class Committee:
     def neighbours(self, data: Data, blend: Blend) -> Iterator[list[int]]:
         """For each row, its own leaf and then the leaves that are blended with it."""
         assert not isinstance(data, SeriesSet)
-        return (self._neighbours(row, blend) for row in rows_of(data))
+        return (self._neighbours(row, blend) for row in rows_of(data, self.features))
 
     def rule(self, member: Member, outcome: int) -> Rule:
         summary = member.summaries[outcome]
@@ -133,6 +133,13 @@ class Committee:
             for outcome in member.outcomes
             if member.summaries[outcome].size or isinstance(member, RuleList)
         )
+
+    @cached_property
+    def features(self) -> set[str]:
+        """The columns or channels that any member reads."""
+        return {
+            name for member in self.members for test in member.tests() for name in test.features
+        }
 
     @cached_property
     def _width(self) -> int:
@@ -172,7 +179,7 @@ class Committee:
         if isinstance(data, SeriesSet):
             yield [_route_by_masks(member, data) for member in self.members]
             return
-        all_rows = rows_of(data)
+        all_rows = rows_of(data, self.features)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             yield [follow(repeat(steps[0]), rows) for steps in self._steps]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .predicates import Predicate
@@ -29,6 +29,10 @@ class Member(ABC):
     @abstractmethod
     def path(self, outcome: int) -> Sequence[Predicate]:
         """The predicates from the root to a leaf, or a rule's premises."""
+
+    @abstractmethod
+    def tests(self) -> Iterable[Predicate]:
+        """A predicate for each question that it asks."""
 
     @abstractmethod
     def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ one-element set and its limit is a set too, so that the same `<=` asks "is it on
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -55,11 +55,13 @@ def test(predicate: Interval | Among, position: dict[str, int], yes: Step, no: S
     return column, low, no, yes if high == math.inf else (column, high, yes, no, gap), gap
 
 
-def rows_of(table: Table) -> Iterator[Row]:
-    """The table's rows, in the form that `follow` reads."""
+def rows_of(table: Table, needed: Container[str]) -> Iterator[Row]:
+    """The table's rows in the form that `follow` reads, with None in the columns not needed."""
     columns: list[Iterable[Any]] = []
     for column in table.columns:
-        if isinstance(column, NumericColumn):
+        if column.name not in needed:
+            columns.append(repeat(None, len(table)))
+        elif isinstance(column, NumericColumn):
             columns.append(column.values)
         else:
             wrapped = [frozenset([category]) for category in (*column.categories, None)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.text import counted, printable, rounded
@@ -67,6 +67,9 @@ class RuleList(Member):
 
     def path(self, outcome: int) -> Sequence[Predicate]:
         return self.premises[outcome]
+
+    def tests(self) -> Iterable[Predicate]:
+        return [premise for premises in self.premises for premise in premises]
 
     def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
         undecided = everyone

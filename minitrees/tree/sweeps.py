@@ -45,8 +45,8 @@ def sweep_classes(
     Multiplied out, that needs only two running sums: of left[c]^2 and of left[c] * counts[c].
     """
     totals = list(map(float, counts))
-    twice_per_row = 2 / len(order)
-    purity = sum([count * count for count in counts]) / len(order) ** 2
+    twice_per_row = 2 / sum(counts)
+    purity = sum([count * count for count in counts]) / sum(counts) ** 2
     next_odd = [1.0] * len(counts)  # a square grows by the next odd number
     best = None
     squares = products = size = 0.0

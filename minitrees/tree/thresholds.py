@@ -1,7 +1,7 @@
 """The best threshold on a numeric column, and the branches that it makes.
 
 Gaps sort last, so they first go right, and the last cut asks "is it missing?". If the node has
-any, the search runs again with them at the front.
+any, the search runs again with them on the left.
 """
 
 from __future__ import annotations
@@ -46,10 +46,14 @@ def _search_rows(cases: Cases, column: Numbers, judge: Judge, bar: float, gaps_f
     order, keys = cases.order(column), column.keys
     if keys[order[0]] == keys[order[-1]]:
         return None
-    if gaps_first:
-        first_gap = pick(keys, order).index(math.inf)
-        order = order[first_gap:] + order[:first_gap]
-    return sweep(cases, order, keys, judge, bar)
+    if keys[order[-1]] < math.inf:
+        return sweep(cases, order, keys, judge, bar)
+    # No cut falls among the gaps. With them on the left, walk down from the top instead.
+    present = pick(keys, order).index(math.inf)
+    if not gaps_first:
+        return sweep(cases, order[: present + 1], keys, judge, bar)
+    best = sweep(cases, order[present - 1 :: -1], keys, judge, bar)
+    return best and (best[0], best[2], best[1], judge.weight - best[3])
 
 
 def sweep(cases: Cases, order: list[int], keys: Sequence[float], judge: Judge, bar: float) -> Scan:
@@ -59,9 +63,9 @@ def sweep(cases: Cases, order: list[int], keys: Sequence[float], judge: Judge, b
         return judge.scan(cases.cells(pick(keys, order), order), bar)
     if sheet.weights:
         lefts = accumulate(pick(sheet.weights, order), initial=0.0)
-        scales = sheet.scales(lefts, judge.weight, len(order))
+        scales = sheet.scales(lefts, judge.weight, len(cases.rows))
     else:
-        scales = cases.scales = cases.scales or sheet.even_scales(len(order))
+        scales = cases.scales = cases.scales or sheet.even_scales(len(cases.rows))
     if sheet.by_sums:
         return sweep_sums(order, keys, scales, cases.centred(), bar, judge.slack)
     return sweep_classes(order, keys, scales, sheet.targets, cases.counts, bar, judge.slack)

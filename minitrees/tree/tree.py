@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +63,9 @@ class Tree(Member):
 
     def path(self, outcome: int) -> Sequence[Predicate]:
         return [self.predicates[node] for node in self.lineage(outcome)[1:]]
+
+    def tests(self) -> Iterable[Predicate]:
+        return [self.predicates[node + 1] for node in sorted(set(self.parents[1:]))]
 
     def gain(self, node: int) -> float:
         """How much the test at a node lowers weight times impurity."""

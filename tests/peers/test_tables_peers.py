@@ -33,7 +33,7 @@ def test_koalatrees_errors_on_ames(shared, regularization, published):
 @pytest.mark.parametrize(
     ("ours", "theirs", "data", "params"),
     [
-        ("TreeClassifier", "DecisionTreeClassifier", "digits", {"max_depth": 4}),
+        ("TreeClassifier", "DecisionTreeClassifier", "digits", {"max_depth": 3}),
         (
             "TreeClassifier",
             "DecisionTreeClassifier",
