@@ -12,6 +12,7 @@ from .target import Summary
 from .tree import Tree
 
 _ERRORS_PER_BIT = 0.45  # just under a half, so that one odd case in four still gets its split
+_SMALL_TABLE = 50  # cases; fewer pay less, or a textbook's dozen rows would end as one leaf
 
 
 class Pruned:
@@ -54,11 +55,12 @@ def prune_by_errors(tree: Tree) -> Tree:
 
     A price set by the node's own size prunes noise from a large table, and keeps a rare class.
     """
+    per_bit = _ERRORS_PER_BIT * min(1.0, tree.summaries[0].size / _SMALL_TABLE)
 
     def price(node: int) -> float:
         size, weight, _, _ = tree.summaries[node]
         branches = sum(tree.summaries[child].size > 0 for child in tree.children[node])
-        return _ERRORS_PER_BIT * math.log2(size) * math.log2(branches) * weight / size
+        return per_bit * math.log2(size) * math.log2(branches) * weight / size
 
     return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price))
 
