@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 def layered(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
     """Place nodes of these widths, with dead ends at the bottom. A slot's `x` is its middle."""
     layers = _layers(len(widths), _without_cycles(len(widths), edges))
-    for dead_end in {edge.target for edge in edges} - {edge.source for edge in edges}:
+    for dead_end in set(range(len(widths))) - {edge.source for edge in edges}:
         layers[dead_end] = max(layers)
     nodes = [Slot(2 * layer, width) for layer, width in zip(layers, widths)]
     routes = _routes(nodes, edges)

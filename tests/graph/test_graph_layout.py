@@ -36,3 +36,8 @@ def test_a_tree_has_no_crossings():
     layout = layered([50] * 15, [Edge((child - 1) // 2, child, 1, 9) for child in range(1, 15)])
     leaves = [node.x for node in layout.nodes[7:]]
     assert leaves == sorted(leaves)
+
+
+def test_dead_ends_and_lone_nodes_sit_at_the_bottom():
+    layout = layered([50] * 5, [Edge(0, 1, 1, 9), Edge(1, 2, 1, 9), Edge(0, 3, 1, 9)])
+    assert [node.row for node in layout.nodes] == [0, 2, 4, 4, 4]
