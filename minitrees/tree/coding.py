@@ -30,8 +30,6 @@ class Numbers:
     array, and four times the size.
     """
 
-    __slots__ = ("binned", "bottoms", "codes", "gap", "has_gaps", "index", "keys", "name", "tops")
-
     def __init__(self, index: int, column: NumericColumn, listed: bool) -> None:
         self.index, self.name = index, column.name
         self.has_gaps = math.isnan(sum(column.values))
@@ -54,19 +52,19 @@ class Numbers:
         if self.binned:
             edges = _quantile_edges(sorted(filter(math.isfinite, sample)), max_bins)
             self.bottoms, self.tops = [-math.inf, *edges], [*edges, math.nextafter(math.inf, 0)]
-            self.codes = bytes(map(bisect_left, repeat(self.tops), keys))
         else:
             self.bottoms = self.tops = sorted(distinct)
-            code_of = {value: code for code, value in enumerate([*self.tops, math.inf])}
-            self.codes = bytes(map(code_of.__getitem__, keys))
         self.gap = len(self.tops)
         self.bottoms, self.tops = [*self.bottoms, math.inf], [*self.tops, math.inf]
+        self.code_of_top = {top: code for code, top in enumerate(self.tops)}
+        if self.binned:
+            self.codes = bytes(map(bisect_left, repeat(self.tops[:-1]), keys))
+        else:
+            self.codes = bytes(map(self.code_of_top.__getitem__, keys))
 
 
 class Categories:
     """A categorical or Boolean column."""
-
-    __slots__ = ("categories", "codes", "gap", "index", "name")
 
     def __init__(self, index: int, column: CategoricalColumn) -> None:
         self.index, self.name, self.categories = index, column.name, column.categories

@@ -7,7 +7,6 @@ any, the search runs again with them on the left.
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
@@ -122,12 +121,8 @@ def threshold_test(cases: Cases, column: Numbers, cut: Cut) -> tuple[Predicate, 
     threshold = short_between(below, above)
     if gaps == _GAPS_LEFT:
         flags = bytes([not threshold < keys[row] < inf for row in cases.rows])
-    elif (
-        cases.is_packed
-        and column.codes
-        and column.tops[code := bisect_left(column.tops, below)] == below
-    ):
-        flags = cases.codes(column).translate(AT_MOST[code])
+    elif cases.is_packed and column.codes and below in column.code_of_top:
+        flags = cases.codes(column).translate(AT_MOST[column.code_of_top[below]])
     else:
         flags = bytes([keys[row] <= threshold for row in cases.rows])
     gaps_left = gaps == _GAPS_LEFT if gaps else cases.is_larger(flags)
