@@ -58,7 +58,7 @@ class BaggingClassifier(Ensemble, Classifier):
             return super().explain(case)
         from ..explain.case import explain_votes
 
-        data = self._conform([case])
+        data = self._conform_one(case)
         votes = [model._predict(conform(data, model.schema_))[0] for model in self.estimators_]
         return explain_votes(self._classes or [], self._scores(data)[0], votes)
 

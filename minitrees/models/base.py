@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from ..core.checks import whole
 from ..core.errors import InputError, NotFittedError
-from ..data.convert import as_labels, as_table, conform, match_labels, wants_arrays
+from ..data.convert import as_labels, as_table, case_reader, conform, match_labels, wants_arrays
 from ..data.schema import Schema
-from ..data.series import Data
+from ..data.series import Data, SeriesSet
 from ..explain.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
@@ -53,7 +53,7 @@ class Model:
 
     def predict_one(self, case: Any) -> Any:
         """The prediction for one row or one series."""
-        return self._predict(self._conform([case]))[0]
+        return self._predict(self._conform_one(case))[0]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = {name: getattr(self, name) for name in self._defaults()}
@@ -176,6 +176,15 @@ class Model:
 
     def _conform(self, X: Any) -> Data:
         return conform(X, self._schema())
+
+    def _conform_one(self, case: Any) -> Data:
+        schema = self._schema()
+        if not schema.series:
+            return conform([case_reader(schema)(case)], schema)
+        data = conform(case if isinstance(case, SeriesSet) else [case], schema)
+        if len(data) != 1:
+            raise InputError(f"expected one case, not {len(data):,} series")
+        return data
 
     def _seed(self) -> int:
         return whole("random_state", 0 if self.random_state is None else self.random_state)

@@ -37,7 +37,7 @@ class TreeModel(Model):
         """Why one row or series gets its prediction. Print the result, or read its parts."""
         from ..explain.case import explain
 
-        return explain(self._committee(), self._conform([case]))
+        return explain(self._committee(), self._conform_one(case))
 
     def node_members(self, X: Any) -> dict[int, list[int]]:
         """The positions in X of the cases that reach each node or rule, by its printed number."""

@@ -102,6 +102,11 @@ def test_the_users_data_is_never_changed(model):
     assert given == kept
 
 
+def test_one_case_may_be_a_table_of_one_row():
+    model, row = mt.TreeClassifier().fit(*IRIS), IRIS[0].take([149])
+    assert model.predict_one(row) == model.explain(row).prediction == "virginica"
+
+
 def test_nested_parameters():
     bag = mt.BaggingClassifier(estimator=mt.TreeClassifier())
     twin = mt.clone(bag, estimator__max_depth=1)
