@@ -181,6 +181,7 @@ def extreme_models():
     yield "balanced", threshold_tree(steps, lambda low, high: (low + high) // 2), cases
     any_size = {rng.uniform(-9, 9) * 10.0 ** rng.randint(-323, 307) for _ in range(300)}
     short = {round(rng.uniform(0, 99), rng.randint(1, 15)) for _ in range(700)}
+    short |= {0.002877, 0.011227}  # SQLite 3.40 reads these one float off
     model = threshold_tree(sorted(any_size | short), lambda low, high: (low + high) // 2)
     yield "any threshold", model, probes(model, [{"x": 0.0}])
     kinds = tuple(f"kind {at}" for at in range(2500))

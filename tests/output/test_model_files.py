@@ -15,6 +15,7 @@ from tests.output.shipping_models import (
     awkward_models,
     formula_model,
     probes,
+    run_python,
     spikes,
     threshold_tree,
 )
@@ -104,6 +105,13 @@ def test_models_of_series(path):
         copy = reloaded(model.fit(series, labels), path)
         assert copy.predict_proba(series) == model.predict_proba(series)
         assert (str(copy), copy.get_params()) == (str(model), model.get_params())
+
+
+def test_a_channel_that_a_grammar_spells_in_another_case(path):
+    series, labels = spikes()
+    model = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse("test = F(`SPEED (km/h)` > ?)"))
+    copy = reloaded(model.fit(series, labels), path)
+    assert run_python(mt.export(copy), series) == labels
 
 
 def test_a_missing_plugin_is_named(path):
