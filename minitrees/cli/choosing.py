@@ -55,9 +55,9 @@ def make_model(options: Namespace, task: str, series: bool) -> Any:
     if series and task == "regress":
         raise InputError("models of series predict classes, not numbers; try --task classify")
     if name is None:
-        suited = " or ".join(kind for kind in KINDS if KINDS[kind][column])
+        suited = "|".join(kind for kind in KINDS if KINDS[kind][column])
         if series:
-            raise InputError(f"--model {options.model} is for tables; for series use {suited}")
+            raise InputError(f"--model {options.model} is for tables; series need {suited}")
         raise InputError(
             f"--model {options.model} predicts classes, but the target is read as numbers; "
             f"use --model {suited}, or --task classify"
@@ -70,7 +70,7 @@ def make_model(options: Namespace, task: str, series: bool) -> Any:
     elif options.plugin:
         raise InputError("--plugin needs a --grammar that uses its operators")
     if "n_jobs" in model.get_params():
-        model.set_params(n_jobs=options.jobs)
+        model.set_params(n_jobs=1 if options.trace else options.jobs)  # traces must not mix
     return model.set_params(**dict(map(_setting, options.set)))
 
 

@@ -1,6 +1,6 @@
 """Learn a model from a table or from time series.
 
-A quarter of the cases are held out to score it; then it is fitted on them all.
+It is fitted on all the cases. Its score comes from a fit with a quarter held out.
 
   minitrees fit iris
   minitrees fit loans.csv --target status --model rules -o loans.json
@@ -26,7 +26,7 @@ from .export import language_of
 from .inputs import add_data_options, add_plugin_option, check_outputs, read
 from .terminal import note, say
 
-_LINE = 100  # characters in a list of names, after which the rest are only counted
+_LINE, _MOST_LINES = 86, 4
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,24 +65,29 @@ def run(options: Namespace) -> None:
     X, y = read(options, options.data)
     if y is None:
         raise InputError(f"{options.data} has no labels to learn from")
+    if options.id is not None and X.schema.series and max(X.lengths) == 1:
+        raise InputError("each id has one row, so this is a table; use --drop in place of --id")
     X = as_data(X)
+    if options.cv is not None:
+        whole("--cv", options.cv, 2, max(2, len(X)))
     task, reason = _task(options, X, y)
     model = make_model(options, task, X.schema.series)
     _check_formats(options, X.schema.series)
     test = None if options.test is None else _read_test(options, X.schema)
-    say(f"Data: {_describe_data(X, cases(X))}\nTarget: {_describe_target(X, y, task, reason)}")
+    say(f"Data: {_describe_data(X, cases(X))}\n{_describe_target(X, y, task, reason)}")
     say(f"Model: {model!r}")
-    held_out = None
-    if options.cv is not None:
-        held_out = score_folds(model, X, y, task == "classify", options.cv, options.jobs)
-    elif not test and not options.no_score:
-        held_out = score_held_out(model, X, y, task == "classify")
     if options.trace:
         say(f"\nSteps of the fit on all {cases(X)}:")
+    # This fit comes before those that score it, as it may refuse data whose parts would pass.
     with listen(lambda event: say(event.text), "trace") if options.trace else nullcontext():
         model.fit(X, y)
+    held_out = None
     if test:
         score_test(model, options.test, test, y)
+    elif options.cv is not None:
+        held_out = score_folds(model, X, y, options.cv, options.jobs)
+    elif not options.no_score:
+        held_out = score_held_out(model, X, y)
     say(f"\nFitted on all {cases(X)}:\n{model}")
     if options.importances:
         from .show import importances_of
@@ -112,8 +117,8 @@ def _check_formats(options: Namespace, series: bool) -> None:
     """Refuse now what would otherwise fail only after the fit."""
     for path in options.output:
         language = language_of(path)
-        if path.lower().endswith((".svg", ".png", ".pdf", ".dot", ".html")):
-            raise InputError(f"-o saves the model; for {path}, use --report or the show command")
+        if path.lower().endswith((".svg", ".png", ".pdf", ".dot", ".html", ".csv", ".ts")):
+            raise InputError(f"-o saves a model, not {path}; see --report, show and predict")
         if language is None:
             require("json", "a model file", "-o model.py saves the model as Python")
         elif options.model == "gp" or (series and language != "python"):
@@ -147,29 +152,33 @@ def _describe_data(X: Any, size: str) -> str:
     for field in X.schema.fields:
         kinds.setdefault("ignored" if field.ignored else field.kind, []).append(field.name)
     lines = [f"{size}, {counted(len(X.names), 'channel' if X.schema.series else 'feature')}"]
-    return "\n".join(lines + [f"  {kind}: {_some(names)}" for kind, names in kinds.items()])
+    return "\n".join(lines + [_listed(f"  {kind}", names) for kind, names in kinds.items()])
 
 
 def _describe_target(X: Any, y: list[Any], task: str, reason: str) -> str:
-    name = f"{printable(X.schema.target)}, " if X.schema.target else ""
+    name = f"Target: {printable(X.schema.target)}, " if X.schema.target else "Target: "
     if task == "regress":
         text = f"{name}numbers from {rounded(min(y))} to {rounded(max(y))}"
     else:
         counts = [f"{label} ({count:,})" for label, count in Counter(y).most_common()]
-        text = f"{name}{counted(len(counts), 'class', 'classes')}: {_some(counts)}"
+        text = _listed(name + counted(len(counts), "class", "classes"), counts)
     if not reason:
         return text
     ours, other = ("numbers", "classify") if task == "regress" else ("classes", "regress")
     return f"{text}\n  read as {ours} because {reason}; --task {other} changes that"
 
 
-def _some(names: list[str]) -> str:
-    text = printable(names[0])
-    for shown, name in enumerate(names[1:], 1):
-        if len(text) + len(name) > _LINE:
-            return f"{text} and {len(names) - shown:,} more"
-        text += f", {printable(name)}"
-    return text
+def _listed(title: str, names: list[str]) -> str:
+    """As many names as fit in a few lines."""
+    lines = [f"{title}: {printable(names[0])}"]
+    for shown, name in enumerate(map(printable, names[1:]), 1):
+        if len(lines[-1]) + len(name) < _LINE:
+            lines[-1] += f", {name}"
+        elif len(lines) < _MOST_LINES:
+            lines.append(f"    {name}")
+        else:
+            return ",\n".join(lines) + f" and {len(names) - shown:,} more"
+    return ",\n".join(lines)
 
 
 def _save(model: Any, path: str) -> None:

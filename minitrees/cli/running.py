@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import io
+import sys
 from typing import NoReturn
 
 from .. import MinitreesError, listen
@@ -25,6 +27,9 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
 
 
 def run_command(name: str, arguments: list[str]) -> int:
+    for stream in "stdout", "stderr":
+        if getattr(sys, stream) is None:  # closed by the shell, as in `2>&-`
+            setattr(sys, stream, io.StringIO())
     said: set[str] = set()
 
     def note_once(text: str) -> None:

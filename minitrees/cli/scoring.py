@@ -23,7 +23,8 @@ def cases(X: Any) -> str:
     return counted(len(X), "series", "series") if X.schema.series else counted(len(X), "row")
 
 
-def score_held_out(model: Any, X: Any, y: list[Any], classes: bool) -> HeldOut | None:
+def score_held_out(model: Any, X: Any, y: list[Any]) -> HeldOut | None:
+    classes = hasattr(model, "classes_")
     parts = train_test_split(X, y, stratify=classes, random_state=model.random_state)
     X_train, X_test, y_train, y_test = parts
     if not y_test:
@@ -42,12 +43,12 @@ def score_held_out(model: Any, X: Any, y: list[Any], classes: bool) -> HeldOut |
     )
 
 
-def score_folds(model: Any, X: Any, y: list[Any], classes: bool, folds: int, jobs: int) -> HeldOut:
+def score_folds(model: Any, X: Any, y: list[Any], folds: int, jobs: int) -> HeldOut:
     jobs = 1 if "n_jobs" in model.get_params() else jobs
     result = cross_validate(model, X, y, folds, random_state=model.random_state, n_jobs=jobs)
     span = f"from {min(result.scores):.3f} to {max(result.scores):.3f}"
     say(f"\nScore on all {cases(X)} by {folds}-fold cross-validation (the folds range {span}):")
-    _compare(y, result.predictions, y, classes)
+    _compare(y, result.predictions, y, hasattr(model, "classes_"))
     return y, result.predictions, f"{folds}-fold cross-validation"
 
 

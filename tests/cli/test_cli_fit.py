@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from cli_helpers import GRAMMAR, PLUGIN, labelled, refusal, run, trips, write_csv
+from cli_helpers import GRAMMAR, PLUGIN, attempt, labelled, refusal, run, trips, write_csv
 
 import minitrees as mt
 
@@ -158,6 +158,16 @@ def test_gaussian_processes(labels, name):
         assert float(low) + float(high) == pytest.approx(1)
 
 
+def test_too_much_data_is_refused_before_a_part_of_it_is_fitted():
+    result = attempt("fit", "breast_cancer", "--model", "gp", "--set", "iterations=1")
+    assert result.status == 2 and "569" in result.err and "Score" not in result.out
+
+
+def test_long_lists_are_wrapped_and_then_cut():
+    out = run("fit", "digits", "--no-score", "--set", "max_depth=0").out
+    assert f"and {64 - out.count('pixel_')} more" in out and out.count(",\n    pixel_") == 3
+
+
 @pytest.mark.parametrize(
     "arguments, cause",
     [
@@ -167,8 +177,8 @@ def test_gaussian_processes(labels, name):
         ("fit .", "cannot read"),
         ("fit iris --colour", "--colour"),
         ("fit iris --target colour", "'colour'"),
-        ("fit iris --cv 1", "folds"),
-        ("fit iris --cv 151", "151 folds"),
+        ("fit iris --cv 1", "--cv"),
+        ("fit iris --cv 151", "from 2 to 150"),
         ("fit iris --cv 3 --no-score", "not allowed"),
         ("fit iris --seed -1", "--seed"),
         ("fit iris --jobs 0", "--jobs"),
@@ -181,11 +191,12 @@ def test_gaussian_processes(labels, name):
         ("fit iris --grammar classic", "is for series"),
         ("fit iris --plugin p.py", "needs a --grammar"),
         ("fit diabetes --model rules", "--task classify"),
-        ("fit basicmotions --model id3", "tree or rules"),
+        ("fit basicmotions --model id3", "tree|rules"),
         ("fit basicmotions --grammar absent.grammar", "absent.grammar"),
         ("fit basicmotions -o m.sql", "series"),
         ("fit crabs --model gp -o m.py", "Gaussian process"),
         ("fit iris -o tree.svg", "show"),
+        ("fit iris -o predictions.csv", "predict"),
         ("fit iris -o nowhere/m.json", "no folder"),
         ("fit iris -o .", "is a folder"),
         ("fit iris -o -", "need files"),

@@ -59,6 +59,13 @@ def test_a_closed_pipe_is_quiet_and_the_model_is_still_saved():
     os.close(writer)
 
 
+def test_closed_streams_do_no_harm():
+    assert (
+        finish(start("fit", "iris", "-o", "m.json", preexec_fn=lambda: os.closerange(1, 3)))[0] == 0
+    )
+    assert mt.load("m.json").classes_[0] == "setosa"
+
+
 def test_a_full_disk_under_standard_output_is_an_error():
     with open("/dev/full", "w") as full:
         status, _, err = finish(start("fit", "iris", stdout=full))
