@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from array import array
+from pathlib import Path
 
 import minitrees as mt
 from minitrees.data.columns import NumericColumn
@@ -33,3 +34,9 @@ def planted(
         labels.append(follows != (rng.random() < flipped))
     columns = [NumericColumn(name, values[name]) for name in names]
     return mt.SeriesSet.of(mt.Table.of(columns), starts), labels
+
+
+def read_auslan(data: Path) -> tuple[mt.SeriesSet, list[str]]:
+    return mt.read_series(
+        data / "series" / "auslan.csv", id="recording", time="step", target="word"
+    )

@@ -41,7 +41,6 @@ class Plugin:
     def __init__(self, name: str) -> None:
         self.name = name
         self.operators: dict[str, Operator] = {}
-        self._path = ""
 
     def __repr__(self) -> str:
         return f"Plugin({self.name!r})"
@@ -76,13 +75,33 @@ class Plugin:
         found = {value for value in vars(module).values() if isinstance(value, Plugin)}
         if len(found) != 1:
             raise InputError(f"{os.fspath(path)} must make one Plugin, but makes {len(found)}")
-        plugin = found.pop()
-        plugin._path = full_path
+        plugin = _files[full_path] = found.pop()
+        for name, operator in plugin.operators.items():
+            plugin.operators[name] = operator._replace(
+                function=_FileFunction(operator.function, full_path, name)
+            )
         return plugin
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # A worker process cannot import a file's functions by name, so it loads the file again.
-        return (Plugin.load, (self._path,)) if self._path else super().__reduce_ex__(protocol)
+
+class _FileFunction(NamedTuple):
+    """A plugin file's function. A worker process cannot import it, so it loads the file, once."""
+
+    function: Any
+    path: str
+    name: str
+
+    def __call__(self, *given: Any) -> Any:
+        return self.function(*given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _function_from_file, (self.path, self.name)
+
+
+_files: dict[str, Plugin] = {}
+
+
+def _function_from_file(path: str, name: str) -> Any:
+    return (_files.get(path) or Plugin.load(path)).operators[name].function
 
 
 def _describe(function: Callable[..., Any], phrase: str) -> Operator:

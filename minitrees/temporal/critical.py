@@ -11,12 +11,14 @@ import math
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple
 
-from ..core.bits import members, to_flags
+from ..core.bits import from_flags, members, to_flags
 from ..core.planes import Planes
+from ..data.columns import packed
 from ..grammar.expressions import FITTED, Expression, arguments, head
+from .comparisons import select
 from .evaluator import Evaluator, Given, spans
 from .language import COMPARE, ORDERINGS, TALLIES
 
@@ -80,6 +82,27 @@ def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
         return Critical([sign * value if value == value else -math.inf for value in values], sign)
     window = formula[1] if formula[0] in ("G", "F") else formula[1][1]
     return _by_order(evaluator, window, owner[1], sign, cache(partial(_steps_needed, formula)))
+
+
+def holding(evaluator: Evaluator, formula: Expression) -> int:
+    """`evaluator.members`, but quicker for a forest, whose formulas differ only in a threshold."""
+    if head(formula) == "not":
+        return evaluator.everyone ^ holding(evaluator, formula[1])
+    path = main_threshold(formula)
+    constant = part_at(formula, path)
+    if not isinstance(constant, (int, float)) or not path or math.isinf(constant):
+        return evaluator.members(formula)
+    template, relation = replaced(formula, path, (FITTED,)), part_at(formula, path[:-1])[0]
+    known = evaluator.memo.get(template)
+    if known is None:
+        scores, sign = critical(evaluator, template, path)
+        known = scores, sign, Planes(packed("d", scores))
+        evaluator.memo.keep(template, known, 48 * len(scores))
+    scores, sign, planes = known
+    relation = relation.replace("<", ">")
+    if len(scores) < 300:  # too few to repay building the planes
+        return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))
+    return select(relation, *planes.compare(sign * constant), evaluator.everyone)
 
 
 def main_threshold(formula: Expression) -> Path:

@@ -13,6 +13,7 @@ from ..grammar.expressions import Expression, head, parts, rewrite, show
 from ..grammar.kinds import Checker
 from ..grammar.plugins import Operator, Plugin, combine
 from ..grammar.syntax import Parser
+from .critical import holding
 from .english import English
 from .evaluator import Evaluator
 from .evidence import Evidence, Witness
@@ -67,7 +68,7 @@ class Formula:
 
     def members(self, series: SeriesSet) -> int:
         """The series for which the formula holds, as a bit set."""
-        return self._evaluator(series).members(self.expression)
+        return holding(self._evaluator(series), self.expression)
 
     def evidence(self, series: Any) -> Evidence:
         """The steps and values that make the formula true or false for one series."""

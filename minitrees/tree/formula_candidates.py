@@ -87,7 +87,9 @@ class Candidate:
     def finished(self, cut: Cut) -> Expression | None:
         """A simple formula with nothing but numbers in it, or None if a window runs backwards."""
 
-        def with_number(part: Expression) -> Expression:
+        def settled(part: Expression) -> Expression:
+            if isinstance(part, str):  # a grammar may have the channel in another letter case
+                return self.evaluator.column(part).name
             if head(part) in ORDERINGS:
                 return (*part[:2], self.evaluator.threshold(part[1], part[2]))
             return part
@@ -95,7 +97,7 @@ class Candidate:
         expression = self.closed(cut)
         if any(head(part) == "window" and part[1] > part[2] for part in parts(expression)):
             return None
-        return simplify(rewrite(expression, with_number))
+        return simplify(rewrite(expression, settled))
 
 
 def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> float:

@@ -88,7 +88,7 @@ class FormulaLearner:
             with muted("trace", "progress"):
                 grow(scout, self.target.rows(), max_depth=4, min_split=FEWEST_FOR_MORE_BATCHES)
         patterns = [winner for winner in scout.winners if winner.others]
-        return self.pool.draws + patterns * (len(self.pool.draws) // 100)
+        return self.pool.draws + patterns * (len(self.pool.draws) // 30)
 
     def candidate(self, template: Expression) -> Candidate:
         if not self.fits_constants:
