@@ -28,9 +28,9 @@ STRANGERS = {"grammar": {"data"}, "graph": {"data", "grammar", "temporal"}, "tre
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.
 MINIMAL = """
     __future__ _thread abc argparse array ast base64 bisect codecs collections contextlib copy csv
-    datetime enum functools heapq importlib inspect io itertools keyword math operator os pkgutil
-    random re signal string struct subprocess sys textwrap threading time types typing unicodedata
-    zlib
+    datetime enum functools gc heapq importlib inspect io itertools keyword math operator os
+    pkgutil random re signal string struct subprocess sys textwrap threading time types typing
+    unicodedata zlib
 """
 REQUIRED = {"json", "concurrent", "subprocess"}
 BY_NAME = {"sklearn.utils"}  # only when scikit-learn itself asks for a model's tags

@@ -159,8 +159,13 @@ def test_gaussian_processes(labels, name):
 
 
 def test_too_much_data_is_refused_before_a_part_of_it_is_fitted():
-    result = attempt("fit", "breast_cancer", "--model", "gp", "--set", "iterations=1")
+    result = attempt("fit", "breast_cancer", "--model", "gp", "--set", "iterations=20")
     assert result.status == 2 and "569" in result.err and "Score" not in result.out
+
+
+def test_a_table_with_an_id_is_not_taken_for_series():
+    write_csv("d.csv", [["id", "x", "y"], *([row, row % 3, "ab"[row % 2]] for row in range(9))])
+    assert "--drop" in refusal("fit", "d.csv", "--id", "id", "--target", "y")
 
 
 def test_long_lists_are_wrapped_and_then_cut():

@@ -60,9 +60,8 @@ def test_a_closed_pipe_is_quiet_and_the_model_is_still_saved():
 
 
 def test_closed_streams_do_no_harm():
-    assert (
-        finish(start("fit", "iris", "-o", "m.json", preexec_fn=lambda: os.closerange(1, 3)))[0] == 0
-    )
+    process = start("fit", "iris", "-o", "m.json", preexec_fn=lambda: os.closerange(1, 3))
+    assert finish(process)[0] == 0
     assert mt.load("m.json").classes_[0] == "setosa"
 
 
