@@ -92,7 +92,7 @@ class GP:
         self,
         sampler: Sampler | None = None,
         *,
-        keep: int = 40,
+        keep: int | None = None,
         whitened: bool = False,
         random_state: int = 0,
         n_jobs: int | None = 1,
@@ -100,10 +100,13 @@ class GP:
     ) -> Posterior:
         """Sample the posterior, and `keep` about so many evenly spaced draws for predictions.
 
+        Each costs a factorisation, so by default one in 60 is kept, from 8 to 200 in all.
         MALA on a Bernoulli likelihood runs with f integrated out, which mixes far better,
         unless `whitened` is set. All else samples `log_posterior`.
         """
-        sampler, keep = MALA() if sampler is None else sampler, whole("keep", keep, 1)
+        sampler = MALA() if sampler is None else sampler
+        steps = sampler.schedule.iterations * sampler.schedule.chains
+        keep = min(max(steps // 60, 8), 200) if keep is None else whole("keep", keep, 1)
         if not self.start:
             raise InputError("every parameter is fixed, so there is nothing to sample")
         labels = isinstance(self.process.likelihood, Bernoulli)
@@ -126,13 +129,13 @@ class GP:
         return Diagnostics(traces, chains.acceptance, self._prediction_error(draws, chains))
 
     def _prediction_error(self, draws: list[Draw], chains: Chains) -> float | None:
-        """The Monte Carlo error of predictions midway between rows, as a share of y's range."""
+        """The Monte Carlo error of predictions near some rows, as a share of y's range."""
         length = len(draws) // len(chains.draws)
         if length < 4:
             return None
         rng = stream(0, "trials")
         ends = [rng.choices(self.process.points, k=2) for _ in range(_TRIALS)]
-        trials = [tuple(a / 2 + b / 2 for a, b in zip(*pair)) for pair in ends]
+        trials = [tuple(0.75 * a + 0.25 * b for a, b in zip(*pair)) for pair in ends]
         errors = [
             monte_carlo_error([list(means[i : i + length]) for i in range(0, len(draws), length)])
             for means in zip(*(draw.y(trials).mean for draw in draws))

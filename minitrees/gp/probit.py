@@ -106,7 +106,7 @@ class _ThetaSampler:
         self.probit, self.mala, burn_in = probit, mala, mala.schedule.burn_in
         self.step_size = StepSize(mala.step_size, _THETA_ACCEPTANCE, burn_in)
         sds = [0.6 * min(parameter.prior.sd, 3.0) for parameter in probit.process.parameters()]
-        self.shape = Spread(probit.first_theta, sds, 10, burn_in)
+        self.shape = Spread(probit.first_theta, sds, 10 + 2 * len(sds), burn_in)
 
     def step(
         self, theta: Vector, covariance: Covariance, scores: State, rng: Random
@@ -126,7 +126,7 @@ class _ThetaSampler:
         h = self.step_size.value
         # A length scale has a wall on one side and a plateau on the other, so no one step size
         # suits it. Each gets a random one, short of overshooting the centre.
-        stretches = [min(math.exp(z), math.sqrt(3 / h)) for z in normals(len(theta), rng)]
+        stretches = [min(math.exp(0.8 * z), math.sqrt(3 / h)) for z in normals(len(theta), rng)]
         scales = [sd * stretch for sd, stretch in zip(self.shape.sds, stretches)]
         there, acceptance = self.mala.scaled_step(density, here, scales, h, rng)
         self.step_size.learn(acceptance)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.checks import one_of, real, whole
 from ..core.events import emit
@@ -13,52 +13,23 @@ from ..core.seeds import stream
 from ..core.text import counted, printable, rounded
 from ..data.convert import wants_arrays
 from ..data.series import Data
-from ..gp import GP, MALA, Bernoulli, Diagnostics, Gaussian, Normal, Posterior, cost, normal
+from ..gp import GP, MALA, Bernoulli, Diagnostics, Gamma, Gaussian, Normal, cost, normal
 from ..gp.kernels import Point
 from ..tree.saved import LARGEST, record
 from ..tree.target import Target
 from .base import Classifier, Regressor, as_array
-from .gaussian_base import Curve, GPModel, Interval
+from .gaussian_answers import (
+    ClassExplanation,
+    Interval,
+    ValueExplanation,
+    probabilities,
+    probability_intervals,
+)
+from .gaussian_base import Curve, GPModel
 from .gaussian_files import load_scale
 from .gaussian_inputs import Scale
 
 _STATE = ["kernel", "inputs", "points", "posteriors"]
-_SIMULATIONS = 400
-
-
-class ClassExplanation(NamedTuple):
-    """A prediction, with each class's probability and a 95% interval for that probability."""
-
-    prediction: Any
-    probability: float
-    probabilities: dict[Any, float]
-    intervals: dict[Any, Interval]
-
-    def __repr__(self) -> str:
-        lines = [f"Prediction: {printable(self.prediction)} (probability {self.probability:.3f})"]
-        lines.append("Among cases just like this one, the share of each class is probably:")
-        for label, share in sorted(self.probabilities.items(), key=lambda item: -item[1])[:8]:
-            low, high = self.intervals[label]
-            lines.append(
-                f"  {printable(label)}: {share:.3f} (95% interval {low:.3f} to {high:.3f})"
-            )
-        return "\n".join(lines)
-
-
-class ValueExplanation(NamedTuple):
-    """A prediction, with 95% intervals for the case itself and for the mean of all like it."""
-
-    prediction: float
-    interval: Interval
-    mean_interval: Interval
-
-    def __repr__(self) -> str:
-        one, mean = (" to ".join(rounded(end, 6) for end in ends) for ends in self[1:])
-        return (
-            f"Prediction: {rounded(self.prediction, 6)}\n"
-            f"95% interval for this case: {one}\n"
-            f"95% interval for the mean of cases just like it: {mean}"
-        )
 
 
 class GPClassifier(GPModel, Classifier):
@@ -69,6 +40,11 @@ class GPClassifier(GPModel, Classifier):
     or 1,000 when quick. Print the fitted model to learn how far to trust it.
     """
 
+    quick: bool
+    iterations: int
+    chains: int
+    max_rows: int | None
+    n_jobs: int | None
     _scale_prior = Normal(2, 3)  # wide, as classes that barely overlap need a steep function
 
     def __init__(
@@ -76,7 +52,7 @@ class GPClassifier(GPModel, Classifier):
         *,
         quick: bool = False,
         kernel: str = "matern52",
-        iterations: int = 900,
+        iterations: int = 1000,
         chains: int = 2,
         max_rows: int | None = None,
         categorical: Any = None,
@@ -84,12 +60,6 @@ class GPClassifier(GPModel, Classifier):
         random_state: int = 0,
     ) -> None:
         self._keep(locals())
-
-    quick: bool
-    iterations: int
-    chains: int
-    max_rows: int | None
-    n_jobs: int | None
 
     def _likelihood(self) -> Bernoulli:
         return Bernoulli()
@@ -114,7 +84,6 @@ class GPClassifier(GPModel, Classifier):
                 continue
             posterior = gp.sample(
                 sampler,
-                keep=min(max(steps // 60, 8), 200),
                 random_state=stream(self._seed(), positive).getrandbits(32),
                 n_jobs=self.n_jobs,
                 executor=executor,
@@ -146,36 +115,21 @@ class GPClassifier(GPModel, Classifier):
         return f"Sampled with MALA: {counted(len(trace), 'chain')} of {len(trace[0]):,} draws."
 
     def _scores(self, data: Data) -> list[list[float]]:
-        return self._probabilities(self._points(data))
-
-    def _probabilities(self, points: list[Point]) -> list[list[float]]:
-        if not self.posteriors_:
-            return [[1.0] for _ in points]
-        return list(map(_shares, zip(*(p.predict_y(points).mean for p in self.posteriors_))))
-
-    def _intervals(self, points: list[Point], level: float) -> list[list[Interval]]:
-        """For each point and class, an interval for the probability, by simulation."""
-        simulated = [_simulate(p, points, seed) for seed, p in enumerate(self.posteriors_)]
-        tail, intervals = int(_SIMULATIONS * (1 - level) / 2), []
-        for i, expected in enumerate(self._probabilities(points)):
-            worlds = list(map(_shares, zip(*(chances[i] for chances in simulated))))
-            by_class = map(sorted, zip(*worlds or [[1.0]] * _SIMULATIONS))
-            intervals.append(
-                [(min(c[tail], p), max(c[~tail], p)) for c, p in zip(by_class, expected)]
-            )
-        return intervals
+        return probabilities(self.posteriors_, self._points(data))
 
     def explain(self, case: Any) -> ClassExplanation:
         """One row's prediction, and how sure its probability is. Print it, or read its parts."""
-        points, classes = self._points(self._conform([case])), self._classes or []
-        (shares,), (intervals,) = self._probabilities(points), self._intervals(points, 0.95)
+        points, classes = self._points(self._conform_one(case)), self._classes or []
+        (shares,) = probabilities(self.posteriors_, points)
+        (intervals,) = probability_intervals(self.posteriors_, points)
         best = classes[shares.index(max(shares))]
         return ClassExplanation(
             best, max(shares), dict(zip(classes, shares)), dict(zip(classes, intervals))
         )
 
     def _curves(self, points: list[Point]) -> list[Curve]:
-        shares, intervals = self._probabilities(points), self._intervals(points, 0.95)
+        shares = probabilities(self.posteriors_, points)
+        intervals = probability_intervals(self.posteriors_, points)
         return [
             (str((self._classes or [])[c]), [s[c] for s in shares], [i[c] for i in intervals])
             for c in self._positive_classes()
@@ -185,30 +139,11 @@ class GPClassifier(GPModel, Classifier):
         super()._restore(record("the process", state, _STATE), plugins)
 
 
-def _shares(chances: Sequence[float]) -> list[float]:
-    """Each class's probability, from the chances against the rest. None is ever quite zero."""
-    every = [1 - chances[0], chances[0]] if len(chances) == 1 else chances
-    floor = max(1e-12 * max(every), 1e-300)
-    floored = [max(chance, floor) for chance in every]
-    total = sum(floored)
-    return [chance / total for chance in floored]
-
-
-def _simulate(posterior: Posterior, points: list[Point], seed: int) -> list[list[float]]:
-    """For each point, draws of Phi(f). All points share the random numbers, so bands are smooth."""
-    parts = [part for draw in posterior.draws for part in draw.f_given_each(points)]
-    rng = stream(seed, "intervals")
-    noises = [normal.quantile((i + 0.5) / _SIMULATIONS) for i in range(_SIMULATIONS)]
-    worlds = [(rng.choice(parts), noise) for noise in rng.sample(noises, _SIMULATIONS)]
-    return [
-        [normal.cdf(f.mean[i] + noise * math.sqrt(f.variance[i])) for f, noise in worlds]
-        for i in range(len(points))
-    ]
-
-
 class GPRegressor(GPModel, Regressor):
     """An exact Gaussian process, with the length scales and noise that are most probable."""
 
+    max_rows: int
+    target_scale_: Scale
     _scale_prior = Normal(0, 1.5)  # the target is standardised
 
     def __init__(
@@ -221,22 +156,30 @@ class GPRegressor(GPModel, Regressor):
     ) -> None:
         self._keep(locals())
 
-    max_rows: int
-    target_scale_: Scale
-
-    def _likelihood(self) -> Gaussian:
-        return Gaussian(0.3, priors={"noise": Normal(-1.5, 1.5)})
+    def _likelihood(self, noise: float = 1.0) -> Gaussian:
+        # Each fitted length scale soaks up some noise, as each coefficient does in least squares.
+        # This prior gives it back, without which the intervals would be too narrow.
+        shape = 1 + 0.75 * min(len(self.inputs_), len(self.points_) / 2)
+        return Gaussian(noise, priors={"noise": Gamma(shape, shape)})
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         values = self._prepare(data, target, self.max_rows, 80, "use fewer rows or a forest")
         self.target_scale_ = Scale.of(values)
         y = self.target_scale_.scores(values)
-        # From too long a length scale, a quick wiggle looks like noise and is never found.
+        # A quick wiggle can pass for noise, and noise for a wiggle, so the start matters.
         starts = [
-            GP(self.points_, y, process.kernel, process.likelihood, max_rows=self.max_rows)
-            for process in map(self._process, [2.0, 0.5, 0.1])
+            GP(
+                self.points_,
+                y,
+                self._process(reach).kernel,
+                self._likelihood(noise),
+                max_rows=len(y),
+            )
+            for reach, noise in [(3.0, 0.8), (1.5, 0.3), (0.4, 0.3), (0.1, 0.3)]
         ]
-        self.posteriors_ = [max(starts, key=lambda gp: gp.log_posterior(gp.start)[0]).optimize()]
+        best = max(starts, key=lambda gp: gp.log_posterior(gp.start)[0])
+        # A constant target has no most probable parameters: smaller ones are always better.
+        self.posteriors_ = [best.optimize() if any(y) else best.condition()]
 
     def _method(self) -> str:
         noise = self.posteriors_[0].draws[0].process.likelihood["noise"] * self.target_scale_.spread
@@ -267,7 +210,7 @@ class GPRegressor(GPModel, Regressor):
 
     def explain(self, case: Any) -> ValueExplanation:
         """One row's prediction with its uncertainty. Print it, or read its parts."""
-        data = self._conform([case])
+        data = self._conform_one(case)
         one, mean = (self._intervals(self._points(data), 0.95, noise)[0] for noise in (True, False))
         return ValueExplanation(self._predict(data)[0], one, mean)
 

@@ -25,6 +25,7 @@ from ..gp.process import Process
 from ..tree.target import Target
 from . import gaussian_files
 from .base import Model
+from .gaussian_answers import Interval
 from .gaussian_inputs import Input, encode, inputs_of, refuse_gaps, repeats
 
 KERNELS: dict[str, type[kernels.Stationary]] = {
@@ -34,7 +35,6 @@ KERNELS: dict[str, type[kernels.Stationary]] = {
     "squared_exponential": kernels.SquaredExponential,
 }
 
-Interval = tuple[float, float]
 Curve = tuple[Optional[str], list[float], list[Interval]]  # a class, predictions, 95% intervals
 
 
@@ -68,18 +68,13 @@ class GPModel(Model):
         return shares
 
     @property
-    def feature_importances_(self) -> list[float]:
-        """The relevances, in the order of the columns. They sum to 1."""
-        return list(self.importances().values())
-
-    @property
     def diagnostics_(self) -> Diagnostics | None:
         """How far to trust the sampler, or None if nothing was sampled."""
         return None
 
     def profile(self) -> Profile | None:
         """The predictions along the most relevant number, if any, with the rest in step."""
-        relevances, fields = self.feature_importances_, self.schema_.fields
+        relevances, fields = list(self.importances().values()), self.schema_.fields
         starts = accumulate((used.width for used in self.inputs_), initial=0)
         numbers = [(u.column, u.scale, at) for u, at in zip(self.inputs_, starts) if u.scale]
         if not numbers or not self.posteriors_:
@@ -136,7 +131,10 @@ class GPModel(Model):
         kernel = KERNELS[self._kernel_name](
             [reach * usual] * len(self.inputs_),
             math.exp(self._scale_prior.mean / 2),
-            priors={"length_scale": Normal(1.2 + math.log(usual), 1.5), "scale": self._scale_prior},
+            priors={
+                "length_scale": Normal(1.2 + math.log(usual), 1.25),
+                "scale": self._scale_prior,
+            },
             groups=[group for group, used in enumerate(self.inputs_) for _ in range(used.width)],
         )
         return Process(self.points_, kernel, ZeroMean(), self._likelihood())

@@ -184,7 +184,7 @@ def test_units_do_not_matter(shift, unit):
         (mt.GPClassifier(iterations=40), [[1]] * 5, [True, True, True, True, False], True),
         (mt.GPClassifier(quick=True), [[1]] * 3, ["yes", "yes", "no"], "yes"),
         (mt.GPRegressor(), [[1]], [0.1], 0.1),
-        (mt.GPRegressor(), [[1], [2], [3]], [0.1] * 3, 0.1),
+        (mt.GPRegressor(), [[i] for i in range(40)], [0.1] * 40, 0.1),
         (mt.GPRegressor(), [[1]] * 2, [1, 3], approx(2)),
     ],
 )

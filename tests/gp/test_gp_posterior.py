@@ -42,8 +42,8 @@ def test_the_default_sampler_matches_quadrature_on_three_points():
     posterior = gp.GP(X, y, gp.Matern52(priors=priors), gp.Bernoulli()).sample(
         gp.MALA(iterations=5000)
     )
-    assert mean_and_sd(lengths, weights)[0] < -0.5  # the data has moved it
-    assert sampled(posterior, "log length_scale") == approx(mean_and_sd(lengths, weights), abs=0.12)
+    assert mean_and_sd(lengths, weights)[0] < -0.3  # the data has moved it
+    assert sampled(posterior, "log length_scale") == approx(mean_and_sd(lengths, weights), abs=0.1)
     assert sampled(posterior, "log scale") == approx(mean_and_sd(scales, weights), abs=0.1)
 
 

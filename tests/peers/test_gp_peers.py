@@ -75,7 +75,7 @@ def standardised(train, test):
 def test_the_classifier_is_no_worse_than_scikit_learn(name, quick):
     (X, y), (new, truth) = split(name, 60)
     a, b = standardised(X, new)
-    peer = theirs.GaussianProcessClassifier(1 * K.RBF()).fit(a, y).predict_proba(b)
+    peer = theirs.GaussianProcessClassifier(1 * K.RBF(a.shape[1] ** 0.5)).fit(a, y).predict_proba(b)
     ours = mt.GPClassifier(quick=quick).fit(X, y).predict_proba(new)
     assert metrics.log_loss(truth, ours) < metrics.log_loss(truth, peer)
 
