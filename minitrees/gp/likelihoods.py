@@ -11,6 +11,8 @@ from . import normal
 from .linalg import Vector
 from .parameters import Part, Priors
 
+_HUGE = 200.0  # moments stop growing at this logarithm, short of overflowing
+
 
 class Likelihood(Part):
     """The base of all likelihoods."""
@@ -94,5 +96,5 @@ class Poisson(Likelihood):
         return y * f - rate - math.lgamma(y + 1), y - rate, []
 
     def moments(self, mean: float, variance: float) -> tuple[float, float]:
-        rate = math.exp(mean + variance / 2)
-        return rate, rate + math.expm1(variance) * rate * rate
+        rate = math.exp(min(mean + variance / 2, _HUGE))
+        return rate, rate + math.expm1(min(variance, _HUGE)) * rate * rate

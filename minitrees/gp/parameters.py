@@ -63,6 +63,12 @@ class Parameter(NamedTuple):
     prior: Prior
 
 
+def _positive(log_value: float) -> float:
+    if abs(log_value) > 300:  # a sampler rejects this; under a flat prior it can stray so far
+        raise OverflowError("the square of a parameter is out of range")
+    return math.exp(log_value)
+
+
 class Part:
     """A kernel, mean or likelihood. It never changes: `at` makes a copy with other values."""
 
@@ -101,7 +107,7 @@ class Part:
         """A copy that takes its parameters from the front of `values`."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self))
-        natural = map(math.exp, values) if self.positive else values
+        natural = map(_positive, values) if self.positive else values
         copy.values = {name: [next(natural) for _ in old] for name, old in self.values.items()}
         return copy
 

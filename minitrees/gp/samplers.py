@@ -45,6 +45,8 @@ def starting_state(density: LogDensity, start: Iterable[float]) -> State:
     state = evaluate(density, list(map(float, start)))
     if state.log_density == -math.inf:
         raise InputError("the log density and its gradient must be finite at the start")
+    if len(state.gradient) != len(state.position):
+        raise InputError("the gradient must have one number for each coordinate of the position")
     return state
 
 

@@ -21,6 +21,7 @@ class StepSize:
         self.seen += 1
         if self.seen <= self.burn_in:
             log_value = math.log(self.value) + 2 * (acceptance - self.target) / self.seen**0.5
+            log_value = min(log_value, 50.0)  # on a flat density it would grow without end
             self.log_average += 3 * (log_value - self.log_average) / (self.seen + 2)
             self.value = math.exp(self.log_average if self.seen == self.burn_in else log_value)
 

@@ -71,7 +71,7 @@ class GPClassifier(GPModel, Classifier):
         steps, classes = iterations * sampler.schedule.chains, self._positive_classes()
         limit = cost.MAX_ROWS if quick else cost.MAX_SAMPLED_ROWS
         limit = limit if self.max_rows is None else self.max_rows
-        work = len(classes) * (150 if quick else 300 + steps // 2)
+        work = len(classes) * (150 if quick else 300 + 0.7 * steps)
         other_ways = f"use {'' if quick else 'quick=True, '}fewer rows or a forest"
         labels = self._prepare(data, target, limit, work, other_ways)
         process, self.posteriors_ = self._process(), []

@@ -172,6 +172,7 @@ def test_moments_agree_with_the_density(likelihood):
         (lambda: gp.GP([1], [1], gp.Linear, gp.Poisson()), "not a kernel"),
         (lambda: gp.GP([1], [1], gp.Linear(), gp.Poisson()).optimize(), "use sample"),
         (lambda: gp.GP(range(2000), range(2000), gp.Linear(), gp.Poisson()), "max_rows=2000"),
+        (lambda: gp.MALA().sample(lambda x: (0, [0]), [0, 1]), "each coordinate"),
         (lambda: gp.MALA(iterations=10, burn_in=10), "burn_in"),
         (lambda: gp.MALA().sample(lambda x: (math.nan, [0]), [0]), "finite at the start"),
     ],

@@ -125,3 +125,11 @@ def test_optimize_finds_the_known_maximum():
     model = gp.GP(range(4), y, nothing, gp.Gaussian(), gp.ConstantMean())
     best = model.optimize(tolerance=1e-9).draws[0].theta
     assert best == approx([fmean(y), math.log(pstdev(y))], abs=1e-4)
+
+
+@pytest.mark.parametrize("likelihood", [gp.Bernoulli(), gp.Gaussian(), gp.Poisson()], ids=repr)
+def test_a_chain_that_strays_under_flat_priors_does_not_crash(likelihood):
+    model = gp.GP([0, 1, 2], [0, 1, 1], gp.Matern32(1, 40), likelihood)
+    posterior = model.sample(gp.MALA(iterations=300))
+    assert all(map(math.isfinite, posterior.predict_y([1, 100]).mean))
+    assert not posterior.diagnostics.parameters_settled
