@@ -16,6 +16,7 @@ from ..temporal.evaluator import CACHE_MB
 from ..temporal.grammars import Grammar, as_grammar
 from ..tree.formula_cuts import SplitLoss, gini_loss
 from ..tree.formula_finder import FormulaLearner, Settings
+from ..tree.formula_predicate import importance_by_step
 from ..tree.grow import Learner
 from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target
@@ -45,6 +46,14 @@ class _GrammarTrees(TreeModel, Classifier):
     min_samples_split: int
     min_samples_leaf: int
     cache_mb: float
+
+    def time_importances(self, steps: int, channel: str | None = None) -> list[float]:
+        """The share of the gain earned at each of the first `steps` steps, by one channel or all."""
+        from ..explain.importances import credits
+
+        if channel is not None:
+            one_of("channel", channel, [field.name for field in self._schema().fields])
+        return importance_by_step(credits(self._committee()), whole("steps", steps, 1), channel)
 
     def _read(self, X: Any) -> Data:
         return as_series(X, self.categorical)
@@ -103,6 +112,17 @@ class _GrammarTrees(TreeModel, Classifier):
 
 
 class GrammarTreeClassifier(_GrammarTrees):
+    """A tree of temporal formulas, for classifying series.
+
+    `grammar` says which formulas may be used. By default `n_candidates` of them are drawn once
+    and tried at every node; a `search` explores the grammar afresh at each node instead. The
+    best has the least `loss(yes, no)`, which gets each class's weight on the two sides, plus
+    `size_penalty` for each choice in its derivation.
+
+    If the grammar fits constants, growth stops where the best test looks like a fluke.
+    `prune=False` grows on until leaves are pure, and `prune=True` also prunes as on tables.
+    """
+
     prune: bool | None
     ccp_alpha: float | None
 
@@ -136,16 +156,22 @@ class GrammarTreeClassifier(_GrammarTrees):
 
 
 class GrammarForestClassifier(Ensemble, _GrammarTrees):
+    """The mean of many extremely randomised trees of temporal formulas.
+
+    Each node tries `max_features` of the candidates, each with a random constant. The other
+    parameters are those of `GrammarTreeClassifier`.
+    """
+
     max_features: int
 
     def __init__(
         self,
         *,
-        n_estimators: int = 200,
+        n_estimators: int = 300,
         grammar: Grammar | str = "temporal",
         search: Search | str | None = None,
         n_candidates: int | None = None,
-        max_features: int = 50,
+        max_features: int = 70,
         loss: SplitLoss | None = None,
         size_penalty: float | None = 0.0,
         max_depth: int | None = None,

@@ -98,7 +98,7 @@ def _categories(series: SeriesSet) -> list[Expression]:
 
 
 def _differences(series: SeriesSet) -> list[Expression]:
-    """As many differences as there are channels: those in which most variation cancels out."""
+    """Two differences per channel: those in which most variation cancels out."""
     stride = len(series.steps) // 500 | 1
     samples = {}
     for column in series.steps.columns:
@@ -119,7 +119,7 @@ def _differences(series: SeriesSet) -> list[Expression]:
     pairs = [(a, b) for at, a in enumerate(names, 1) for b in names[at : at + NEIGHBOURS]]
     # Channels on very different scales are in different units, and their difference means nothing.
     pairs = [(a, b) for a, b in pairs if 0 < sizes[a] / 3.001 < sizes[b] < sizes[a] * 3.001]
-    return [("-", *pair) for pair in sorted(pairs, key=left_over)[: len(names)]]
+    return [("-", *pair) for pair in sorted(pairs, key=left_over)[: 2 * len(names)]]
 
 
 def _windows(length: int, pieces: int) -> list[Expression]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..temporal.formula import Formula
@@ -37,3 +38,18 @@ class Holds(NamedTuple):
 
     def __str__(self) -> str:
         return str(self.formula)
+
+
+def importance_by_step(
+    credits: Iterable[tuple[Any, float]], steps: int, channel: str | None = None
+) -> list[float]:
+    """Spread each test's credit evenly over the steps that it reads, and scale the sum to 1."""
+    totals = [0.0] * steps
+    for test, credit in credits:
+        windows = test.formula.windows()
+        for name, first, last in windows:
+            read = range(first, int(min(last + 1, steps)) if channel in (None, name) else 0)
+            for step in read:
+                totals[step] += credit / len(windows) / len(read)
+    whole = math.fsum(totals) or 1.0
+    return [total / whole for total in totals]
