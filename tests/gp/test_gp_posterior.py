@@ -71,17 +71,15 @@ def test_predictions_match_quadrature_on_two_points(sampler, whitened):
 
 
 def test_screening_by_the_hardest_rows_keeps_the_chain_exact():
-    """Under a constant kernel f is one number, so quadrature works for any number of rows."""
-    y, levels = [1] * 15 + [0] * 3, [i / 20 for i in range(-80, 81)]
-    fits = [NORMAL.cdf(f) ** 15 * NORMAL.cdf(-f) ** 3 for f in levels]
-    scales = [1 + 0.6 * b for b in GRID]
-    weights = [
-        NORMAL.pdf(b) * sum(fit * NormalDist(0, math.exp(s)).pdf(f) for f, fit in zip(levels, fits))
-        for b, s in zip(GRID, scales)
-    ]
-    model = gp.GP([0] * 18, y, gp.Constant(priors={"scale": gp.Normal(1, 0.6)}), gp.Bernoulli())
-    posterior = model.sample(gp.MALA(iterations=2500, step_size=1))
-    assert sampled(posterior, "log scale") == approx(mean_and_sd(scales, weights), abs=0.05)
+    """With only noise for a kernel the rows are independent, so quadrature works on many."""
+    y, levels = [1] * 15 + [0] * 3, [i / 20 for i in range(-80, 120)]
+    chances = [NORMAL.cdf(level / math.sqrt(2)) for level in levels]
+    weights = [NORMAL.pdf(x / 2) * p**15 * (1 - p) ** 3 for x, p in zip(levels, chances)]
+    kernel = gp.Noise(priors={"scale": gp.Fixed()})
+    mean = gp.ConstantMean(priors={"level": gp.Normal(0, 2)})
+    model = gp.GP([0] * 18, y, kernel, gp.Bernoulli(), mean)
+    posterior = model.sample(gp.MALA(iterations=1500, step_size=1))
+    assert sampled(posterior, "level") == approx(mean_and_sd(levels, weights), abs=0.06)
 
 
 def test_ep_is_close_to_exact():

@@ -53,6 +53,21 @@ def test_long_steps_leave_the_variance_right(kind, h):
     assert pvariance(draws) == approx(1, abs=0.07)  # without the test, MALA gives 4/3
 
 
+def test_nuts_goes_on_until_it_turns():
+    calls = []
+    sampler = gp.NUTS(step_size=0.1, iterations=200, chains=1)
+    sampler.sample(lambda x: calls.append(x) or standard(x), [1])
+    assert 12 < len(calls) / 200 < 32  # a swing from end to end takes 31 steps
+
+
+def test_nuts_recovers_a_skewed_density():
+    """The logarithm of an exponential variable. Paths that favour one direction miss it."""
+    sampler = gp.NUTS(step_size=0.4, iterations=8000, chains=1)
+    draws = sampler.sample(lambda x: (x[0] - math.exp(x[0]), [1 - math.exp(x[0])]), [0]).trace(0)[0]
+    assert fmean(draws) == approx(-0.5772, abs=0.06)
+    assert pvariance(draws) == approx(math.pi**2 / 6, rel=0.12)
+
+
 @pytest.mark.parametrize("kind", [gp.MALA, gp.HMC, gp.NUTS])
 def test_nan_is_rejected(kind):
     draws = kind(step_size=0.3, iterations=6000, chains=1).sample(exponential, [1]).trace(0)[0]
