@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from array import array
 from pathlib import Path
@@ -40,3 +41,18 @@ def read_auslan(data: Path) -> tuple[mt.SeriesSet, list[str]]:
     return mt.read_series(
         data / "series" / "auslan.csv", id="recording", time="step", target="word"
     )
+
+
+def waves(
+    count: int, length: int, channels: int, classes: int = 4, seed: int = 0
+) -> tuple[mt.SeriesSet, list[int]]:
+    """Noisy sine waves, whose size and frequency depend on the class, with some overlap."""
+    rng, labels = random.Random(seed), [row % classes for row in range(count)]
+    columns = [NumericColumn(f"x{number}", array("d")) for number in range(channels)]
+    for label in labels:
+        for number, column in enumerate(columns):
+            shape = random.Random(f"{label}/{number % 4}")
+            size = shape.uniform(1, 3) * rng.gauss(1, 0.15)
+            speed = shape.uniform(2, 20) * rng.gauss(1, 0.15) / length
+            column.values.extend([size * math.sin(speed * t) + rng.random() for t in range(length)])
+    return mt.SeriesSet.of(mt.Table.of(columns), range(0, count * length + 1, length)), labels

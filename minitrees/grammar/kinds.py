@@ -5,22 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
-from .expressions import FITTED, WHOLE, Expression, Symbol
+from .expressions import FITTED, WHOLE, Expression, Symbol, show
 from .plugins import Operator
 from .syntax import Node, Parser
 
 MAX_STEPS = 10**9
 
 _ALIASES = {"implies": "->", "below": "<", "above": ">", "always": "G", "eventually": "F"}
+CONDITIONS = ("condition", "verdict", "name", "truth")
 _NUMBERS = ("real", "whole", "infinity", "truth")
-_SIGNALS = ("signal", "name", *_NUMBERS)
+_SIGNALS = ("signal", "name", "measure", *_NUMBERS)
 # For each kind of parameter: how to say it, and the kinds of argument that fit it.
 _NEEDS = {
-    "condition": ("a condition", ("condition", "name", "truth")),
+    "condition": ("a condition", CONDITIONS),
     "signal": ("a signal", _SIGNALS),
     "bound": ("a signal or a threshold", (*_SIGNALS, "level", "fitted")),
     "value": ("a signal or a text", (*_SIGNALS, "text")),
-    "number": ("a number", (*_NUMBERS, "name", "fitted")),
+    "number": ("a number", (*_NUMBERS, "name", "measure", "fitted")),
     "steps": (f"a whole number from 0 to {MAX_STEPS:,}", ("whole", "fitted")),
     "end": (f"a whole number from 0 to {MAX_STEPS:,}, or inf", ("whole", "infinity", "fitted")),
     "constant": ("a number", _NUMBERS),
@@ -28,8 +29,9 @@ _NEEDS = {
     "text": ("a text in quotes", ("text",)),
 }
 _SAID = {
-    **dict.fromkeys(_NUMBERS, "another number"),
-    "truth": "true or false",
+    **dict.fromkeys(_NUMBERS, "such a number"),
+    "measure": "a signal",
+    "verdict": "a condition",
     "name": "a channel",
     "fitted": "a fitted constant",
 }
@@ -76,7 +78,9 @@ class Checker:
             node = node._replace(kind="quoted")  # where no text fits, it names a channel
         kinds = self.kinds(node)
         if need and (wrong := sorted(kinds.difference(_NEEDS[need][1]))):
-            found = _SAID.get(wrong[0], f"a {wrong[0]}")
+            found = (
+                show(node.value) if node.kind == "number" else _SAID.get(wrong[0], f"a {wrong[0]}")
+            )
             raise self.parser.error(node, f"{needed_by} needs {_NEEDS[need][0]}, not {found}")
         if node.kind == "call":
             return self._call(node)
@@ -92,7 +96,7 @@ class Checker:
             return (FITTED,)
         call: list[Expression] = [name]
         if needs[:1] == ("window",):
-            if len(given) == len(needs) or (given and "window" in self.kinds(given[0])):
+            if given and "window" in self.kinds(given[0]):
                 call.append(self.expression(given[0], "window", name))
                 given = given[1:]
             else:

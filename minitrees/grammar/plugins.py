@@ -23,7 +23,7 @@ _PARAMETERS = {
     "int": "steps",
     "str": "text",
 }
-_RESULTS = {"Signal": "signal", "Condition": "condition", "float": "real", "bool": "condition"}
+_RESULTS = {"Signal": "signal", "Condition": "condition", "float": "measure", "bool": "verdict"}
 
 
 class Operator(NamedTuple):
@@ -83,12 +83,11 @@ class Plugin:
         return plugin
 
 
-class _FileFunction(NamedTuple):
+class _FileFunction:
     """A plugin file's function. A worker process cannot import it, so it loads the file, once."""
 
-    function: Any
-    path: str
-    name: str
+    def __init__(self, function: Any, path: str, name: str) -> None:
+        self.function, self.path, self.name = function, path, name
 
     def __call__(self, *given: Any) -> Any:
         return self.function(*given)

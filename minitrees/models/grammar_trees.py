@@ -48,7 +48,7 @@ class _GrammarTrees(TreeModel, Classifier):
     cache_mb: float
 
     def time_importances(self, steps: int, channel: str | None = None) -> list[float]:
-        """The share of the gain earned at each of the first `steps` steps, by one channel or all."""
+        """The share of the gain earned at each of so many steps, by one channel or by all."""
         from ..explain.importances import credits
 
         if channel is not None:

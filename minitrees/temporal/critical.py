@@ -102,7 +102,8 @@ def holding(evaluator: Evaluator, formula: Expression) -> int:
     relation = relation.replace("<", ">")
     if len(scores) < 300:  # too few to repay building the planes
         return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))
-    return select(relation, *planes.compare(sign * constant), evaluator.everyone)
+    below, equal = planes.compare(sign * constant)
+    return select(relation, below, equal, evaluator.everyone)
 
 
 def main_threshold(formula: Expression) -> Path:

@@ -22,6 +22,7 @@ _RELATIONS = {
     "==": "",
     "!=": "other than",
 }
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _SUMMARY_NAMES = {"mean": "mean", "sd": "standard deviation", "range": "range", "rise": "net rise"}
 
 
@@ -39,12 +40,13 @@ class English:
             return self._tallied(part, start, negated)
         if _is_atom(part):
             said = self._atom(part, start, "not" if negated else "")
-            return f"{said} at the first step" if start and _reads_one_step(part) else said
+            return f"{said} at the first step" if start and self._reads_one_step(part) else said
         if negated:
             return f"it is not so that {self._grouped(part, start)}"
         if name in ("and", "or"):
             sides = [self._grouped(side, start, beside=name) for side in part[1:]]
-            return f" {name} ".join(sides)
+            later = name == "and" and not start and head(part[2]) == "F" and part[2][1][1]
+            return (" and then " if later else f" {name} ").join(sides)
         if name == "->":
             return f"if {self._grouped(part[1], start)}, then {self._grouped(part[2], start)}"
         if name == "U":
@@ -53,10 +55,12 @@ class English:
             return f"{hold} {'from the start' if start else 'from then'} until, {when}, {goal}"
         if name == "stays":
             first = "the first " if start else ""
-            return f"{self._grouped(part[1], False)} for {first}{counted(part[2], 'step')} in a row"
+            return f"{self._lasting(part[1])} for {first}{counted(part[2], 'step')} in a row"
         if not name:
-            return "anything goes" if part else "the impossible happens"
-        return self._plugin(part) + (" at the first step" if start else "")
+            return "(always true)" if part else "(never true)"
+        return self._plugin(part) + (
+            " at the first step" if start and self._reads_one_step(part) else ""
+        )
 
     def signal(self, part: Expression, start: bool = True) -> str:
         name = head(part)
@@ -65,7 +69,7 @@ class English:
         if name == "change_over":
             return f"the {part[2]}-step change in {self._term(part[1], False)}"
         if name == "abs":
-            return f"the size of {self._term(part[1], start)}"
+            return f"the absolute value of {self._term(part[1], start)}"
         if name == "-":
             return f"{self._term(part[1], start)} minus {self._term(part[2], start)}"
         if name in SUMMARIES:
@@ -87,27 +91,55 @@ class English:
     def _quantified(
         self, name: str, window: Expression, inner: Expression, start: bool, negated: bool
     ) -> str:
-        steps = _range(window, start)
+        steps, (_, first, last) = _range(window, start), window
+        if name == "G" and not start and last < math.inf:
+            steps += " (or to the end)"
         if _is_atom(inner) and not _is_tally_bound(inner):
-            if name == "F" and not negated:
-                return f"{self._atom(inner, False, '')} at some step{steps}"
-            adverb = "never" if name == "F" else "not always" if negated else "always"
-            return self._atom(inner, False, adverb) + steps
-        if name == "G" and head(inner) == "->":
+            if name == "G" or negated:
+                adverb = "never" if name == "F" else "not always" if negated else "always"
+                return self._atom(inner, False, adverb) + steps
+            if not start and first <= 1 <= last < math.inf:
+                steps = f" {'' if first else 'then or '}within the next {counted(last, 'step')}"
+                return self._atom(inner, False, "") + steps
+            return f"{self._atom(inner, False, '')} at some step{steps}"
+        if name == "F":
+            said = self.condition(inner, False)
+            return (
+                f"there is no step{steps} at which {said}"
+                if negated
+                else f"at some step{steps}, {said}"
+            )
+        denial = "it is not so that " if negated else ""
+        if head(inner) == "->":
             cause, effect = (self._grouped(side, False) for side in inner[1:])
-            return f"{'it is not so that, ' if negated else ''}whenever {cause}{steps}, {effect}"
-        if name == "G":
-            lead = "it is not so that at every step" if negated else "at every step"
-        else:
-            lead = "at no step" if negated else "at some step"
-        return f"{lead}{steps}, {self.condition(inner, False)}"
+            when = "" if window == WHOLE and start else f"{steps.strip()}, "
+            return f"{denial}{when}whenever {cause}, {effect}"
+        return f"{denial}at every step{steps}, {self.condition(inner, False)}"
 
     def _tallied(self, part: Expression, start: bool, negated: bool) -> str:
         relation, (tally, window, inner), bound = part
-        amount = counted(bound, "step") if tally == "count" else f"{100 * bound:.10g}% of the steps"
+        if negated and (tally == "count" or not window[1]):  # then the tally is never missing
+            relation, negated = _OPPOSITES[relation], False
+        amount = f"{100 * bound:.10g}% of the steps"
+        if tally == "count":
+            amount = f"{show(bound)} step{'s' * (bound != 1)} in all"
         how = {"<": "less than", ">": "more than", "==": "exactly"}.get(relation)
-        said = f"{self._grouped(inner, False)} for {how or _RELATIONS[relation]} {amount}"
+        said = f"{self._lasting(inner)} for {how or _RELATIONS[relation]} {amount}"
         return f"{'it is not so that ' if negated else ''}{said}{_range(window, start)}"
+
+    def _lasting(self, part: Expression) -> str:
+        """A condition before "for so many steps", which a "not" in it must not seem to cover."""
+        said = self.condition(part, False)
+        plain = (_is_atom(part) and not _is_tally_bound(part)) or head(part) not in OPERATORS
+        return said if plain else f"({said})"
+
+    def _reads_one_step(self, part: Expression) -> bool:
+        name = head(part)
+        if name in (*COMPARE, "-", "abs"):
+            return any(map(self._reads_one_step, part[1:]))
+        if name in ("", "text", *SUMMARIES, *TALLIES):
+            return isinstance(part, str)
+        return self.operators[name].result in ("signal", "condition")
 
     def _grouped(self, part: Expression, start: bool, beside: str = "") -> str:
         """A part of a longer sentence, in brackets if its end would be unclear."""
@@ -152,9 +184,3 @@ def _is_atom(part: Expression) -> bool:
 
 def _is_tally_bound(part: Expression) -> bool:
     return head(part) in COMPARE and head(part[1]) in TALLIES and isinstance(part[2], (int, float))
-
-
-def _reads_one_step(part: Expression) -> bool:
-    if head(part) in (*COMPARE, "-", "abs"):
-        return any(map(_reads_one_step, part[1:]))
-    return isinstance(part, str) or head(part) not in ("", "text", *SUMMARIES, *TALLIES)

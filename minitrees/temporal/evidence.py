@@ -89,6 +89,8 @@ class Witness:
         """A step at which the part is as wanted or, if there is none, how near it came."""
         if not steps:
             return [f"the window has no steps; the series ends at step {self.length - 1}"]
+        if len(steps) == 1:
+            return self.why(part, steps[0])
         if head(part) == "not":
             return self._why_among(part[1], steps, not wanted)
         flags = self._flags(part)
@@ -117,6 +119,7 @@ class Witness:
             return [
                 f"{show(part[1])} at {counted(len(triggers), 'step')} ({listed}), and {outcome}"
             ]
+        self.decided.setdefault(part, []).extend(() if wanted else steps)
         return [f"{show(part)} holds at {'no' if wanted else 'every'} step {span}"]
 
     def _why_until(
@@ -140,9 +143,11 @@ class Witness:
                 compare = COMPARE[test[0]]
                 if compare(float(said), test[2]) != compare(value, test[2]):
                     said = exact(value)  # rounding would put it on the wrong side
-        at_start = not step and head(signal) in (*SUMMARIES, *TALLIES)
-        when = "" if at_start else f" at step {step}"
-        return f"{self.english.signal(signal, at_start)} is {said}{when}"
+        if head(signal) in (*SUMMARIES, *TALLIES):
+            name, (_, first, last), inner = signal
+            from_start = name, ("window", step + first, step + last), inner
+            return f"{self.english.signal(from_start)} is {said}"
+        return f"{self.english.signal(signal, False)} is {said} at step {step}"
 
     def _value(self, signal: Expression, step: int) -> float:
         evaluator = self.evaluator
@@ -168,11 +173,10 @@ class Witness:
     def _trace(self, test: Expression, first: int, last: float) -> Trace:
         steps, end = self.decided.get(test, []), self.length - 1
         if not _is_threshold_test(test):
-            flags = list(map(float, self._flags(test))) if last or head(test) not in COMPARE else []
-            if flags:
-                return Trace(show(test), flags, (first, int(min(last, end))), "", None, steps)
-            flags = [float(self.holds(test, 0))] + [float("nan")] * end
-            return Trace(show(test), flags, (0, 0), "", None, steps)
+            flags = self._flags(test) if last else bytes([self.holds(test, 0)]) * self.length
+            return Trace(
+                show(test), [*map(float, flags)], (first, int(min(last, end))), "", None, steps
+            )
         comparison, signal, threshold = test
         summary, value = "", None
         if not last and head(signal) in (*SUMMARIES, *TALLIES):

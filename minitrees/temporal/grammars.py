@@ -13,6 +13,7 @@ from ..data.columns import CategoricalColumn, NumericColumn
 from ..data.convert import as_series
 from ..data.series import SeriesSet
 from ..grammar.expressions import FITTED, Expression, head, parts
+from ..grammar.kinds import CONDITIONS
 from ..grammar.rules import BaseGrammar
 from .language import OPERATORS, THRESHOLDS, mean
 
@@ -76,7 +77,7 @@ def as_grammar(grammar: Grammar | str) -> Grammar:
             f"grammar must be 'temporal', 'classic' or a Grammar, not {grammar!r}; "
             "read your own with Grammar.load or Grammar.parse (--grammar FILE)"
         )
-    if not grammar.kinds <= {"condition", "name", "truth"}:
+    if not grammar.kinds.issubset(CONDITIONS):
         raise InputError(f"the grammar's first rule, {grammar.start}, must derive only conditions")
     return grammar
 

@@ -1,5 +1,6 @@
 import math
 import random
+from itertools import product
 
 import pytest
 import stepwise
@@ -116,3 +117,35 @@ def test_critical_values_predict_the_truth_at_any_constant(template, all_series,
         formula = replaced(expression, path, constant)
         expected = [stepwise.holds(formula, series) for series in all_series]
         assert [score > sign * constant for score in scores] == expected
+
+
+@pytest.mark.parametrize(
+    "template", ["F(stays(`x` > 0, ?))", "not G(`y` > 0 -> F[1,?](`x` > 0))", "F[?,inf](`door`)"]
+)
+@given(stepwise.SERIES)
+@settings(max_examples=max(12, settings().max_examples // 10))
+def test_critical_numbers_of_steps(template, all_series):
+    (expression,) = mt.Grammar.parse(f"test = {template}").enumerate()
+    (path,) = holes(expression)
+    scores, sign = critical(Evaluator(mt.SeriesSet(all_series), OPERATORS), expression, path)
+    for steps in range(1, max(len(series["x"]) for series in all_series) + 1):
+        expected = [stepwise.holds(replaced(expression, path, steps), s) for s in all_series]
+        assert [score > sign * steps for score in scores] == expected
+
+
+@pytest.mark.parametrize("count", [5, 400])
+def test_shared_scores_are_exact_on_a_threshold(count):
+    rng = random.Random(count)
+    values = [-1, 0, 1, 2, None]
+    all_series = [{"x": [1.0] + rng.choices(values, k=rng.randrange(6))} for _ in range(count)]
+    series = mt.SeriesSet(all_series)
+    shapes = [
+        "F[1,3](x R)",
+        "G[1,3](x R)",
+        "mean[2,4](x) R",
+        "count(x R) > 1",
+        "share[2,9](x R) >= 0.5",
+    ]
+    for shape, relation, constant in product(shapes, ["<", "<=", ">", ">="], values[:-1]):
+        formula = mt.Formula(shape.replace("R", f"{relation} {constant}"))
+        assert formula.holds(series) == [stepwise.holds(formula.expression, s) for s in all_series]
