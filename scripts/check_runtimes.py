@@ -23,12 +23,15 @@ MORE_COMMANDS = [
     ["dpg", "--ds", "iris", "--plot"],
     [*QUICK_GP, "-o", "gp.json"],
 ]
+SPIKES = ROOT / "grammars/spikes"
+OWN_GRAMMAR = ["--grammar", f"{SPIKES}.grammar", "--plugin", f"{SPIKES}.py", "--no-score"]
 TWO_JOBS = ["fit", "iris", "--model", "forest", "--jobs", "2"]
 
 
 def whole_python(python, folder):
     same_as_here(run(python, "-W", "error", MAIN_JOB, cwd=folder, path=ROOT))
-    for arguments in [*MORE_COMMANDS, TWO_JOBS]:
+    in_workers = "fit basicmotions --model forest --set n_estimators=2 --jobs 2"
+    for arguments in [*MORE_COMMANDS, TWO_JOBS, [*in_workers.split(), *OWN_GRAMMAR]]:
         run(python, "-m", "minitrees", *arguments, cwd=folder, path=ROOT)
     return f"({' '.join(run(python, '--version').split())})"
 
@@ -56,6 +59,8 @@ def pyodide(folder):
         "    assert status == 0, notes\n"
         f"status, _, notes = main_job.command('minitrees', *{TWO_JOBS!r})\n"
         "assert status == 2 and 'n_jobs' in notes, notes\n"
+        "status, _, notes = main_job.command('minitrees', 'show', 'm.json', '-o', 'm.png')\n"
+        "assert status == 2 and 'svg' in notes.lower(), notes\n"
         "print(sys.version.split()[0])\n"
     )
     *lines, version = run(tool("node"), home / "in_pyodide.mjs", folder).splitlines(keepends=True)
@@ -70,6 +75,7 @@ def minimal(folder):
     minitrees = partial(run, *python, "-m", "minitrees", cwd=folder, path=ROOT)
     minitrees("fit", "--help")
     minitrees(*QUICK_GP)
+    minitrees("fit", "basicmotions", *OWN_GRAMMAR)
     minitrees("dpg", "--ds", "iris", "--plot")
     minitrees("fit", "basicmotions", "--no-score", "--report", "m.html")
     minitrees("fit", "iris", "--model", "forest", "--report", "m.html", "-o", "m.py", "-o", "m.c")
