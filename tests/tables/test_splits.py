@@ -117,3 +117,32 @@ def test_many_categories_and_many_classes():
 
 def test_count_ones_past_the_checksums_modulus():
     assert count_ones(b"\1" * 200_000 + b"\0\1") == 200_001
+
+
+@pytest.mark.parametrize("model", [mt.TreeClassifier, mt.TreeRegressor])
+def test_of_equal_cuts_the_first_column_and_the_lowest_threshold_win(model):
+    columns = {"first": [1, 2, 3, 4], "twin": [1, 2, 3, 4]}
+    rules = model(max_depth=1, prune=False).fit(columns, [1, 0, 0, 1]).rules()
+    assert str(rules[0].premises[0]) == "first <= 1.5"
+
+
+def test_extreme_cuts_are_spread_evenly_over_the_range():
+    forest = mt.ForestClassifier(n_estimators=400, extreme=True, bootstrap=False)
+    cuts = [tree.predicates[1].high for tree in forest.fit([[10], [20]], [0, 1]).committee_.members]
+    for quarter in range(4):
+        assert 70 < sum(0 <= (cut - 10) / 2.5 - quarter < 1 for cut in cuts) < 130
+
+
+def test_large_nodes_respect_the_drawn_columns():
+    columns, targets = noisy_table(1000, classes=2)
+    stumps = (mt.TreeClassifier(max_features=1, max_depth=1, random_state=s) for s in range(12))
+    roots = {
+        stump.set_params(prune=False).fit(columns, targets).selected_features_[0]
+        for stump in stumps
+    }
+    assert len(roots) >= 3
+
+
+def test_gain_ratio_takes_a_lone_candidate():
+    model = mt.TreeClassifier(criterion="gain_ratio", prune=False)
+    assert model.fit([[1], [2], [3]], list("abb")).n_leaves_ == 2
