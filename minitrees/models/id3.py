@@ -9,8 +9,8 @@ from ..data.series import Data
 from ..data.table import Table
 from ..tree.grow import Learner
 from ..tree.pruning import Pruned, prune_by_errors
-from ..tree.sheet import Settings
-from ..tree.table_finder import TableLearner
+from ..tree.tables.finder import TableLearner
+from ..tree.tables.sheet import Settings
 from ..tree.target import Target
 from .base import Classifier
 from .targets import sorted_labels

@@ -11,8 +11,8 @@ from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
 from ..tree.grow import Learner
 from ..tree.rule_learner import RuleLearner
-from ..tree.sheet import Settings
-from ..tree.table_finder import TableLearner
+from ..tree.tables.finder import TableLearner
+from ..tree.tables.sheet import Settings
 from ..tree.target import Target
 from .base import Classifier
 from .ensemble import Ensemble

@@ -8,9 +8,9 @@ from typing import Any
 from ..core.checks import flag, one_of, real, whole
 from ..data.series import Data
 from ..data.table import Table
-from ..tree.coding import MOST_BINS
-from ..tree.sheet import Settings
-from ..tree.table_finder import TableLearner
+from ..tree.tables.coding import MOST_BINS
+from ..tree.tables.finder import TableLearner
+from ..tree.tables.sheet import Settings
 from ..tree.target import Target
 from .tree_model import TreeModel, depth_limit
 

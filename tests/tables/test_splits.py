@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from table_oracle import best_gain, column_for, gain, impurity, tables
 
 import minitrees as mt
-from minitrees.tree import sheet, thresholds
-from minitrees.tree.tallies import count_ones
+from minitrees.tree.tables import sheet, thresholds
+from minitrees.tree.tables.tallies import count_ones
 
 TASKS = [("variance", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 4)]
 

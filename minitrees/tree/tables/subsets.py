@@ -13,10 +13,11 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
+from ..criteria import class_summary
+from ..predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Among, Predicate
 from .cases import Cases
 from .coding import Categories
-from .criteria import Cell, Cut, Judge, class_summary
-from .predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Among, Predicate
+from .judges import Cell, Cut, Judge
 
 _MOST_TRIED_IN_FULL = 6  # categories; with more, and over two classes, orders are tried instead
 _CLASSES_TO_ORDER_BY = 3

@@ -13,9 +13,9 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Union
 
-from ..core.seeds import stream
-from ..core.text import short_between
-from ..data.columns import CategoricalColumn, NumericColumn
+from ...core.seeds import stream
+from ...core.text import short_between
+from ...data.columns import CategoricalColumn, NumericColumn
 from .tallies import pick
 
 MOST_BINS = 255  # with the gap's code, that fills a byte

@@ -8,11 +8,12 @@ from itertools import accumulate, compress, repeat
 from operator import mul, sub
 from typing import Any
 
+from ..criteria import class_summary
+from ..target import Summary
 from .coding import Coded, Numbers
-from .criteria import Cell, ClassJudge, Judge, SumJudge, class_summary, entropy_gain, variance_gain
+from .judges import Cell, ClassJudge, Judge, SumJudge, entropy_gain, variance_gain
 from .sheet import Sheet
 from .tallies import NOT, count_each, count_ones, distinct, pick
-from .target import Summary
 
 TINY = 8  # rows; so few are sorted afresh, since the search usually stops after a few columns
 

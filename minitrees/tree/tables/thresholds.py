@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
-from ..core.text import short_between
+from ...core.text import short_between
+from ..predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Interval, Predicate
 from .bisection import bisect_codes, bisect_exactly
 from .cases import Cases
 from .coding import Numbers
-from .criteria import Cell, Cut, Judge, Scan
-from .predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Interval, Predicate
+from .judges import Cell, Cut, Judge, Scan
 from .sweeps import sweep_classes, sweep_sums
 from .tallies import AT_MOST, pick
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..data.columns import NumericColumn
-from ..data.table import Table
+from ...data.columns import NumericColumn
+from ...data.table import Table
+from ..target import Summary, Target
 from .coding import MOST_BINS, Categories, Coded, Numbers
-from .criteria import Terms
-from .target import Summary, Target
+from .judges import Terms
 
 _LARGEST_CACHED_NODE = 200
 _MOST_LISTED_VALUES = 1_000_000

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .criteria import Scan
+from .judges import Scan
 
 
 def sweep_sums(

@@ -13,7 +13,7 @@ from typing import Any
 
 from .cases import Cases
 from .coding import Coded, Numbers
-from .criteria import Cell, Scan
+from .judges import Cell, Scan
 from .tallies import AT_MOST, count_ones, distinct, pick
 
 # A bin that was not ruled out: its code, the most that a cut in or beside it can gain, the rows

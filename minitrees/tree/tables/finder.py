@@ -8,20 +8,21 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from ..core.events import emit, wanted
-from ..core.text import printable, rounded
-from ..data.table import Table
+from ...core.events import emit, wanted
+from ...core.text import printable, rounded
+from ...data.table import Table
+from ..criteria import entropy
+from ..grow import Split, grow
+from ..predicates import Predicate
+from ..target import Summary, Target
+from ..tree import Tree
 from .bisection import contenders
 from .cases import TINY, Cases
 from .coding import Coded, Numbers
-from .criteria import Cut, Judge, entropy
-from .grow import Split, grow
-from .predicates import Predicate
+from .judges import Cut, Judge
 from .sheet import Settings, Sheet
 from .subsets import best_subset, branch_each, each_test, random_subset, subset_test
-from .target import Summary, Target
 from .thresholds import best_threshold, random_threshold, sweep, threshold_test
-from .tree import Tree
 
 _ANY_CUT = -1.0  # a cut with no gain is still taken: XOR pays only one level down
 

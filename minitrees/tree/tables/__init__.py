@@ -1,0 +1,1 @@
+"""The split finder for tables. Start at finder.py."""
