@@ -14,9 +14,9 @@ from ..data.series import Data, SeriesSet
 from ..grammar.search import SEARCHES, Search, as_search
 from ..temporal.evaluator import CACHE_MB
 from ..temporal.grammars import Grammar, as_grammar
-from ..tree.formula_cuts import SplitLoss, gini_loss
-from ..tree.formula_finder import FormulaLearner, Settings
-from ..tree.formula_predicate import importance_by_step
+from ..tree.formulas.cuts import SplitLoss, gini_loss
+from ..tree.formulas.finders import FormulaLearner, Settings
+from ..tree.formulas.predicate import importance_by_step
 from ..tree.grow import Learner
 from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target

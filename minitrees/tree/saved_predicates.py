@@ -78,7 +78,7 @@ class PredicateReader:
 
     def _formula(self, text: Any) -> Any:
         from ..temporal.formula import Formula
-        from .formula_predicate import Holds
+        from .formulas.predicate import Holds
 
         formula = Formula(typed("a formula", text, str), self.plugins)
         for channel in formula.channels():

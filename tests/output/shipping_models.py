@@ -197,7 +197,7 @@ def extreme_models():
 
 def formula_model(formula, series):
     """A model that predicts whether the formula holds."""
-    from minitrees.tree.formula_predicate import Holds
+    from minitrees.tree.formulas.predicate import Holds
 
     tree = Tree()
     tree.add(-1, None, Summary(2, 2.0, (0.5, 0.5), 0.5))

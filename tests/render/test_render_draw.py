@@ -17,7 +17,7 @@ import minitrees as mt
 from minitrees.core.text import printable
 from minitrees.render.diagram import diagram_of
 from minitrees.render.series_svg import Gallery, Question, question_svg, questions_of
-from minitrees.tree.formula_predicate import Holds
+from minitrees.tree.formulas.predicate import Holds
 
 FORMATS = ["text", "rules", "dot", "mermaid", "svg"]
 STEPS = {"x": [1, 2, 3, 4, 5, 6]}, list("aabbbc")

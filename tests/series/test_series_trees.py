@@ -11,7 +11,7 @@ import minitrees as mt
 from benchmarks.series_data import planted
 from examples.event_logs import CAUSES, make_logs
 from minitrees.core.bits import from_flags
-from minitrees.tree.formula_cuts import Cases, gini_loss
+from minitrees.tree.formulas.cuts import Cases, gini_loss
 from minitrees.tree.target import Target
 
 PEAK = mt.Grammar.parse("test = F(`x` > ?)")

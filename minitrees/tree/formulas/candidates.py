@@ -7,15 +7,15 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from ..core.bits import to_flags
-from ..core.text import short_between
-from ..data.columns import packed
-from ..grammar.expressions import FITTED, Expression, head, parts, rewrite
-from ..temporal.critical import Path, counts_steps, critical, holes, part_at, replaced
-from ..temporal.evaluator import Evaluator
-from ..temporal.language import ORDERINGS
-from ..temporal.simplify import simplify
-from .formula_cuts import Cut
+from ...core.bits import to_flags
+from ...core.text import short_between
+from ...data.columns import packed
+from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
+from ...temporal.critical import Path, counts_steps, critical, holes, part_at, replaced
+from ...temporal.evaluator import Evaluator
+from ...temporal.language import ORDERINGS
+from ...temporal.simplify import simplify
+from .cuts import Cut
 
 
 class Candidate:

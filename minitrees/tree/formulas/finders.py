@@ -9,24 +9,24 @@ from operator import attrgetter, itemgetter
 from random import Random
 from typing import Any, NamedTuple
 
-from ..core.bits import to_flags
-from ..core.events import emit, muted, wanted
-from ..core.seeds import stream
-from ..data.series import SeriesSet
-from ..grammar.expressions import Expression, show
-from ..grammar.search import Search
-from ..temporal.evaluator import Evaluator
-from ..temporal.formula import Formula
-from ..temporal.grammars import Grammar
-from .criteria import class_summary, gini
-from .formula_blur import Blur
-from .formula_candidates import Candidate
-from .formula_cuts import Cases, Cut, SplitLoss, gini_loss
-from .formula_pool import Pool
-from .formula_predicate import Holds
-from .grow import Split, grow
-from .target import Summary, Target
-from .tree import Tree
+from ...core.bits import to_flags
+from ...core.events import emit, muted, wanted
+from ...core.seeds import stream
+from ...data.series import SeriesSet
+from ...grammar.expressions import Expression, show
+from ...grammar.search import Search
+from ...temporal.evaluator import Evaluator
+from ...temporal.formula import Formula
+from ...temporal.grammars import Grammar
+from ..criteria import class_summary, gini
+from .blur import Blur
+from .candidates import Candidate
+from .cuts import Cases, Cut, SplitLoss, gini_loss
+from .pool import Pool
+from .predicate import Holds
+from ..grow import Split, grow
+from ..target import Summary, Target
+from ..tree import Tree
 
 FINALISTS = 80
 REFITTED = 4  # of the formulas that have constants left to solve for

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..core.events import emit
-from ..core.seeds import stream
-from ..grammar.derivations import Space
-from ..grammar.expressions import FITTED, Expression, head, parts
-from ..temporal.evaluator import Evaluator
-from .formula_candidates import Candidate
+from ...core.events import emit
+from ...core.seeds import stream
+from ...grammar.derivations import Space
+from ...grammar.expressions import FITTED, Expression, head, parts
+from ...temporal.evaluator import Evaluator
+from .candidates import Candidate
 
 
 class Pool:

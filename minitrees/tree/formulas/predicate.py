@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..temporal.formula import Formula
-from .predicates import Predicate
+from ...temporal.formula import Formula
+from ..predicates import Predicate
 
 
 class Holds(NamedTuple):

@@ -11,8 +11,8 @@ import math
 from collections.abc import Sequence
 from operator import sub
 
-from .formula_cuts import Cases, Cut
-from .target import Target
+from .cuts import Cases, Cut
+from ..target import Target
 
 BLUR = 0.6  # standard deviations within a class, at 30 cases; it shrinks slowly with more
 BORROWED = 4.0  # what all the series of a class would weigh, in cases, if borrowed

@@ -1,0 +1,1 @@
+"""Trees on series: the formula predicate, and the search for a formula at each node."""
