@@ -23,7 +23,7 @@ def sin(a: float) -> float:
 
 
 grammar = mt.Grammar.parse(
-    "E = `x` @2 | 1..3 | add(E, E) | mul(E, E) | sin(E)",
+    "E = x @2 | 1..3 | add(E, E) | mul(E, E) | sin(E)",
     plugins=[arithmetic],
 )
 points = [(x / 2, 2 * (x / 2) + math.sin(x / 2)) for x in range(-6, 7)]

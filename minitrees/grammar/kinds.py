@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 from .expressions import FITTED, WHOLE, Expression, Symbol, show
@@ -64,7 +65,7 @@ class Checker:
             return {self._operator(node)[1].result}
         if node.kind == "number":
             return {_kind_of_number(node.value)}
-        if self.symbols is not None and node.kind in ("name", "data"):
+        if self.symbols is not None and self._is_symbol(node):
             if node.value not in self.symbols:
                 hint = suggestion(node.value, self.symbols) or _how_to_name(node, self.symbols)
                 raise self.parser.error(node, f"{node.value} is not defined{hint}")
@@ -86,8 +87,13 @@ class Checker:
             return self._call(node)
         if node.kind == "text":
             return ("text", node.value)
-        is_symbol = self.symbols is not None and node.kind in ("name", "data")
-        return Symbol(node.value) if is_symbol else node.value
+        return Symbol(node.value) if self._is_symbol(node) else node.value
+
+    def _is_symbol(self, node: Node) -> bool:
+        """In a grammar a bare name is a rule's, unless it is a variable such as x or x0."""
+        if self.symbols is None or node.kind not in ("name", "data"):
+            return False
+        return node.value in self.symbols or not re.fullmatch("[a-z][0-9]*", node.value)
 
     def _call(self, node: Node) -> Expression:
         name, operator = self._operator(node)

@@ -227,7 +227,7 @@ def _infer_kinds(syntax: list[_Syntax], checker: Checker, kinds: dict[str, set[s
     for rule, nodes, _, _ in syntax:
         for node in nodes:
             kinds[rule] |= checker.kinds(node)
-            if node.kind == "name":
+            if node.kind == "name" and node.value in kinds:
                 feeds[rule, node.value] = None
     before = None
     while before != (before := sum(map(len, kinds.values()))):

@@ -15,7 +15,8 @@ from ..grammar.search import SEARCHES, Search, as_search
 from ..temporal.evaluator import CACHE_MB
 from ..temporal.grammars import Grammar, as_grammar
 from ..tree.formulas.cuts import SplitLoss, gini_loss
-from ..tree.formulas.finders import FormulaLearner, Settings
+from ..tree.formulas.finder import Settings
+from ..tree.formulas.learner import FormulaLearner
 from ..tree.formulas.predicate import importance_by_step
 from ..tree.grow import Learner
 from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors

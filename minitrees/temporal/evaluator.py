@@ -45,7 +45,9 @@ class Evaluator:
         self.operators = operators
         self.timeline = Timeline(series.starts)
         self.everyone = everyone(len(series))
-        self.memo = Memo(cache_mb)
+        self.memo, self._caching = Memo(cache_mb), cache_mb > 0
+        # Nearly every formula needs these, so they stay. They are no larger than the data.
+        self._channel_planes: dict[Any, Planes] = {}
 
     def members(self, formula: Expression) -> int:
         """The set of series for which the formula holds, which is at their first step."""
@@ -117,7 +119,9 @@ class Evaluator:
 
     def planes(self, signal: Expression) -> Planes:
         key = "planes", signal
-        known: Planes | None = self.memo.get(key)
+        known: Planes | None = self._channel_planes.get(key) or self.memo.get(key)
+        if known is None and isinstance(signal, str) and self._caching:
+            known = self._channel_planes[key] = Planes(self.values(signal))
         return known or self.memo.keep(key, Planes(self.values(signal)), 16 * self.timeline.size)
 
     def windows(
@@ -167,7 +171,7 @@ class Evaluator:
                 order = *planes.compare(right), planes.present
             else:
                 order = compare_columns(planes, self.planes(right))
-            self.memo.keep(key, order, self.timeline.size // 2)
+            self.memo.keep(key, order, sum(map(int.bit_length, order)) // 7)
         return select(name, *order)
 
     def _is_category(self, operand: Expression) -> bool:
@@ -177,6 +181,8 @@ class Evaluator:
 
     def _same_category(self, equal: bool, left: Expression, right: Expression) -> int:
         column = self.column(left) if isinstance(left, str) else None
+        if isinstance(column, NumericColumn) and not self.planes(left).present:
+            return 0  # with no values at all, the channel's type is unknown
         if not isinstance(column, CategoricalColumn):
             raise InputError(
                 f"{show(left)} is numeric, so it cannot be compared with {show(right)}"
@@ -187,6 +193,8 @@ class Evaluator:
                 a is not None and b is not None and (a == b) == equal for a, b in pairs
             )
         if head(right) == "text":
+            if column.field.kind == "boolean" and right[1] not in ("True", "False"):
+                raise InputError(f"{show(left)} is Boolean; write true or false, without quotes")
             passes = [(str(category) == right[1]) == equal for category in column.categories]
         elif head(right):
             raise InputError(f"{show(left)} holds categories, but {show(right)} is numeric")
@@ -201,11 +209,11 @@ class Evaluator:
             back, earlier = lag(signal), array("d")
             for start, end in zip(time.starts, time.ends):
                 earlier += gap * min(back, end - start) + values[start : max(end - back, start)]
-            return packed("d", list(map(sub, values, earlier)))
+            return array("d", map(sub, values, earlier))
         if name == "-":
-            return packed("d", list(map(sub, *map(self.values, signal[1:]))))
+            return array("d", map(sub, *map(self.values, signal[1:])))
         if name == "abs":
-            return packed("d", list(map(abs, self.values(signal[1]))))
+            return array("d", map(abs, self.values(signal[1])))
         if name in SUMMARIES or name in TALLIES:
             check_sliding(signal, time.longest)
             result = array("d")
@@ -223,7 +231,7 @@ class Evaluator:
                 f"{show(signal)} holds categories; compare it with == or != and a text"
             )
         numbers = [*map(float, column.categories), math.nan]
-        return packed("d", list(map(numbers.__getitem__, column.codes)))
+        return array("d", map(numbers.__getitem__, column.codes))
 
     def _summary(
         self, signal: Expression, steps: Sequence[int], ends: Sequence[int]

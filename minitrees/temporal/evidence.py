@@ -77,10 +77,8 @@ class Witness:
             return self._why_until(part[1], part[2], part[3], step)
         self.decided.setdefault(part, []).append(step)
         if name in COMPARE:
-            sides = [
-                side for side in part[1:] if isinstance(side, str) or head(side) not in ("", "text")
-            ]
-            return [self._reading(side, step, part) for side in sides]
+            varying = isinstance(part[2], str) or head(part[2]) not in ("", "text")
+            return [self._reading(side, step, part) for side in part[1 : 3 if varying else 2]]
         if isinstance(part, str):
             return [self._reading(part, step, part)]
         return [f"{show(part)} is {str(self.holds(part, step)).lower()} at step {step}"]

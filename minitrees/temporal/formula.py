@@ -63,6 +63,8 @@ class Formula:
 
     def holds(self, X: Any) -> list[bool]:
         """Whether the formula holds, for each series."""
+        if isinstance(X, (list, tuple)) and not X:
+            return []
         series = as_series(X)
         return list(map(bool, to_flags(self.members(series), len(series))))
 

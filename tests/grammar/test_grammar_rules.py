@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import minitrees as mt
 
-AND = "E = `a` | `b` | `c` | and(E, E)"
+AND = "E = a | b | c | and(E, E)"
 
 
 @pytest.mark.parametrize(("depth", "count"), [(1, 3), (2, 12), (3, 147)])
@@ -18,7 +18,7 @@ def test_counting_and_enumerating_agree(depth, count):
 
 
 def test_too_shallow_a_depth_says_what_is_needed():
-    grammar = mt.Grammar.parse("S = not(T)\nT = F(U)\nU = `p`")
+    grammar = mt.Grammar.parse("S = not(T)\nT = F(U)\nU = p")
     with pytest.raises(ValueError, match="depth 3 is needed"):
         grammar.sample(1, depth=2)
     assert list(map(str, grammar.sample(1, depth=3))) == ["not F(p)"]

@@ -104,6 +104,18 @@ def test_an_unpruned_tree_learns_xor():
     assert tree.predict(X) == [0, 1, 1, 0] and tree.selected_features_ == ["p", "q"]
 
 
+def test_xor_is_learned_by_default():
+    X = [{"p": [p], "q": [q], "same": [1]} for p in (0, 1) for q in (0, 1)]
+    assert mt.GrammarTreeClassifier().fit(X, [0, 1, 1, 0]).predict(X) == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("kind", [mt.GrammarTreeClassifier, mt.GrammarForestClassifier])
+@pytest.mark.parametrize("colours", [("red", "blue"), ("blue", "red")])
+def test_an_unseen_category_goes_to_the_larger_child(kind, colours):
+    X = [{"x": [colour] * 2} for colour in [colours[0]] * 3 + [colours[1]]]
+    assert kind().fit(X, list("AAAB")).predict([{"x": ["green"] * 2}]) == ["A"]
+
+
 def test_a_planted_rule_is_recovered():
     X, y = planted(150, seed=5)
     tree = mt.GrammarTreeClassifier().fit(X, y)

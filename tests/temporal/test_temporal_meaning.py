@@ -37,6 +37,7 @@ T, F = True, False
         ("F(`speed (km/h)` > 2)", {"speed (km/h)": [2, 3]}, True),
         ('F("speed (km/h)" > 2)', {"speed (km/h)": [2, 3]}, True),
         ("door == true AND mode != 'run'", {"door": [T, F], "mode": ["idle", "run"]}, True),
+        ("F(m == 'a' or m != 'a')", {"m": [None]}, False),
         ("a == b", {"a": ["u", "v"], "b": ["u", "w"]}, True),
         ("count(p) >= 2 and share(p) < 0.7", {"p": [T, F, T]}, True),
         ("mean(x) > 0", {"x": [1.7e308, 1.7e308]}, False),

@@ -139,6 +139,7 @@ def test_precedence_and_quoting(text, printed):
         ("mode == idle", "no channel 'idle'.*needs quotes"),
         ("mode > 1", "holds categories"),
         ("F(mode)", "holds categories"),
+        ("door == 'true'", "without quotes"),
         ("a == 'x'", "is numeric"),
         ("F[0,1e10](door)", "1,000,000,000"),
         ("not " * 51 + "door", "limit of 50 levels"),

@@ -11,11 +11,19 @@ from ...core.bits import to_flags
 from ...core.text import short_between
 from ...data.columns import packed
 from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
-from ...temporal.critical import Path, counts_steps, critical, holes, part_at, replaced
+from ...temporal.critical import (
+    Path,
+    counts_steps,
+    critical,
+    holes,
+    main_threshold,
+    part_at,
+    replaced,
+)
 from ...temporal.evaluator import Evaluator
 from ...temporal.language import ORDERINGS
 from ...temporal.simplify import simplify
-from .cuts import Cut
+from .cuts import Cases, Cut
 
 
 class Candidate:
@@ -58,6 +66,19 @@ class Candidate:
         return (
             self.scores if self.hole else to_flags(self.members, len(self.evaluator.timeline.ends))
         )
+
+    def best_cut(self, cases: Cases) -> Cut:
+        return cases.best_cut(self.scores) if self.hole else Cut(cases.loss_of(self.members), 0, 1)
+
+    def truths(self, cut: Cut) -> Sequence[int]:
+        """Whether the closed formula holds, for each series. Scores say so where they are exact."""
+        formula = self.closed(cut)
+        if self.hole and self.hole == main_threshold(formula):
+            bar = self.sign * part_at(formula, self.hole)
+            if cut.low < bar < cut.high:
+                return [score > bar for score in self.scores]
+        members = self.evaluator.members(formula) if self.hole else self.members
+        return to_flags(members, len(self.evaluator.timeline.ends))
 
     def constants(self) -> list[Path]:
         """The way to each fitted constant, with numbers of steps first."""

@@ -31,6 +31,11 @@ def gini_loss(yes: Sequence[float], no: Sequence[float]) -> float:
     return 100 * (1 - (left_squares / left + right_squares / right) / (left + right))
 
 
+def tie_break(share_passing: float) -> float:
+    """Of two equal tests, the one that fewer pass: an unseen category then joins the many."""
+    return 1e-9 * share_passing
+
+
 class Cut(NamedTuple):
     """Series whose score is at least `high` pass, and those at or below `low` do not."""
 
@@ -117,7 +122,7 @@ class Cases:
     def _loss(self, yes: list[float], count: int) -> float:
         if min(count, len(self.rows) - count) < self.min_leaf:
             return math.inf
-        return self.loss(yes, list(map(sub, self.totals, yes)))
+        return self.loss(yes, list(map(sub, self.totals, yes))) + tie_break(count / len(self.rows))
 
     @cached_property
     def _groups(self) -> list[tuple[int, float, int, int]]:
