@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _READER_OPTIONS = (
     *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
-    *("missing", "header", "delimiter", "decimal", "encoding"),
+    *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only"),
 )
 
 
@@ -23,6 +23,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the data").add_argument
     names: dict[str, Any] = {"type": comma_list, "action": "extend"}
     add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--labelled-only", action="store_true", help="leave out a table's rows with no target")
     add("--id", metavar="COL", help="the column that tells series apart, with one row per step")
     add("--time", metavar="COL", help="the column that orders a series' steps")
     add("--step", help="put the steps on a grid of this spacing, such as 0.5 or 5min")

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, Union
 
+from ..core.text import rounded
+
 Category = Union[str, int, float, bool]
 
 
@@ -100,6 +102,18 @@ def is_empty(column: Column) -> bool:
     if isinstance(column, NumericColumn):
         return all(map(math.isnan, column.values))
     return column.codes.count(-1) == len(column)
+
+
+def count_gaps(column: Column) -> int:
+    if isinstance(column, NumericColumn):
+        return sum(map(math.isnan, column.values))
+    return column.codes.count(-1)
+
+
+def value_range(column: NumericColumn) -> str:
+    """`1.5 to 30`, or nothing for an empty column."""
+    present = list(filter(math.isfinite, column.values))
+    return f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
 
 
 def store(column: Column) -> array[Any]:

@@ -56,7 +56,7 @@ def read_csv(
     def place(row: int) -> str:
         return f"{source.name}, line {lines[row]}"
 
-    columns, notes = [], layout.notes[:]
+    columns, notes = [], list(dict.fromkeys(layout.notes))  # each pass adds its own
     for at, field in types.items():
         held, name = cells.pop(at), layout.names[at]
         if isinstance(held, NumberCells):

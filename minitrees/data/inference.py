@@ -126,6 +126,8 @@ class TextCells:
     def as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
         """`mark` is the decimal mark, or None if there is nothing to go by."""
         value_of = {text: number(text, mark or ".") for text in self.numbers}
+        if not self.numbers and all(word.lower() in TRUTH for word in self.words):
+            value_of = {word: float(TRUTH[word.lower()]) for word in self.words}  # indicators
         for text, fault in self._faults(name, value_of, mark):
             row = self.codes.index(self.texts.index(text))
             raise InputError(f"{place(row)}: column {shown(name)} {fault}")
@@ -141,7 +143,7 @@ class TextCells:
     ) -> Iterator[tuple[str, str]]:
         """The cells that cannot be read as numbers for sure, each with the reason."""
         as_text = f"if the column holds categories, pass {option('categorical', [name])}"
-        for text in filter(self.words.__contains__, self.texts):
+        for text in filter(self.words.difference(value_of).__contains__, self.texts):
             as_gap = f"if it means a gap, pass {option('missing', [text[:30]])}"
             yield text, f"holds numbers, but also {shown(text)}; correct it, or {as_gap}; {as_text}"
         units = set()
@@ -181,10 +183,11 @@ class TextCells:
         elif len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
             self.remarks.append(f"values such as {shown(min(present))} are categories, not numbers")
         if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
-            if any(text.isupper() and len(text) > 1 for text in present - {"NA"}):
+            others = present - {"NA"}
+            if any(map(str.isupper, others)) and min(map(len, others)) > 1:
                 self.remarks.append(f"'NA' is a code; for a gap, pass {option('missing', ['NA'])}")
             else:
-                present = present - {"NA"}
+                present = others
                 self.remarks.append(f"'NA' is a gap; {undo}")
         if len(set(map(str.lower, present))) == len(present):
             return {text: text for text in present}

@@ -75,6 +75,7 @@ def read_data(
     date_order: str | None = None,
     encoding: str | None = None,
     series: bool = False,
+    labelled_only: bool = False,
     schema: Schema | None = None,
     **options: Any,
 ) -> tuple[Data, list[Any] | None]:
@@ -82,6 +83,7 @@ def read_data(
 
     The data is series if it is a .ts file, or if `id`, `time`, `step`, `series` or the schema
     says so. A table's target is its last column unless named; `target=False` asks for none.
+    `labelled_only` leaves out the rows of a table that have no target.
     """
     if isinstance(source, str) and source in DATASETS and not os.path.isfile(source):
         if DATASETS[source].series:
@@ -96,12 +98,12 @@ def read_data(
     if series or (schema and schema.series):
         return _read_series(source, csv_options, schema, id, time, target, step, date_order)
     if schema:
-        return _read_cases_for_model(source, csv_options, schema, target)
+        return _read_cases_for_model(source, csv_options, schema, target, labelled_only)
     table = read_csv(source, csv_options, roles=[target])
     if target is False:
         return table, None
     check_cases(table, target)
-    return table.split_target(target)
+    return table.split_target(target, labelled_only=labelled_only)
 
 
 def load_dataset(name: str) -> tuple[Data, list[Any]]:
@@ -123,11 +125,13 @@ def _read_for_model(source: Source, options: Options, schema: Schema, target: An
 
 
 def _read_cases_for_model(
-    source: Source, options: Options, schema: Schema, target: Any
+    source: Source, options: Options, schema: Schema, target: Any, labelled_only: bool
 ) -> tuple[Table, list[Any] | None]:
     table = _read_for_model(source, options, schema, schema.target if target is None else target)
     if len(table.columns) > len(schema.fields):
-        return (table.drop(-1), None) if is_empty(table.columns[-1]) else table.split_target()
+        if is_empty(table.columns[-1]):
+            return table.drop(-1), None
+        return table.split_target(labelled_only=labelled_only)
     if target is not None and target is not False:
         raise InputError(f"{source.name} has no target column {target!r}")
     return table, None

@@ -11,12 +11,39 @@ from itertools import chain
 from ..core.text import counted
 from .layout import Layout
 from .source import Source
+from .spelling import is_number
 
 Batch = tuple[Sequence[int], Sequence[Sequence[str]]]  # the rows' lines, and each column's cells
 
 
+_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum):?")
+
+
 def batches(source: Source, layout: Layout) -> Iterator[Batch]:
-    """The data, some hundreds of rows at a time, without the empty rows."""
+    """The data, some hundreds of rows at a time, without empty rows or a last row of totals."""
+    waiting = None  # a batch that ends in totals, until we know whether it is the last
+    for batch in _all_batches(source, layout):
+        if waiting:
+            yield waiting
+        waiting = batch if _ends_in_totals(batch[1]) else None
+        if not waiting:
+            yield batch
+    if waiting:
+        lines, columns = waiting
+        layout.notes.append(f"skipped the row of totals at line {lines[-1]}")
+        if len(lines) > 1:
+            yield lines[:-1], [cells[:-1] for cells in columns]
+
+
+def _ends_in_totals(columns: Sequence[Sequence[str]]) -> bool:
+    """Whether the last row is "Total" and then numbers. Where the word recurs, it is a category."""
+    first, *others = [cells for cells in columns if cells[-1].strip()]
+    if not others or not _TOTAL.fullmatch(first[-1].strip()) or first.count(first[-1]) > 1:
+        return False
+    return all(is_number(cells[-1].strip()) for cells in others)
+
+
+def _all_batches(source: Source, layout: Layout) -> Iterator[Batch]:
     blocks = source.blocks()
     for line, text in blocks:
         if line < layout.first_line:

@@ -17,6 +17,7 @@ _ID_NAME = re.compile(
     r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|n[or]\.?|unnamed: \d+"
     r"|(?:row|case|record|sample|serial|obs)[ _.-]?(?:id|no\.?|nr|num|number|names?)?)|.*[a-z]I[dD]"
 )
+_NUMBERING_NAME = re.compile(r"(?i).*[ _.-](?:no|nr|num|number|#)\.?")  # an id if all differ
 _SERIES_NAME = re.compile(r"(?i)recording|run|series|session|trial|sequence")
 _TIME_NAME = re.compile(
     r"(?i)(?:t|ts|time|step|frame|tick|cycle|date|day|time[ _]?(?:stamp|step|point)|date[ _]?time)"
@@ -57,10 +58,10 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
     reason = "it is empty" if len(column) > _FEW and is_empty(column) else objection(column)
     if not reason and table.source and column is table.columns[0] and _counts_rows(column):
-        if table.schema.named:
-            notes.append(f"column {name} counts the rows; if it is only an id, drop it (--drop)")
-        elif len(table.columns) > 1:
+        if _is_row_number(column, table):
             reason = f"it counts the rows; to use it, pass {option('numeric', [column.name])}"
+        elif table.schema.named:
+            notes.append(f"column {name} counts the rows; if it is only an id, drop it (--drop)")
     if reason:
         notes.append(f"column {name} is ignored: {reason}")
         return blank(column.name, len(column))
@@ -73,6 +74,13 @@ def _counts_rows(column: Column) -> bool:
     if not isinstance(column, NumericColumn) or len(column) <= _FEW:
         return False
     return column.values[0] in (0, 1) and all(map(eq, column.values, count(column.values[0])))
+
+
+def _is_row_number(counter: Column, table: Table) -> bool:
+    """With a name, 1, 2, 3... may be a time, or the dose in a table of one or two features."""
+    if not table.schema.named:
+        return len(table.columns) > 1
+    return len(table.columns) > 2 and not _TIME_NAME.fullmatch(counter.name)
 
 
 def _spells_numbers(column: Column) -> bool:
@@ -99,8 +107,13 @@ def objection(column: Column) -> str | None:
 
 def _objection_to_numbers(column: NumericColumn) -> str | None:
     values = column.values
-    suspect = _ID_NAME.fullmatch(column.name) and all(map(float.is_integer, values))
-    if not suspect or len(set(values)) <= max(3, len(values) / 2):
+    if _ID_NAME.fullmatch(column.name):
+        is_id = len(set(values)) > max(3, len(values) / 2)
+    elif _NUMBERING_NAME.fullmatch(column.name):
+        is_id = len(set(values)) == len(values) > _FEW
+    else:
+        return None
+    if not is_id or not all(map(float.is_integer, values)):
         return None
     keep = option("numeric", [column.name])
     return f"it looks like an id or a row number; to use it, rename it or read it with {keep}"

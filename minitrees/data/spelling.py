@@ -33,6 +33,8 @@ def number(text: str, mark: str = ".") -> float | None:
         text = "-" + text[:-1].removeprefix("(")
     if sign := unit(text):
         text = text.replace(sign, "", 1).strip()
+        if text == "-" and sign != "%":  # and how they write zero
+            return 0.0
     if not _NUMBER[mark].fullmatch(text) or text.count(mark) > 1:
         return None
     return float(text.translate(_TO_PLAIN[mark]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import index
@@ -10,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.events import emit
-from ..core.text import aligned, counted, printable, rounded
+from ..core.text import aligned, counted, printable
 from .cells import (
     Place,
     as_list,
@@ -20,8 +19,8 @@ from .cells import (
     labels_of,
     row_place,
 )
-from .columns import Column, NumericColumn, packed
-from .schema import Names, Schema, listed
+from .columns import Column, NumericColumn, count_gaps, packed, value_range
+from .schema import Names, Schema, listed, shown
 from .shapes import Parts, table_parts
 
 
@@ -110,13 +109,29 @@ class Table:
         unwanted = self._finder.select(names)
         return self.with_columns(c for at, c in enumerate(self.columns) if at not in unwanted)
 
-    def split_target(self, name: str | int | None = None) -> tuple[Table, list[Any]]:
-        """The other columns, and the values of this one (by default the last) as a list."""
+    def split_target(
+        self, name: str | int | None = None, *, labelled_only: bool = False
+    ) -> tuple[Table, list[Any]]:
+        """The other columns, and the values of this one (by default the last) as a list.
+
+        A row with no target is an error, unless `labelled_only` leaves it out.
+        """
         target = self.column(-1 if name is None else name)
         others = [column for column in self.columns if column is not target]
         if not others:
             raise InputError(f"the data has no column besides the target {listed(self.names)}")
-        return self.with_columns(others, target=target.name), labels_of(target, self.place)
+        if not (gaps := count_gaps(target)):
+            return self.with_columns(others, target=target.name), labels_of(target, self.place)
+        cells, share = target.cells(), f"{gaps:,} of {counted(len(self), 'row')}"
+        if not labelled_only or gaps == len(self):
+            raise InputError(
+                f"{self.place(cells.index(None))}: the target {shown(target.name)} is missing "
+                f"({share}); fill it in, leave such rows out with labelled_only=True "
+                "(--labelled-only), or name another target= (--target)"
+            )
+        labelled = self.take(row for row, cell in enumerate(cells) if cell is not None)
+        labelled.note(f"left out {share}, which have no {shown(target.name)}")
+        return labelled.split_target(name)
 
     def place(self, row: int) -> str:
         """Where a row came from, for messages."""
@@ -165,12 +180,9 @@ def describe_columns(columns: Iterable[Column]) -> str:
     rows = [["name", "type", "values", "missing"]]
     for column in columns:
         if isinstance(column, NumericColumn):
-            present = list(filter(math.isfinite, column.values))
-            gaps = len(column) - len(present)
-            values = f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
+            values = value_range(column)
         else:
-            gaps = column.codes.count(-1)
             values = listed(column.categories, 4)
         kind = "ignored" if column.field.ignored else column.field.kind
-        rows.append([printable(column.name), kind, values, f"{gaps:,}"])
+        rows.append([printable(column.name), kind, values, f"{count_gaps(column):,}"])
     return aligned(rows, left=3)

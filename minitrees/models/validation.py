@@ -20,6 +20,8 @@ from .base import Classifier, Model, clone
 from .metrics import accuracy, r_squared
 from .targets import case_weights, sized
 
+_MOST_CODES = 20  # more different numbers than this are amounts, not classes
+
 Fold = tuple[list[int], list[int]]  # the positions to train on, and those to test on
 
 
@@ -100,12 +102,17 @@ def validation_curve(
 
 
 def train_test_split(
-    X: Any, y: Any, test_size: float = 0.25, *, stratify: bool = True, random_state: int = 0
+    X: Any, y: Any, test_size: float = 0.25, *, stratify: bool | None = None, random_state: int = 0
 ) -> tuple[Data, Data, list[Any], list[Any]]:
-    """X_train, X_test, y_train, y_test. Stratified, every class keeps a case for training."""
+    """X_train, X_test, y_train, y_test. Stratified, every class keeps a case for training.
+
+    By default it is stratified, unless the targets are numbers with many different values.
+    """
     share = real("test_size", test_size, 0, 1, "()")
     data = as_data(X)
     labels = sized("y", y, len(data))
+    if stratify is None:
+        stratify = _are_classes(labels)
     test: list[int] = []
     seen = 0
     for group in _shuffled_groups(labels, stratify, random_state):
@@ -189,6 +196,13 @@ class _Trial(NamedTuple):
         return CrossValidation(
             score(rows, guesses), scores, list(map(by_row.get, range(len(self.y))))
         )
+
+
+def _are_classes(labels: list[Any]) -> bool:
+    different = set(labels)
+    if any(isinstance(label, str) for label in different):
+        return True
+    return len(different) <= min(_MOST_CODES, len(labels) / 2)
 
 
 def _shuffled_groups(labels: list[Any], by_label: bool, seed: int) -> list[list[int]]:

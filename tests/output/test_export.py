@@ -184,3 +184,17 @@ def test_other_refusals():
     model.committee_.members *= 2
     with pytest.raises(mt.MinitreesError, match="at most 900 members"):
         mt.export(model, "sql")
+
+
+@pytest.mark.parametrize("text", ["true", "false", "not true"])
+def test_a_formula_that_is_only_a_constant(text):
+    formula = mt.Formula(text)
+    source = mt.export(formula_model(formula, [TYPED]))
+    assert run_python(source, [TYPED]) == formula.holds([TYPED])
+
+
+@pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
+def test_sql_matches_categories_in_any_case_unless_case_tells_them_apart(homes):
+    model = mt.ID3Classifier().fit({"home": [*homes, "own"]}, [*homes, "own"])
+    cases = [{"home": home} for home in ["Rent", "rent", "RENT ", " Own", "new", None]]
+    assert run_sql(mt.export(model, "sql"), model, cases) == model.predict(cases)

@@ -45,6 +45,8 @@ class FormulaWriter:
     def __call__(self, formula: Expression) -> str:
         if head(formula) == "not":
             return f"not {self(formula[1])}"
+        if isinstance(formula, (int, float)):
+            return str(bool(formula))
         return f"{self.condition(formula, '1')}[0]"
 
     def condition(self, part: Expression, steps: str) -> str:

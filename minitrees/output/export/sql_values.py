@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from ...core.errors import InputError
@@ -54,6 +55,7 @@ class Values:
         shadowed = any(field.name.lower() in ("true", "false") for field in schema.fields)
         self.truths = ("(1 = 0)", "(1 = 1)") if shadowed else ("FALSE", "TRUE")
         self._conditions: dict[Any, str] = {}
+        self._words = {field.name for field in schema.fields if _are_words(field.categories)}
 
     def literal(self, value: Any) -> str:
         if isinstance(value, str):
@@ -83,11 +85,20 @@ class Values:
 
     def _among(self, test: Among, column: str) -> str:
         values = list(map(self.literal, test.values))
+        if values and test.feature in self._words:  # `predict` takes "Rent " for "rent" too
+            column, values = f"LOWER(TRIM({column}))", list(map(str.lower, values))
         if len(values) > 1:
             return f"{column} {'NOT IN' if test.negated else 'IN'} ({', '.join(values)})"
         if values:
             return f"{column} {'<>' if test.negated else '='} {values[0]}"
         return f"{column} IS NOT NULL" if test.negated else ""
+
+
+def _are_words(categories: Sequence[Any]) -> bool:
+    """Whether these are texts that every database lowers alike, and that then still differ."""
+    texts = [text for text in categories if isinstance(text, str) and text.isascii()]
+    lowered = {text.lower() for text in texts if text == text.strip()}
+    return len(lowered) == len(categories) and any(map(str.islower, lowered))
 
 
 def _interval(test: Interval, column: str) -> str:

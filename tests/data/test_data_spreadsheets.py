@@ -1,0 +1,59 @@
+"""What spreadsheets and other programs add to a table."""
+
+import pytest
+from data_helpers import cells, file, read, refusal
+
+import minitrees as mt
+from minitrees.data.convert import as_table
+
+
+@pytest.mark.parametrize("size", [3, 30_000])
+@pytest.mark.parametrize("last", ["Total,6,9", ",Grand total:,$9.00", "SUM,,9\n,,\n"])
+def test_a_last_row_of_totals_is_skipped(size, last):
+    clean = "a,b,c\n" + "".join(f"{row},{row % 7},{row % 3}\n" for row in range(size))
+    table = read(clean + last)
+    assert cells(table) == cells(read(clean))
+    assert table.notes == [f"skipped the row of totals at line {size + 2}"]
+
+
+@pytest.mark.parametrize(
+    "rows", ["Total,1\nMen,2\nTotal,3", "a,1\nTotal,2\nb,3", "a,x\nb,y\nsum,z"]
+)
+def test_total_may_be_a_category(rows):
+    assert len(read(f"who,what\n{rows}")) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "ignored"),
+    [("CUSTID", 1, True), ("Sr. No.", 7, True), ("day", 1, False), ("paid", 7, False)],
+)
+def test_row_numbers_are_ignored(name, step, ignored):
+    rows = "".join(f"{1 + step * row},{row % 2},{row % 3}\n" for row in range(20))
+    assert as_table(read(f"{name},b,c\n{rows}")).schema.fields[0].ignored == ignored
+
+
+def test_an_accountants_dash_is_zero():
+    assert cells(read('a,b\n"$1,200.00",u\n $-   ,v\n$ -,w\n-,x\n'))["a"] == [1200, 0, 0, None]
+
+
+def test_na_among_initials_is_a_gap():
+    assert cells(read("school,n\nP,1\nPS,2\nNA,3\n"))["school"] == ["P", "PS", None]
+
+
+def test_true_and_false_are_one_and_zero_where_a_model_wants_numbers():
+    schema = mt.Table({"a": [0.5], "b": [1]}).schema
+    assert cells(read("a,b\nTrue,1\nFALSE,2\n,3\n", schema=schema))["a"] == [1, 0, None]
+    assert "'True'" in refusal(read, "a,b\nTrue,1\n2.5,2\n", schema=schema)
+
+
+def test_rows_with_no_target_are_counted_or_left_out():
+    text = "x,y\n1,\n2,5\n3,NA\n4,6\n"
+    assert "line 2: the target 'y' is missing (2 of 4 rows)" in refusal(mt.read_data, file(text))
+    X, y = mt.read_data(file(text), labelled_only=True)
+    assert (cells(X), y) == ({"x": [2, 4]}, [5, 6]) and "left out 2 of 4 rows" in X.notes[0]
+    assert mt.read_data(file(text), schema=X.schema, labelled_only=True)[1] == y
+
+
+@pytest.mark.parametrize("y", [list(range(100)), [n / 7 for n in range(12)], list("ab" * 10)])
+def test_a_split_holds_out_a_quarter_of_numbers_and_of_classes(y):
+    assert len(mt.train_test_split([[0]] * len(y), y)[3]) == len(y) // 4
