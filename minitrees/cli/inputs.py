@@ -26,6 +26,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add("--labelled-only", action="store_true", help="leave out a table's rows with no target")
     add("--id", metavar="COL", help="the column that tells series apart, with one row per step")
     add("--time", metavar="COL", help="the column that orders a series' steps")
+    add("--no-time", dest="time", action="store_const", const=False, help="keep the file's order")
     add("--step", help="put the steps on a grid of this spacing, such as 0.5 or 5min")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
     add("--categorical", metavar="COLS", help="columns to read as categories", **names)

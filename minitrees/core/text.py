@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Sequence
 
 _ORDINARY = "\u00a0\u202f\u3000\u200c\u200d"  # spaces and joiners that many languages need
@@ -58,3 +59,9 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
         for row in rows
     )
     return "\n".join(line.rstrip() for line in lines)
+
+
+def is_float32_edge(number: float) -> bool:
+    """Whether this is the last number that rounds to some float32, as imported thresholds are."""
+    single, following = array("f", [number, math.nextafter(number, math.inf)])
+    return single != following

@@ -12,10 +12,10 @@ from ..core.errors import InputError
 from .cells import Place, as_list, column_of, is_sequence, plain, plain_cells, row_place
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank
 from .matching import Categories, as_number, conformed
-from .schema import Schema, match_fields, shown
+from .schema import Schema, listed, match_fields, shown
 from .screening import screened
 from .series import Data, SeriesSet, end_to_end, step_place
-from .shapes import Parts, cases_of, holds_series, is_frame, is_record, table_parts
+from .shapes import Parts, cases_of, holds_series, is_frame, is_long_frame, is_record, table_parts
 from .table import Table
 
 
@@ -213,7 +213,21 @@ def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
     """Test labels spelled as the model's classes are: 1 for "1", or True for "TRUE"."""
     finder = Categories(classes)
     meant = {label: finder.find(label) for label in set(labels)}
+    if len(meant) > 1 and not any(label in finder.exact for label in meant.values()):
+        raise InputError(
+            f"the labels are {listed(list(dict.fromkeys(labels)), 5)}, "
+            f"but the model's classes are {listed(classes, 5)}"
+        )
     return [label if meant[label] is None else meant[label] for label in labels]
+
+
+def paired(X: Any, values: Any) -> Any:
+    """Values in the order of X's series, if pandas labels both with the series' ids."""
+    if is_long_frame(X) and hasattr(values, "loc"):
+        ids = X.index.unique(level=0)
+        if len(values) == len(ids) and set(values.index) == set(ids):
+            return values.loc[ids]
+    return values
 
 
 def wants_arrays(X: Any) -> bool:

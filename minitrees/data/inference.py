@@ -145,7 +145,8 @@ class TextCells:
         as_text = f"if the column holds categories, pass {option('categorical', [name])}"
         for text in filter(self.words.difference(value_of).__contains__, self.texts):
             as_gap = f"if it means a gap, pass {option('missing', [text[:30]])}"
-            yield text, f"holds numbers, but also {shown(text)}; correct it, or {as_gap}; {as_text}"
+            fix = f"correct it or remove its row, or {as_gap}; {as_text}"
+            yield text, f"holds numbers, but also {shown(text)}; {fix}"
         units = set()
         for text in filter(value_of.__contains__, self.texts):
             value, other = value_of[text], None if mark else number(text, ",")

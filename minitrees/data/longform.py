@@ -12,14 +12,15 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import exact, rounded
-from .cells import labels_of, whole_if_possible
+from .cells import categorical_column, labels_of, whole_if_possible
 from .columns import CategoricalColumn, Column, NumericColumn, refilled, store
 from .schema import listed, option, shown
-from .screening import objection, time_columns
+from .screening import date_and_clock, is_calendar, objection, time_columns
 from .series import SeriesSet
 from .table import Table
 from .times import are_compact_dates, parse_times
 
+TIME_JOINT = " + "  # in the name of a time that is made of two columns
 MAX_GRID_CELLS = 50_000_000
 MAX_GRID_STRETCH = 1000  # steps per row of the file
 
@@ -28,6 +29,8 @@ def gather_series(
     table: Table, id: Any, time: Any, target: Any, step: float | None, date_order: str | None
 ) -> tuple[SeriesSet, list[Any] | None]:
     """Group rows by `id` and order them by `time`. None asks to find a column; False means none."""
+    if time is not False:
+        table, time = _with_whole_time(table, time)
     id_column = None if id is None or id is False else table.column(id)
     groups, ids = _groups(table, id_column)
     time_column = _find_time(table, id_column, target) if time is None else _named(table, time)
@@ -53,7 +56,7 @@ def gather_series(
     channels = [column for column in table.columns if column.name not in roles]
     steps = table.with_columns(channels, id=id, time=time, target=target, step=step)
     if labels:
-        steps = _without_ids(steps)
+        steps = _without_ids(steps, starts)
     if step and not times:
         raise InputError("step= (--step) needs a time column; name it with time= (--time)")
     series = SeriesSet.of(steps, starts, ids)
@@ -83,6 +86,21 @@ def _natural(name: Any) -> tuple[Any, ...]:
     if not isinstance(name, str):
         return (name,)
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(30), name), name
+
+
+def _with_whole_time(table: Table, time: Any) -> tuple[Table, Any]:
+    """Join a column of dates and one of clock times: either alone would misorder the steps."""
+    if not (halves := date_and_clock(table)):
+        return table, time
+    name = TIME_JOINT.join(half.name for half in halves)
+    if time not in (None, name) and table.column(time) not in halves:
+        return table, time
+    stamps = [
+        day and clock and f"{day} {clock}" for day, clock in zip(*(h.cells() for h in halves))
+    ]
+    others = [column for column in table.columns if column not in halves]
+    joined = table.with_columns([*others, categorical_column(name, stamps)])
+    return joined, None if time is None else name
 
 
 def _find_time(table: Table, id: Column | None, target: Any) -> Column | None:
@@ -137,9 +155,10 @@ def _could_be_target(column: Column, starts: Sequence[int]) -> bool:
 
     A few faults are allowed, so that one wrong label is reported and not taken for a channel.
     """
-    faults_left = (len(starts) - 1) // 10 + (
-        isinstance(column, CategoricalColumn) and len(starts) > 3
-    )
+    n_series = len(starts) - 1
+    faults_left = n_series // 10
+    if isinstance(column, CategoricalColumn) and n_series > 2:
+        faults_left += 1
     seen: set[Any] = set()
     for start, stop in zip(starts, starts[1:]):
         values = _values_within(column, start, stop)
@@ -180,12 +199,18 @@ def _labels(table: Table, column: Column, starts: Sequence[int], ids: list[Any])
     return labels_of(column.take(rows), lambda series: table.place(rows[series]))
 
 
-def _without_ids(steps: Table) -> Table:
-    reasons = {c.name: objection(c) for c in steps.columns if c.name not in steps.vouched}
-    for name, reason in reasons.items():
+def _without_ids(steps: Table, starts: Sequence[int]) -> Table:
+    unwanted = []
+    for column in steps.columns:
+        if column.name in steps.vouched:
+            continue
+        reason = objection(column)
+        if is_calendar(column, starts):
+            reason = f"it is a clock; to use it, pass {option('numeric', [column.name])}"
         if reason:
-            steps.note(f"column {shown(name)} is ignored: {reason}")
-    return steps.drop([name for name, reason in reasons.items() if reason])
+            steps.note(f"column {shown(column.name)} is ignored: {reason}")
+            unwanted.append(column.name)
+    return steps.drop(unwanted)
 
 
 def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
@@ -194,7 +219,8 @@ def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesS
     for start in series.starts[1:-1]:
         gaps[start - 1] = math.nan  # from one series to the next
     if 0 in gaps:
-        raise _clash(series, gaps.index(0), "have the same time stamp; remove the duplicate")
+        advice = "remove the duplicate, or keep the file's order with time=False (--no-time)"
+        raise _clash(series, gaps.index(0), f"have the same time stamp; {advice}")
     if step:
         return _on_grid(series, times, step)
     gaps = list(filter(math.isfinite, gaps))
@@ -207,9 +233,10 @@ def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesS
 
 
 def _clash(series: SeriesSet, row: int, cause: str) -> InputError:
-    hint = ", or name the column that tells series apart with id= (--id)" * (len(series) == 1)
+    if len(series) == 1:
+        cause += ", or name the column that tells series apart with id= (--id)"
     here, there = series.steps.place(row + 1), series.steps.place(row).rpartition(", ")[2]
-    return InputError(f"{here}: this step and one at {there} {cause}{hint}")
+    return InputError(f"{here}: this step and one at {there} {cause}")
 
 
 def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:

@@ -148,7 +148,7 @@ def _read_series(
     date_order: str | None,
 ) -> tuple[SeriesSet, list[Any] | None]:
     # These are imported here so that reading a table does not wait for them.
-    from .longform import gather_series
+    from .longform import TIME_JOINT, gather_series
     from .times import parse_step
     from .tsfile import read_ts
 
@@ -164,6 +164,8 @@ def _read_series(
         return gather_series(table, id, time, target, step, date_order)
     else:
         roles = [schema.time if time is None else time, schema.target if target is None else target]
+        if schema.time and TIME_JOINT in schema.time:
+            roles += schema.time.split(TIME_JOINT)
         table = read_csv(source, options, schema, roles, schema.id if id is None else id)
         id, time, target = _roles_in_file(table, schema, id, time, target)
         series, labels = gather_series(table, id, time, target, step, date_order)

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 from ..core.text import counted
 from .layout import Layout
@@ -45,13 +45,26 @@ def _ends_in_totals(columns: Sequence[Sequence[str]]) -> bool:
 
 def _all_batches(source: Source, layout: Layout) -> Iterator[Batch]:
     blocks = source.blocks()
+    middle = (len(layout.names) - 1) // 2  # away from byte-order marks and line ends
     for line, text in blocks:
         if line < layout.first_line:
             text = "".join(text.split("\n", layout.first_line - line)[layout.first_line - line :])
             line = layout.first_line
         batch = _split_plain(line, text, layout) or _split_any(source, line, text, blocks, layout)
+        if batch[0] and layout.named and layout.names[middle] in batch[1][middle]:
+            batch = _without_headers(batch, layout)
         if batch[0]:
             yield batch
+
+
+def _without_headers(batch: Batch, layout: Layout) -> Batch:
+    """Files that were joined end to end repeat their header."""
+    lines, columns = batch
+    is_data = [[cell.strip("\ufeff \r") for cell in row] != layout.names for row in zip(*columns)]
+    if len(columns) == 1 or all(is_data):
+        return batch
+    layout.notes.append("skipped the rows that repeat the header")
+    return list(compress(lines, is_data)), [list(compress(cells, is_data)) for cells in columns]
 
 
 def _split_plain(line: int, text: str, layout: Layout) -> Batch | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import count, groupby
 from operator import eq
 
@@ -23,6 +24,7 @@ _TIME_NAME = re.compile(
     r"(?i)(?:t|ts|time|step|frame|tick|cycle|date|day|time[ _]?(?:stamp|step|point)|date[ _]?time)"
     r"(?:[ _][(\[]?(?:s|ms|us|ns|sec|min|h|utc|idx|index)[)\]]?)?"
 )
+_CALENDAR_NAME = re.compile(r"(?i)epoch|unix|time|date|millis|clock|^ts?$")
 _DATE = re.compile(
     r"(?i)(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d"
     r"|\d\d?[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
@@ -137,6 +139,25 @@ def time_columns(table: Table) -> list[Column]:
         if _is_dates(column)
         or (_TIME_NAME.fullmatch(column.name) and re.search(r"\d", str(column.take([0]).cells())))
     ]
+
+
+def date_and_clock(table: Table) -> tuple[Column, Column] | None:
+    """The column of bare dates and that of bare clock times, if there is one of each."""
+    times = [
+        (column, str(column.field.categories[0])) for column in filter(_is_dates, table.columns)
+    ]
+    dates = [column for column, first in times if ":" not in first]
+    clocks = [column for column, first in times if re.match(r"\d+:", first)]
+    return (dates[0], clocks[0]) if len(dates) == len(clocks) == 1 else None
+
+
+def is_calendar(column: Column, starts: Sequence[int]) -> bool:
+    """Whether a channel says when each series was recorded, which would give its label away."""
+    if not _CALENDAR_NAME.search(column.name) or not isinstance(column, NumericColumn):
+        return False
+    series = [column.values[start:stop].tolist() for start, stop in zip(starts, starts[1:])]
+    rising = all(values == sorted(values) and values[0] < values[-1] for values in series)
+    return rising and len({values[0] for values in series}) > max(2, len(series) / 2)
 
 
 def check_cases(table: Table, target: str | int | None) -> None:

@@ -25,6 +25,11 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
 
 
+def is_long_frame(data: Any) -> bool:
+    """Whether this is a pandas frame indexed by (series, time)."""
+    return is_frame(data) and getattr(getattr(data, "index", None), "nlevels", 1) == 2
+
+
 def is_record(data: Any) -> bool:
     """Whether this is a dict or a pandas row: one case, with names."""
     return isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 1)
@@ -121,7 +126,7 @@ def _first(values: Any) -> Any:
 def split_series(data: Any) -> tuple[list[Parts], list[Any] | None]:
     """The channels of each series, and the series' ids if the data has any."""
     data, ids = cases_of(data), None
-    if is_frame(data) and getattr(getattr(data, "index", None), "nlevels", 1) == 2:
+    if is_long_frame(data):
         groups = list(data.groupby(level=0, sort=False))
         ids, data = [key for key, _ in groups], [steps.sort_index() for _, steps in groups]
     elif isinstance(data, Mapping) and not holds_series(data):

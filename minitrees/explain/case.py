@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..core.text import aligned, counted, printable, rounded
+from ..core.text import aligned, counted, is_float32_edge, printable, rounded
 from ..data.series import Data
 from ..tree.committee import Committee
 from ..tree.member import Member
@@ -186,9 +186,18 @@ def _steps(member: Member, outcome: int, case: Data) -> list[Step]:
         else:
             value = test.formula.evidence(case)
             reason = value.text
+        if isinstance(test, Interval):
+            test = _without_float32_noise(test, row)
         node = nodes[position] + 1 if nodes else None
         steps.append(Step(test, value, reason, node, node and member.summaries[node - 1].size))
     return steps
+
+
+def _without_float32_noise(test: Interval, row: dict[str, Any]) -> Interval:
+    """0.5 for an imported 0.5000000298023224, if the row passes that too."""
+    low, high = (float(f"{x:.7g}") if is_float32_edge(x) else x for x in (test.low, test.high))
+    short = test._replace(low=low, high=high)
+    return short if low < high and short.holds(row) else test
 
 
 def _hear_members(result: Explanation, committee: Committee, outcomes: list[int]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from itertools import accumulate, filterfalse
 from typing import Any, NamedTuple
 
-from ..core.text import printable, short_between
+from ..core.text import is_float32_edge, printable, short_between
 from ..data.columns import NumericColumn
 from ..data.series import Data, SeriesSet
 from ..tree.predicates import Among, Interval
@@ -105,8 +105,8 @@ def _round(number: float, decimals: int) -> float:
     if abs(number) > 1e308:  # rounding up could overflow
         return number
     # from_sklearn stores 755 as 755.0000305, the last number that is 755 as a float32.
-    single, following = array("f", [number, math.nextafter(number, math.inf)])
-    if single != following and single == float(f"{single:.7g}"):
+    (single,) = array("f", [number])
+    if is_float32_edge(number) and single == float(f"{single:.7g}"):
         number = single
     return round(number, decimals)
 

@@ -16,6 +16,7 @@ from ..core.seeds import stream
 from ..core.text import counted
 from ..data.convert import conform
 from ..data.series import Data
+from ..explain.importances import Importances
 from ..tree.committee import Committee
 from ..tree.grow import Learner
 from ..tree.target import Target
@@ -51,7 +52,9 @@ class BaggingClassifier(Ensemble, Classifier):
         self._keep(locals())
 
     def predict_one(self, case: Any) -> Any:
-        return (Model if self._whole_models() else TreeModel).predict_one(self, case)
+        if not self._whole_models():
+            return super().predict_one(case)
+        return Model.predict_one(self, case)
 
     def explain(self, case: Any) -> Any:
         if not self._whole_models():
@@ -61,6 +64,14 @@ class BaggingClassifier(Ensemble, Classifier):
         data = self._conform_one(case)
         votes = [model._predict(conform(data, model.schema_))[0] for model in self.estimators_]
         return explain_votes(self._classes or [], self._scores(data)[0], votes)
+
+    def importances(self, kind: str = "gain") -> Importances:
+        if not self._whole_models() or kind != "gain":
+            return super().importances(kind)
+        each = [model.importances() for model in self.estimators_]
+        return Importances(
+            {name: math.fsum(one[name] for one in each) / len(each) for name in each[0]}
+        )
 
     def _read(self, X: Any) -> Data:
         return read_for(self.estimator, X, self.categorical)
@@ -95,7 +106,9 @@ class BaggingClassifier(Ensemble, Classifier):
         return [[amount / math.fsum(vote.values()) for amount in vote.values()] for vote in votes]
 
     def _predict(self, data: Data) -> list[Any]:
-        return (Model if self._whole_models() else TreeModel)._predict(self, data)
+        if not self._whole_models():
+            return super()._predict(data)
+        return Model._predict(self, data)
 
     def _describe(self) -> str:
         if not self._whole_models():

@@ -8,7 +8,15 @@ from typing import Any, TypeVar
 
 from ..core.checks import whole
 from ..core.errors import InputError, NotFittedError
-from ..data.convert import as_labels, as_table, case_reader, conform, match_labels, wants_arrays
+from ..data.convert import (
+    as_labels,
+    as_table,
+    case_reader,
+    conform,
+    match_labels,
+    paired,
+    wants_arrays,
+)
 from ..data.schema import Schema
 from ..data.series import Data, SeriesSet
 from ..explain.importances import Importances
@@ -33,7 +41,7 @@ class Model:
         data = self._read(X)
         if not len(data) or not data.schema.fields:
             raise InputError(f"there are no {'features' if len(data) else 'cases'} to learn from")
-        target = self._target(y, sample_weight, len(data))
+        target = self._target(paired(X, y), paired(X, sample_weight), len(data))
         # A fit that fails or is interrupted leaves the earlier model whole.
         fitted = type(self)(**self.get_params(deep=False))
         fitted._adopt(data.schema, target.classes)
@@ -199,12 +207,15 @@ class Classifier(Model):
     def predict_proba(self, X: Any) -> Any:
         """For each case, the probability of each class, in the order of `classes_`."""
         scores = self._scores(self._conform(X))
-        return sys.modules["numpy"].array(scores) if _has_arrays(X) else scores
+        if not wants_arrays(X) or "numpy" not in sys.modules:
+            return scores
+        return sys.modules["numpy"].array(scores).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of cases predicted correctly."""
         predicted = self._predict(self._conform(X))
-        return accuracy(match_labels(as_labels(y), self._classes or []), predicted, sample_weight)
+        truth = match_labels(as_labels(paired(X, y)), self._classes or [])
+        return accuracy(truth, predicted, paired(X, sample_weight))
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
         return class_target(y, sample_weight, self.class_weight, size)
@@ -215,7 +226,7 @@ class Regressor(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared: 1 is perfect, and 0 is no better than the mean."""
-        return r_squared(y, self._predict(self._conform(X)), sample_weight)
+        return r_squared(paired(X, y), self._predict(self._conform(X)), paired(X, sample_weight))
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
         return number_target(y, sample_weight, size)
@@ -234,7 +245,3 @@ def as_array(values: list[Any]) -> Any:
         return values
     mixed = len(set(map(type, values))) > 1
     return sys.modules["numpy"].array(values, dtype=object if mixed else None)
-
-
-def _has_arrays(X: Any) -> bool:
-    return wants_arrays(X) and "numpy" in sys.modules

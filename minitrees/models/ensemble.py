@@ -54,7 +54,7 @@ class Ensemble(TreeModel):
         votes = dict.fromkeys(rows, 0)
         for number, member in enumerate(committee.members):
             unseen = sorted(totals.keys() - resample(rows, stream(self._seed(), number)))
-            (route,) = Committee(self.schema_, self._classes, [member]).routes(data.take(unseen))
+            (route,) = committee.alone(number).routes(data.take(unseen))
             for row, outcome in zip(unseen, route):
                 votes[row] += 1
                 for index, amount in committee.ballot(member.summaries[outcome]):

@@ -54,12 +54,14 @@ class ID3Classifier(TreeModel, Classifier):
 
     def _learner(self, data: Data, target: Target) -> Learner:
         assert isinstance(data, Table) and target.classes
+        # Inside a rule set, the default is no class unless the data has it.
+        has_default = self.default in target.classes
         settings = Settings(
             criterion=one_of("criterion", self.criterion, ["entropy", "gain_ratio"]),
             multiway=True,
             max_depth=depth_limit(self.max_depth),
             min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
-            default=None if self.default is None else target.classes.index(self.default),
+            default=target.classes.index(self.default) if has_default else None,
         )
         grower = TableLearner(data, target, settings)
         return Pruned(grower, prune_by_errors) if flag("prune", self.prune) else grower

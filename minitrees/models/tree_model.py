@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.checks import whole
+from ..core.checks import one_of, whole
 from ..core.errors import InputError
 from ..core.seeds import stream
 from ..data.series import Data
-from ..explain.importances import Importances, importances
+from ..explain.importances import Importances, credits, importances
 from ..tree.committee import Committee
 from ..tree.grow import Learner
 from ..tree.rules import Rules
@@ -39,13 +39,18 @@ class TreeModel(Model):
 
         return explain(self._committee(), self._conform_one(case))
 
-    def node_members(self, X: Any) -> dict[int, list[int]]:
-        """The positions in X of the cases that reach each node or rule, by its printed number."""
-        member, *others = self._committee().members
-        if others:
-            raise InputError("node_members needs one tree or rule set, not an ensemble")
+    def node_members(self, X: Any, tree: int | None = None) -> dict[int, list[int]]:
+        """The positions in X of the cases that reach each node or rule, by its printed number.
+
+        `tree` picks a member of an ensemble, counting from 1.
+        """
+        committee = self._committee()
+        if tree is None and len(committee.members) > 1:
+            raise InputError("node_members needs one tree or rule set; pick one with tree=1")
+        number = 0 if tree is None else whole("tree", tree, 1, len(committee.members)) - 1
+        member = committee.members[number]
         reached: dict[int, list[int]] = {n + 1: [] for n in range(len(member.summaries))}
-        for case, outcome in enumerate(self.committee_.routes(self._conform(X))[0]):
+        for case, outcome in enumerate(committee.alone(number).routes(self._conform(X))[0]):
             for node in member.lineage(outcome) if isinstance(member, Tree) else [outcome]:
                 reached[node + 1].append(case)
         return reached
@@ -53,6 +58,15 @@ class TreeModel(Model):
     def importances(self, kind: str = "gain") -> Importances:
         """Each feature's share of the impurity removed ("gain") or of the rows split ("rows")."""
         return importances(self._committee(), kind)
+
+    def time_importances(self, steps: int, channel: str | None = None) -> list[float]:
+        """For series, the share of the gain earned at each step, by one channel or by all."""
+        from ..tree.formulas.predicate import importance_by_step
+
+        if not self._schema().series:
+            raise InputError("time_importances is for models of series; see importances()")
+        one_of("channel", channel, [None, *(field.name for field in self.schema_.fields)])
+        return importance_by_step(credits(self._committee()), whole("steps", steps, 1), channel)
 
     @property
     def selected_features_(self) -> list[str]:
@@ -94,10 +108,8 @@ class TreeModel(Model):
     def _state(self) -> dict[str, Any]:
         from ..tree.storage import committee_state
 
-        return {
-            **committee_state(self.committee_),
-            **({"imported": True} if self.imported_ else {}),
-        }
+        state = committee_state(self.committee_)
+        return {**state, "imported": True} if self.imported_ else state
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
         from ..tree.storage import load_committee

@@ -13,10 +13,10 @@ from ..core.events import muted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from ..core.text import aligned
-from ..data.convert import as_data
+from ..data.convert import as_data, paired
 from ..data.series import Data, SeriesSet
 from ..explain.importances import Importances
-from .base import Classifier, Model, clone
+from .base import Classifier, Model, Regressor, clone
 from .metrics import accuracy, r_squared
 from .targets import case_weights, sized
 
@@ -110,7 +110,7 @@ def train_test_split(
     """
     share = real("test_size", test_size, 0, 1, "()")
     data = as_data(X)
-    labels = sized("y", y, len(data))
+    labels = sized("y", paired(X, y), len(data))
     if stratify is None:
         stratify = _are_classes(labels)
     test: list[int] = []
@@ -123,15 +123,15 @@ def train_test_split(
 
 
 def permutation_importances(
-    model: Model, X: Any, y: Any, repeats: int = 5, random_state: int = 0
+    model: Classifier | Regressor, X: Any, y: Any, *, repeats: int = 5, random_state: int = 0
 ) -> Importances:
     """How far the score falls when one column or channel is shuffled among the cases.
 
     Give it cases that the model has not seen.
     """
-    assert isinstance(model, Model)
-    data, score = model._conform(X), model.score  # type: ignore[attr-defined]
-    used = set(getattr(model, "selected_features_", data.names))
+    data, y, score = model._conform(X), paired(X, y), model.score
+    committee = getattr(model, "committee_", None)
+    used = committee.features if committee else set(data.names)
     intact, falls = score(data, y), Importances(dict.fromkeys(data.names, 0.0))
     for position, name in enumerate(data.names):
         for repeat in range(whole("repeats", repeats, 1) if name in used else 0):
@@ -165,8 +165,9 @@ class _Trial(NamedTuple):
     @classmethod
     def of(cls, model: Model, X: Any, y: Any, sample_weight: Any) -> _Trial:
         data = model._read(X)
-        weights = case_weights(sample_weight, len(data))
-        return cls(data, sized("y", y, len(data)), weights, isinstance(model, Classifier))
+        weights = case_weights(paired(X, sample_weight), len(data))
+        labels = sized("y", paired(X, y), len(data))
+        return cls(data, labels, weights, isinstance(model, Classifier))
 
     def folds(self, folds: int | Sequence[Fold], seed: int) -> list[Fold]:
         if hasattr(folds, "__iter__"):

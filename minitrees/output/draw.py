@@ -17,7 +17,7 @@ from ..models.targets import sized
 from ..models.tree_model import TreeModel
 from ..render import svg
 from ..render.diagram import diagram_of
-from ..render.text import alone, describe, rules_text
+from ..render.text import describe, rules_text
 from ..render.tree_sources import tree_dot, tree_mermaid
 from ..render.tree_svg import tree_svg
 from ..tree.committee import Committee
@@ -95,7 +95,7 @@ def _draw_trees(
     if data is not None and not (committee.schema.series and format == "svg"):
         raise InputError("data is drawn only in the SVG picture of a model of series")
     if format in ("text", "rules"):
-        chosen = committee if tree is None else alone(committee, number)
+        chosen = committee if tree is None else committee.alone(number)
         depth = math.inf if max_depth is None else max_depth
         return describe(chosen, depth) if format == "text" else rules_text(chosen)
     diagram = diagram_of(committee, number, max_depth)

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.events import muted
 from ..core.files import Path, write_atomically
 from ..core.text import counted
-from ..data.convert import match_labels
+from ..data.convert import match_labels, paired
 from ..data.series import Data, SeriesSet
 from ..explain.importances import importances
 from ..models.base import Model
@@ -92,7 +92,7 @@ def _cases(model: Model, what: str, pair: Any) -> tuple[Data, list[Any]]:
     data = model._conform(pair[0])
     if not len(data):
         raise InputError(f"{what} has no cases")
-    return data, _targets(model, f"the y of {what}", pair[1], len(data))
+    return data, _targets(model, f"the y of {what}", paired(*pair), len(data))
 
 
 def _targets(model: Model, what: str, values: Any, size: int) -> list[Any]:

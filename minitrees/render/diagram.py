@@ -12,7 +12,7 @@ from ..tree.predicates import conjunction
 from ..tree.target import Summary
 from ..tree.tree import Tree
 from . import svg
-from .text import agreement, alone, branches, cases, leaf_counts, member_name, prediction
+from .text import agreement, branches, cases, leaf_counts, member_name, prediction
 
 # A tree is drawn whole up to these sizes. A larger one shows its busiest nodes near the root.
 _WHOLE_LEAVES, _WHOLE_DEPTH = 24, 10
@@ -43,7 +43,7 @@ class Diagram(NamedTuple):
 
 def diagram_of(committee: Committee, number: int = 0, max_depth: int | None = None) -> Diagram:
     """One member's diagram. `max_depth` counts levels of a tree, or rules of a list."""
-    member, model = committee.members[number], alone(committee, number)
+    member, model = committee.members[number], committee.alone(number)
     if isinstance(member, Tree):
         boxes, notes = _tree_boxes(model, member, max_depth)
     else:

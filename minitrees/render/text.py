@@ -32,7 +32,7 @@ def rules_text(committee: Committee) -> str:
     for number in range(len(committee.members)):
         if len(committee.members) > 1:
             lines += [""] * bool(number) + [member_name(committee, number)]
-        rules = alone(committee, number).rules()
+        rules = committee.alone(number).rules()
         margin = " " * len(f"{len(rules)}. ")
         for rule, line in zip(rules, str(rules).split("\n")):
             lines.append(line)
@@ -82,11 +82,6 @@ def leaf_counts(tree: Tree) -> list[int]:
     for node in range(len(tree) - 1, 0, -1):
         counts[tree.parents[node]] += counts[node]
     return counts
-
-
-def alone(committee: Committee, number: int) -> Committee:
-    """One member of an ensemble as a model of its own."""
-    return Committee(committee.schema, committee.classes, [committee.members[number]])
 
 
 def member_name(committee: Committee, number: int) -> str:

@@ -53,6 +53,12 @@ class Committee:
         # The router's steps are nested too deeply to pickle, and are quickly rebuilt.
         return Committee, (self.schema, self.classes, self.members, self.voting, self.blend)
 
+    def alone(self, number: int) -> Committee:
+        """One member as a model of its own."""
+        if len(self.members) == 1:
+            return self
+        return Committee(self.schema, self.classes, [self.members[number]])
+
     def decide(self, scores: Sequence[float]) -> Any:
         """The class or number that these scores, or a summary's value, stand for."""
         return scores[0] if self.classes is None else self.classes[scores.index(max(scores))]

@@ -57,3 +57,30 @@ def test_rows_with_no_target_are_counted_or_left_out():
 @pytest.mark.parametrize("y", [list(range(100)), [n / 7 for n in range(12)], list("ab" * 10)])
 def test_a_split_holds_out_a_quarter_of_numbers_and_of_classes(y):
     assert len(mt.train_test_split([[0]] * len(y), y)[3]) == len(y) // 4
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_files_joined_end_to_end(end):
+    part = "\ufeffa,b,c\n1,2,x\n3,4,y\n".replace("\n", end)
+    assert cells(read(part * 2)) == {"a": [1, 3] * 2, "b": [2, 4] * 2, "c": ["x", "y"] * 2}
+
+
+MIDNIGHT = """run,Date,Time,x,result
+a,2024-03-02,00:00:00,3,ok
+a,2024-03-01,23:59:50,1,ok
+a,2024-03-01,23:59:55,2,ok
+b,2024-03-05,10:00:00,7,fail
+"""
+
+
+@pytest.mark.parametrize("time", [None, "Date", "time"])
+def test_a_date_and_a_clock_time_are_one_time(time):
+    X, y = mt.read_series(file(MIDNIGHT), id="run", time=time)
+    assert (X.row(0), y) == ({"x": [1, 2, 3]}, ["ok", "fail"])
+    assert mt.read_series(file(MIDNIGHT), schema=X.schema)[0].row(0) == X.row(0)
+
+
+def test_a_second_clock_is_ignored_but_elapsed_time_is_not():
+    rows = [f"{r},{t},{100 * r + t},{2 * t},{r % 2}\n" for r in range(4) for t in range(3)]
+    X, _ = mt.read_series(file("run,step,epoch,run_time,y\n" + "".join(rows)), id="run")
+    assert X.names == ["run_time"] and "'epoch' is ignored" in X.notes[-1]

@@ -157,3 +157,18 @@ def test_bundled_tables_agree_with_scikit_learn(name):
     assert y == list(
         theirs.target_names[theirs.target] if "target_names" in theirs else theirs.target
     )
+
+
+def test_labels_are_paired_with_a_long_frame_by_id():
+    pd = pytest.importorskip("pandas")
+    rows = [(run, step, float(run < 3), run < 3) for run in range(5, -1, -1) for step in range(3)]
+    log = pd.DataFrame(rows, columns=["run", "step", "x", "hot"])
+    X, y = log.set_index(["run", "step"])[["x"]], log.groupby("run").hot.first()
+    model = mt.GrammarTreeClassifier().fit(X, y)
+    assert model.predict_one({"x": [1, 1, 1]}) is True and model.score(X, y) == 1
+
+
+def test_the_probabilities_of_no_rows_keep_their_columns():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"x": [1, 2, 3]})
+    assert mt.TreeClassifier().fit(frame, list("abc")).predict_proba(frame[:0]).shape == (0, 3)

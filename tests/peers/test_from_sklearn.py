@@ -114,3 +114,11 @@ def test_refusals():
             mt.from_sklearn(model, **options)
     with pytest.raises(mt.MinitreesError, match="from_sklearn"):
         mt.PredicateGraph(fitted, X)
+
+
+def test_explanations_leave_out_float32_noise():
+    from sklearn.tree import DecisionTreeClassifier
+
+    model = mt.from_sklearn(DecisionTreeClassifier().fit([[0], [1]], ["a", "b"]))
+    assert str(model.explain([0]).steps[0].test) == "x0 <= 0.5"
+    assert str(model.explain([0.50000001]).steps[0].test) == "x0 <= 0.5000000298023224"
