@@ -17,7 +17,6 @@ from ..temporal.grammars import Grammar, as_grammar
 from ..tree.formulas.cuts import SplitLoss, gini_loss
 from ..tree.formulas.finder import Settings
 from ..tree.formulas.learner import FormulaLearner
-from ..tree.formulas.predicate import importance_by_step
 from ..tree.grow import Learner
 from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target
@@ -47,14 +46,6 @@ class _GrammarTrees(TreeModel, Classifier):
     min_samples_split: int
     min_samples_leaf: int
     cache_mb: float
-
-    def time_importances(self, steps: int, channel: str | None = None) -> list[float]:
-        """The share of the gain earned at each of so many steps, by one channel or by all."""
-        from ..explain.importances import credits
-
-        if channel is not None:
-            one_of("channel", channel, [field.name for field in self._schema().fields])
-        return importance_by_step(credits(self._committee()), whole("steps", steps, 1), channel)
 
     def _read(self, X: Any) -> Data:
         return as_series(X, self.categorical)

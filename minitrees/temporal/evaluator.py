@@ -18,7 +18,16 @@ from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, show
 from ..grammar.plugins import Operator
 from .comparisons import compare_columns, level, select
-from .language import CHANGES, COMPARE, CONNECTIVES, MAX_SLIDING_WIDTH, SUMMARIES, TALLIES, lag
+from .language import (
+    CHANGES,
+    COMPARE,
+    CONNECTIVES,
+    MAX_SLIDING_WIDTH,
+    ORDERINGS,
+    SUMMARIES,
+    TALLIES,
+    lag,
+)
 from .memo import Memo
 from .timeline import Timeline
 
@@ -72,7 +81,8 @@ class Evaluator:
         name = head(condition)
         if name in CONNECTIVES:  # quicker to work out again than to keep
             return _connect(name, self.timeline.all, *map(self.truth, condition[1:]))
-        return self.memo.keep(condition, self._truth(name, condition), self.timeline.size // 7)
+        truth, cheap = self._truth(name, condition), name in ORDERINGS
+        return self.memo.keep(condition, truth, self.timeline.size // 7, cheap)
 
     def values(self, signal: Expression) -> array[float]:
         """A signal's value at every step."""
@@ -171,7 +181,7 @@ class Evaluator:
                 order = *planes.compare(right), planes.present
             else:
                 order = compare_columns(planes, self.planes(right))
-            self.memo.keep(key, order, sum(map(int.bit_length, order)) // 7)
+            self.memo.keep(key, order, sum(map(int.bit_length, order[:2])) // 7)
         return select(name, *order)
 
     def _is_category(self, operand: Expression) -> bool:

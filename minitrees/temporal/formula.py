@@ -7,7 +7,9 @@ from typing import Any
 
 from ..core.bits import to_flags
 from ..core.errors import InputError
+from ..core.events import emit, wanted
 from ..data.convert import as_series
+from ..data.schema import listed, shown
 from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, parts, rewrite, show
 from ..grammar.kinds import Checker
@@ -66,6 +68,7 @@ class Formula:
         if isinstance(X, (list, tuple)) and not X:
             return []
         series = as_series(X)
+        self._point_out_traps(self._evaluator(series))
         return list(map(bool, to_flags(self.members(series), len(series))))
 
     def members(self, series: SeriesSet) -> int:
@@ -110,6 +113,26 @@ class Formula:
     def plugin_operators(self) -> list[str]:
         names = dict.fromkeys(map(head, parts(self.expression)))
         return [name for name in names if name not in ("", "text", *OPERATORS)]
+
+    def _point_out_traps(self, evaluator: Evaluator) -> None:
+        """A misspelt category, or a gap, silently makes a comparison false."""
+        for part in dict.fromkeys(parts(self.expression)):
+            if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
+                field, text = evaluator.column(part[1]).field, part[2][1]
+                known = list(map(str, field.categories))
+                if field.kind == "categorical" and text not in known:
+                    message = f"{shown(field.name)} is never {shown(text)}, only {listed(known)}"
+                    if text.casefold() in map(str.casefold, known):
+                        raise InputError(f"{message}; letter case matters")
+                    emit("note", message)
+            elif head(part) in ("G", "U", "stays") and wanted("note"):
+                channels = self.with_expression(part).channels()
+                if gappy := [name for name in channels if None in evaluator.column(name).cells()]:
+                    emit(
+                        "note",
+                        f"a comparison is false at the gaps in {listed(gappy)}, so they can break "
+                        f"{part[0]}; `not F(x >= 5)` overlooks gaps, where `G(x < 5)` does not",
+                    )
 
     def _evaluator(self, series: SeriesSet) -> Evaluator:
         """The one that the series keep, so that formulas share what they have in common."""

@@ -14,12 +14,13 @@ class Memo(dict[Any, Any]):
     """Read it as a dict. When it is full, the oldest entries go; at size 0 it keeps nothing."""
 
     def __init__(self, megabytes: float) -> None:
-        self.free = megabytes * 1e6
+        self.capacity = self.free = megabytes * 1e6
         self.paused = False  # for results that will never be asked for again
         self._sizes: deque[tuple[Any, int]] = deque()
 
-    def keep(self, key: Any, value: T, size: int) -> T:
-        if not self.paused:
+    def keep(self, key: Any, value: T, size: int, cheap: bool = False) -> T:
+        """What is `cheap` to work out again is kept only while half of the room is free."""
+        if not (self.paused or (cheap and 2 * self.free < self.capacity)):
             self[key] = value
             self._sizes.append((key, size + _OVERHEAD))
             self.free -= size + _OVERHEAD

@@ -140,6 +140,7 @@ def test_precedence_and_quoting(text, printed):
         ("mode > 1", "holds categories"),
         ("F(mode)", "holds categories"),
         ("door == 'true'", "without quotes"),
+        ("G(mode == 'Run' -> door)", "letter case matters"),
         ("a == 'x'", "is numeric"),
         ("F[0,1e10](door)", "1,000,000,000"),
         ("not " * 51 + "door", "limit of 50 levels"),
@@ -161,3 +162,11 @@ def test_wide_windows_are_cheap_or_refused():
     assert mt.Formula("F(stays(x < 1, 1000000000))").holds(series) == [False]
     with pytest.raises(mt.MinitreesError, match="limit of 10,000 steps"):
         mt.Formula("F(mean(x) > 0)").holds(series)
+
+
+def test_gaps_and_absent_categories_get_a_note():
+    notes = []
+    with mt.listen(lambda event: notes.append(event.text), "note"):
+        for text in "G(a < 9)", "not F(b >= 9)", "G(b < 9)", "F(mode == 'alarm')":
+            mt.Formula(text).holds([LOG])
+    assert len(notes) == 2 and "gaps in 'b'" in notes[0] and "only 'idle', 'run'" in notes[1]
