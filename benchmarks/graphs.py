@@ -14,7 +14,7 @@ from functools import partial
 
 import minitrees as mt
 from minitrees import graph as algorithms
-from minitrees.render.graph_svg import graph_svg
+from minitrees.render.graphs.picture import graph_svg
 
 from .harness import Row, peer, process, seconds
 

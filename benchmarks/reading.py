@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 
 import minitrees as mt
-from minitrees.data.convert import as_table, case_reader
+from minitrees.data.convert import as_table
+from minitrees.data.one_case import case_reader
 
 from .harness import Row, peer, process, seconds
 

@@ -9,7 +9,7 @@ from .data.reading import read_series as read_series
 from .data.reading import read_table as read_table
 from .data.series import SeriesSet as SeriesSet
 from .data.table import Table as Table
-from .explain.predicate_graph import PredicateGraph as PredicateGraph
+from .explain.dpg.predicate_graph import PredicateGraph as PredicateGraph
 from .grammar.plugins import Condition as Condition
 from .grammar.plugins import Plugin as Plugin
 from .grammar.plugins import Signal as Signal
@@ -22,8 +22,8 @@ from .models.base import clone as clone
 from .models.forests import ForestClassifier as ForestClassifier
 from .models.forests import ForestRegressor as ForestRegressor
 from .models.from_sklearn import from_sklearn as from_sklearn
-from .models.gaussian import GPClassifier as GPClassifier
-from .models.gaussian import GPRegressor as GPRegressor
+from .models.gaussian.classifier import GPClassifier as GPClassifier
+from .models.gaussian.regressor import GPRegressor as GPRegressor
 from .models.grammar_trees import GrammarForestClassifier as GrammarForestClassifier
 from .models.grammar_trees import GrammarTreeClassifier as GrammarTreeClassifier
 from .models.id3 import ID3Classifier as ID3Classifier
@@ -32,18 +32,18 @@ from .models.metrics import classification_report as classification_report
 from .models.metrics import confusion_matrix as confusion_matrix
 from .models.metrics import r_squared as r_squared
 from .models.metrics import rms_error as rms_error
+from .models.permutation import permutation_importances as permutation_importances
 from .models.ruleset import RulesetClassifier as RulesetClassifier
 from .models.trees import TreeClassifier as TreeClassifier
 from .models.trees import TreeRegressor as TreeRegressor
 from .models.validation import cross_validate as cross_validate
-from .models.validation import permutation_importances as permutation_importances
 from .models.validation import train_test_split as train_test_split
 from .models.validation import validation_curve as validation_curve
 from .output.draw import draw as draw
 from .output.export import export as export
 from .output.model_file import load as load
 from .output.model_file import save as save
-from .output.report import report as report
+from .output.report.page import report as report
 from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
 

@@ -97,8 +97,8 @@ def run(options: Namespace) -> None:
     }
     files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
     if picture:
-        from ..render.graph_sources import graph_dot
-        from ..render.graph_svg import graph_svg
+        from ..render.graphs.picture import graph_svg
+        from ..render.graphs.sources import graph_dot
 
         stem = os.path.join(options.plot_dir or options.output_dir, name)
         files[f"{stem}.svg"] = graph_svg(graph, **picture)
@@ -128,7 +128,7 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
     asked = [options.plot_dir, options.color_by, options.communities, options.mark_classes]
     if not options.plot and not any(asked) and options.max_nodes is None:
         return None
-    from ..render.graph_view import COLORINGS, MOST_NODES
+    from ..render.graphs.view import COLORINGS, MOST_NODES
 
     words = (options.color_by or "community").casefold().replace("_", " ").replace("-", " ").split()
     color = "_".join(word for word in words if word not in ("centrality", "nodes"))
@@ -162,7 +162,7 @@ def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
 
 def _stats(model: Any, X: Any, y: Any, which: str) -> str:
     from .. import accuracy, classification_report, confusion_matrix, r_squared, rms_error
-    from ..data.convert import match_labels
+    from ..data.labels import match_labels
 
     if not y:
         return f"Model: {model!r}\nNo scores: there are no labelled cases to test on.\n"

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from contextlib import nullcontext
 from typing import Any
 
@@ -20,13 +19,11 @@ from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
 from ..core.files import write_atomically
-from ..core.text import counted, printable, rounded
 from .choosing import KINDS, decide_task, make_model
+from .describing import describe_data, describe_target
 from .export import language_of
 from .inputs import add_data_options, add_plugin_option, check_outputs, read
 from .terminal import note, say
-
-_LINE, _MOST_LINES = 86, 4
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -74,7 +71,7 @@ def run(options: Namespace) -> None:
     model = make_model(options, task, X.schema.series)
     _check_formats(options, X.schema.series)
     test = None if options.test is None else _read_test(options, X.schema)
-    say(f"Data: {_describe_data(X, cases(X))}\n{_describe_target(X, y, task, reason)}")
+    say(f"Data: {describe_data(X, cases(X))}\n{describe_target(X, y, task, reason)}")
     say(f"Model: {model!r}")
     if options.trace:
         say(f"\nSteps of the fit on all {cases(X)}:")
@@ -142,43 +139,6 @@ def _read_test(options: Namespace, schema: Any) -> tuple[Any, list[Any]]:
     if y is None:
         raise InputError(f"{options.test} has no labels to score against")
     return X, y
-
-
-def _describe_data(X: Any, size: str) -> str:
-    if X.schema.series:
-        shortest, longest = min(X.lengths), max(X.lengths)
-        size += " of " + f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
-    kinds: dict[str, list[str]] = {}
-    for field in X.schema.fields:
-        kinds.setdefault("ignored" if field.ignored else field.kind, []).append(field.name)
-    lines = [f"{size}, {counted(len(X.names), 'channel' if X.schema.series else 'feature')}"]
-    return "\n".join(lines + [_listed(f"  {kind}", names) for kind, names in kinds.items()])
-
-
-def _describe_target(X: Any, y: list[Any], task: str, reason: str) -> str:
-    name = f"Target: {printable(X.schema.target)}, " if X.schema.target else "Target: "
-    if task == "regress":
-        text = f"{name}numbers from {rounded(min(y))} to {rounded(max(y))}"
-    else:
-        counts = [f"{label} ({count:,})" for label, count in Counter(y).most_common()]
-        text = _listed(name + counted(len(counts), "class", "classes"), counts)
-    if not reason:
-        return text
-    ours, other = ("numbers", "classify") if task == "regress" else ("classes", "regress")
-    return f"{text}\n  read as {ours} because {reason}; --task {other} changes that"
-
-
-def _listed(title: str, names: list[str]) -> str:
-    """As many names as fit in a few lines."""
-    lines = [f"{title}: {printable(names[0])}"]
-    for shown, name in enumerate(map(printable, names[1:]), 1):
-        if len(lines[-1]) + len(name) < _LINE:
-            lines[-1] += f", {name}"
-        elif len(lines) < _MOST_LINES:
-            lines.append(f"    {name}")
-        else:
-            return ",\n".join(lines) + f" and {len(names) - shown:,} more"
-    return ",\n".join(lines)
 
 
 def _save(model: Any, path: str) -> None:

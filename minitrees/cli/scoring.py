@@ -10,7 +10,7 @@ from typing import Any
 from .. import clone, confusion_matrix, cross_validate, r_squared, rms_error, train_test_split
 from ..core.events import muted
 from ..core.text import counted, printable, rounded
-from ..data.convert import match_labels
+from ..data.labels import match_labels
 from .terminal import say
 
 _FEW = 30  # on fewer cases than this, a score is mostly luck

@@ -65,3 +65,14 @@ def is_float32_edge(number: float) -> bool:
     """Whether this is the last number that rounds to some float32, as imported thresholds are."""
     single, following = array("f", [number, math.nextafter(number, math.inf)])
     return single != following
+
+
+def shown(value: object) -> str:
+    """A user's name or cell for a message: quoted, on one line, and not too long."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def listed(values: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(shown, values[:most])) + more

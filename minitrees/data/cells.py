@@ -12,8 +12,9 @@ from contextlib import suppress
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.text import shown
 from .columns import CategoricalColumn, Category, Column, NumericColumn, packed
-from .schema import option, shown
+from .schema import option
 from .spelling import NUMERIC_GAPS
 
 Place = Callable[[int], str]  # says where a row came from, for messages

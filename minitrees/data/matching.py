@@ -10,9 +10,9 @@ from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.events import emit
+from ..core.text import listed, shown
 from .cells import Place, categorical_column, plain, recoded
 from .columns import CategoricalColumn, Category, Column, Field, NumericColumn, blank, packed
-from .schema import listed, shown
 from .spelling import NUMERIC_GAPS, TRUTH, is_code, number
 
 

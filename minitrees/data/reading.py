@@ -6,14 +6,15 @@ import os
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.text import listed
 from .columns import is_empty
 from .convert import conform_table
-from .csvfile import Options, gap_words, read_csv
 from .datasets import DATASETS, read_bundled
-from .schema import Names, Schema, listed, numbered_as_in_training
+from .files.csvfile import Options, gap_words, read_csv
+from .files.source import Source
+from .schema import Names, Schema, numbered_as_in_training
 from .screening import check_cases
 from .series import Data, SeriesSet
-from .source import Source
 from .table import Table
 
 
@@ -148,9 +149,9 @@ def _read_series(
     date_order: str | None,
 ) -> tuple[SeriesSet, list[Any] | None]:
     # These are imported here so that reading a table does not wait for them.
-    from .longform import TIME_JOINT, gather_series
-    from .times import parse_step
-    from .tsfile import read_ts
+    from .files.longform import TIME_JOINT, gather_series
+    from .files.times import parse_step
+    from .files.tsfile import read_ts
 
     step = parse_step(step) if step is not None else schema.step if schema else None
     if source.is_ts():

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.text import listed as listed
+from ..core.text import shown as shown
 from .columns import Field
 
 
@@ -98,17 +100,6 @@ def check_distinct(names: Sequence[str], place: str = "the data") -> None:
                 f"{place}: columns {first[name]} and {position} are both named {shown(name)}; "
                 "rename one of these duplicates"
             )
-
-
-def shown(value: object) -> str:
-    """A user's name or cell for a message: quoted, on one line, and not too long."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
-
-
-def listed(values: Sequence[object], most: int = 12) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(shown, values[:most])) + more
 
 
 def option(name: str, value: object) -> str:

@@ -8,9 +8,10 @@ from itertools import count, groupby
 from operator import eq
 
 from ..core.errors import InputError
+from ..core.text import shown
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty, store
 from .matching import conformed
-from .schema import option, shown
+from .schema import option
 from .spelling import NUMERIC_GAPS, are_codes, numbers_among
 from .table import Table
 

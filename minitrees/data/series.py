@@ -11,10 +11,10 @@ from operator import sub
 from typing import Any, Union
 
 from ..core.errors import InputError
-from ..core.text import counted
+from ..core.text import counted, listed
 from .cells import as_list, plain
 from .columns import Column, refilled, store
-from .schema import Schema, listed
+from .schema import Schema
 from .shapes import Parts, split_series
 from .table import Table, describe_columns, positions, typed_table
 

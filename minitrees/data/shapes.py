@@ -9,8 +9,9 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.text import shown
 from .cells import as_list, is_sequence
-from .schema import check_distinct, default_names, shown
+from .schema import check_distinct, default_names
 
 
 class Parts(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.events import emit
-from ..core.text import aligned, counted, printable
+from ..core.text import aligned, counted, listed, printable, shown
 from .cells import (
     Place,
     as_list,
@@ -20,7 +20,7 @@ from .cells import (
     row_place,
 )
 from .columns import Column, NumericColumn, count_gaps, packed, value_range
-from .schema import Names, Schema, listed, shown
+from .schema import Names, Schema
 from .shapes import Parts, table_parts
 
 

@@ -11,6 +11,6 @@ MODELS = {
     "BaggingClassifier": "bagging",
     "ForestClassifier": "forests",
     "ForestRegressor": "forests",
-    "GPClassifier": "gaussian",
-    "GPRegressor": "gaussian",
+    "GPClassifier": "gaussian.classifier",
+    "GPRegressor": "gaussian.regressor",
 }

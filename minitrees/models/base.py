@@ -8,15 +8,9 @@ from typing import Any, TypeVar
 
 from ..core.checks import whole
 from ..core.errors import InputError, NotFittedError
-from ..data.convert import (
-    as_labels,
-    as_table,
-    case_reader,
-    conform,
-    match_labels,
-    paired,
-    wants_arrays,
-)
+from ..data.convert import as_table, conform, wants_arrays
+from ..data.labels import as_labels, match_labels, paired
+from ..data.one_case import case_reader
 from ..data.schema import Schema
 from ..data.series import Data, SeriesSet
 from ..explain.importances import Importances

@@ -72,7 +72,7 @@ class Ensemble(TreeModel):
         return {**super()._state(), "oob_score": vars(self).get("oob_score_")}
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
-        from ..tree.saved import number
+        from ..core.saved import number
 
         super()._restore(state, plugins)
         if state["oob_score"] is not None:

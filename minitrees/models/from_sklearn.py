@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError, NotFittedError
 from ..data.columns import Field
-from ..data.convert import as_labels
+from ..data.labels import as_labels
 from ..data.schema import Schema, check_distinct, default_names
 from ..tree.committee import Committee
 from ..tree.predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Interval

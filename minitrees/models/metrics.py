@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import aligned, printable
-from ..data.convert import as_labels
+from ..data.labels import as_labels
 from .targets import case_weights, numbers, sized, sorted_labels
 
 

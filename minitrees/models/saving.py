@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from ..core.errors import InputError, UnavailableError
+from ..core.saved import damaged, number, record, typed
+from ..core.text import listed, shown
 from ..data.columns import Field, blank
-from ..data.schema import Schema, listed, shown
-from ..tree.saved import damaged, number, record, typed
+from ..data.schema import Schema
 from . import MODELS
 from .base import Classifier, Model
 

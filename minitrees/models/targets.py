@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.checks import real
 from ..core.errors import InputError
-from ..data.convert import as_labels
+from ..data.labels import as_labels
 from ..tree.target import Target
 
 LARGEST = 1e50  # squares and products of targets and weights must stay finite

@@ -80,8 +80,8 @@ class TreeModel(Model):
 
     def _repr_svg_(self) -> str | None:
         """The picture that Jupyter shows."""
-        from ..render.diagram import diagram_of
-        from ..render.tree_svg import tree_svg
+        from ..render.trees.diagram import diagram_of
+        from ..render.trees.picture import tree_svg
 
         committee = vars(self).get("committee_")
         return committee and tree_svg(diagram_of(committee, 0, None)).rstrip("\n")

@@ -10,16 +10,17 @@ from ..core.checks import one_of, whole
 from ..core.compat import require
 from ..core.errors import InputError, UnavailableError
 from ..core.files import Path, write_atomically
-from ..data.convert import conform, match_labels
+from ..data.convert import conform
+from ..data.labels import match_labels
 from ..data.series import SeriesSet
 from ..models.base import Model
 from ..models.targets import sized
 from ..models.tree_model import TreeModel
 from ..render import svg
-from ..render.diagram import diagram_of
 from ..render.text import describe, rules_text
-from ..render.tree_sources import tree_dot, tree_mermaid
-from ..render.tree_svg import tree_svg
+from ..render.trees.diagram import diagram_of
+from ..render.trees.picture import tree_svg
+from ..render.trees.sources import tree_dot, tree_mermaid
 from ..tree.committee import Committee
 
 FORMATS = ("text", "rules", "dot", "mermaid", "svg", "png", "pdf")
@@ -108,7 +109,7 @@ def _draw_trees(
 def _series_pictures(
     committee: Committee, number: int, max_depth: int | None, data: Any
 ) -> list[svg.Markup]:
-    from ..render.series_svg import Gallery, question_svg, questions_of
+    from ..render.trees.examples import Gallery, question_svg, questions_of
 
     X, y = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
     series, classes = conform(X, committee.schema), committee.classes or []
@@ -119,9 +120,9 @@ def _series_pictures(
 
 
 def _draw_graph(graph: Any, format: str, options: dict[str, Any]) -> str:
-    from ..explain.graph_metrics import PathGraph
-    from ..render.graph_sources import graph_dot, graph_mermaid, graph_text
-    from ..render.graph_svg import graph_svg
+    from ..explain.dpg.path_graph import PathGraph
+    from ..render.graphs.picture import graph_svg
+    from ..render.graphs.sources import graph_dot, graph_mermaid, graph_text
 
     if not isinstance(graph, PathGraph):
         raise InputError(not_ours(graph, "draw takes a minitrees model or predicate graph"))

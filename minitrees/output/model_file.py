@@ -11,10 +11,9 @@ from .. import __version__
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.files import Path, write_atomically
-from ..core.text import printable
-from ..data.schema import shown
+from ..core.saved import damaged
+from ..core.text import printable, shown
 from ..models.saving import model_from_state, model_state
-from ..tree.saved import damaged
 from .collector import collector_paused
 
 FORMAT = "minitrees model"

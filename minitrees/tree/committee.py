@@ -8,7 +8,7 @@ from itertools import islice, repeat
 from typing import Any
 
 from ..core import bits
-from ..data.convert import case_reader
+from ..data.one_case import case_reader
 from ..data.schema import Schema
 from ..data.series import Data, SeriesSet
 from .blend import Blend

@@ -7,10 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.saved import damaged, number, record, typed
+from ..core.text import shown
 from ..data.columns import Field
-from ..data.schema import Schema, shown
+from ..data.schema import Schema
 from .predicates import Among, Interval
-from .saved import damaged, number, record, typed
 
 _GAPS = ("fail", "pass silently", "pass")  # GAPS_FAIL, GAPS_PASS_SILENTLY, GAPS_PASS
 

@@ -11,12 +11,13 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..data.schema import Schema, shown
+from ..core.saved import LARGEST, count, damaged, number, record, typed
+from ..core.text import shown
+from ..data.schema import Schema
 from .blend import Blend
 from .committee import Committee
 from .member import Member
 from .rules import RuleList
-from .saved import LARGEST, count, damaged, number, record, typed
 from .saved_predicates import PredicateReader, is_partition, predicate_state
 from .target import Summary
 from .tree import Tree

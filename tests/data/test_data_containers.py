@@ -11,15 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.data.convert import (
-    as_data,
-    as_labels,
-    as_series,
-    as_table,
-    case_reader,
-    conform,
-    match_labels,
-)
+from minitrees.data.convert import as_data, as_series, as_table, conform
+from minitrees.data.labels import as_labels, match_labels
+from minitrees.data.one_case import case_reader
 
 COLUMNS = {"size": [1, None, 2.5], "colour": ["red", "blue", None], "ok": [True, False, True]}
 ROWS = [list(row) for row in zip(*COLUMNS.values())]

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.data import source
+from minitrees.data.files import source
 
 CLEAN = """\
 age,income,country,zip,member,status

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minitrees.render.layered import Edge, layered
+from minitrees.render.graphs.layered import Edge, layered
 
 ends = st.integers(0, 8)
 pairs = st.tuples(ends, ends).filter(lambda pair: pair[0] != pair[1])

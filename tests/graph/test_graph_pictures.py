@@ -3,9 +3,9 @@ import xml.etree.ElementTree as ET
 import pytest
 
 import minitrees as mt
-from minitrees.explain import graph_metrics
-from minitrees.render.graph_sources import graph_dot, graph_mermaid, graph_text
-from minitrees.render.graph_svg import graph_svg
+from minitrees.explain.dpg import path_graph
+from minitrees.render.graphs.picture import graph_svg
+from minitrees.render.graphs.sources import graph_dot, graph_mermaid, graph_text
 
 SVG = "{http://www.w3.org/2000/svg}"
 FORMATS = [graph_svg, graph_dot, graph_mermaid, graph_text]
@@ -44,7 +44,7 @@ def test_a_small_graph_is_drawn_whole_with_its_counts_and_metrics():
 
 @pytest.mark.parametrize("draw", FORMATS)
 def test_a_large_graph_says_what_is_left_out(draw, monkeypatch):
-    monkeypatch.setattr(graph_metrics, "_QUICK_WORK", 1000)
+    monkeypatch.setattr(path_graph, "_QUICK_WORK", 1000)
     graph = forest_graph("wine", 20)
     picture = draw(graph, max_nodes=12)
     assert f"the busiest 12 of {len(graph.nodes)} nodes" in picture

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import minitrees as mt
-from minitrees.data.convert import as_data, as_labels, as_series, case_reader, conform, wants_arrays
+from minitrees.data.convert import as_data, as_series, conform, wants_arrays
+from minitrees.data.labels import as_labels
+from minitrees.data.one_case import case_reader
 
 EXPECTED = {
     "f": [1.5, None, 3],

@@ -15,8 +15,8 @@ from render_samples import (
 
 import minitrees as mt
 from minitrees.core.text import printable
-from minitrees.render.diagram import diagram_of
-from minitrees.render.series_svg import Gallery, Question, question_svg, questions_of
+from minitrees.render.trees.diagram import diagram_of
+from minitrees.render.trees.examples import Gallery, Question, question_svg, questions_of
 from minitrees.tree.formulas.predicate import Holds
 
 FORMATS = ["text", "rules", "dot", "mermaid", "svg"]

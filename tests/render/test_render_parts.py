@@ -11,7 +11,7 @@ from minitrees.render import svg
 from minitrees.render.plot import Axis, Plot
 from minitrees.render.quoting import mermaid_label
 from minitrees.render.text import percent
-from minitrees.render.tidy import tidy
+from minitrees.render.trees.tidy import tidy
 
 any_text = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&\"'\\#; \n"))
 finite = st.floats(allow_nan=False, allow_infinity=False)

@@ -6,7 +6,7 @@ from render_samples import AWKWARD, Page, awkward_data, deep_tree, many_categori
 
 import minitrees as mt
 from minitrees.core.text import printable
-from minitrees.output import report_scores
+from minitrees.output.report import scores
 
 NUMBERS = {"x": list(range(24))}, [x // 6 * 10.0 for x in range(24)]
 CLASSES = NUMBERS[0], ["low"] * 16 + ["high"] * 8
@@ -49,7 +49,7 @@ def test_without_a_test_set_noise_scores_as_noise(page):
 
 
 def test_a_large_forest_is_scored_by_a_smaller_copy_and_says_so(page, monkeypatch):
-    monkeypatch.setattr(report_scores, "_ROWS_TIMES_MEMBERS", 100)
+    monkeypatch.setattr(scores, "_ROWS_TIMES_MEMBERS", 100)
     forest = mt.ForestClassifier(n_estimators=40)
     assert "25 members instead of 40" in page(forest, CLASSES).text
     assert forest.n_estimators == len(forest.committee_.members) == 40
@@ -71,8 +71,8 @@ def test_a_converted_model_is_not_scored_by_another_learner(tmp_path):
 
 def test_wilsons_interval():
     # Newcombe (1998), Statistics in Medicine 17, table II.
-    assert report_scores.wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert report_scores.wilson_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+    assert scores.wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert scores.wilson_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
 
 
 def test_how_columns_were_read(page):

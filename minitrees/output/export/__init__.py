@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.checks import one_of
 from ...core.errors import InputError
-from ...data.schema import listed
+from ...core.text import listed
 from ...models.saving import plugin_operators
 from ...models.tree_model import TreeModel
 from ..collector import collector_paused

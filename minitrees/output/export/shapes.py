@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError
-from ...core.text import counted
-from ...data.schema import shown
+from ...core.text import counted, shown
 from ...tree.committee import Committee
 from ...tree.member import Member
 from ...tree.storage import Numbering

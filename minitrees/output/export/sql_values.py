@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.text import exact
-from ...data.schema import Schema, shown
+from ...core.text import exact, shown
+from ...data.schema import Schema
 from ...tree.predicates import Among, Interval
 from .shapes import whole_text
 

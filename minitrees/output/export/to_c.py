@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...core.errors import InputError
+from ...core.text import listed
 from ...data.columns import Field
-from ...data.schema import listed
 from ...tree.committee import Committee
 from ...tree.predicates import Among, Interval
+from . import c_text
 from .shapes import (
     Syntax,
     Tables,
@@ -21,101 +22,6 @@ from .shapes import (
     tests_of,
     whole_text,
 )
-
-# The keywords of C and C++, and the macros that compilers and common headers spell in lower case.
-_RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
-compl complex concept const constexpr continue default delete do double else enum errno explicit
-export extern false float for friend goto i386 if imaginary inline int linux long math_errhandling
-mutable namespace new noexcept noreturn not not_eq nullptr operator or or_eq private protected
-public register requires restrict return short signed sizeof static static_assert stderr stdin
-stdout struct switch template this thread_local throw true try typedef typeid typename typeof
-typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq"""
-
-_IS = """\
-static int is(const char *text, const char *category) {
-    return text != NULL && strcmp(text, category) == 0;
-}"""
-
-_TYPES = """\
-#include <stdint.h>
-
-/* A column of categories is read as positions in `categories`. */
-struct category { const char *text; double number; };
-/* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
-struct test { int column, if_missing; double low, high; long from, to; int if_listed; };
-/* A place is a node's number, or -1 - n for outcome n. */
-struct node { int_least32_t test, yes, no; };"""
-
-_WALK = """\
-/* A category's position within categories[from..to); -1 if it is new, and NAN for a gap. */
-static double position(const char *text, double number, long from, long to) {
-    if (text == NULL && isnan(number)) return NAN;
-    for (long at = from; at < to; at++) {
-        const struct category *known = &categories[at];
-        if (text ? strcmp(text, known->text) == 0 : number == known->number) return at;
-    }
-    return -1;
-}
-
-static int holds(const struct test *test, const double *row) {
-    double value = row[test->column];
-    if (isnan(value)) return test->if_missing;
-    if (!test->from) return test->low < value && value <= test->high;
-    for (long at = test->from; at < test->to; at++) {
-        if (listed[at] == value) return test->if_listed;
-    }
-    return !test->if_listed;
-}
-
-/* The number of the outcome that a row reaches from this place. */
-static long descend(long place, const double *row) {
-    while (place >= 0) {
-        const struct node *node = &nodes[place];
-        place = holds(&tests[node->test], row) ? node->yes : node->no;
-    }
-    return -1 - place;
-}"""
-
-_AVERAGE = """\
-    double total = 0;
-    for (long member = 0; member < {members}; member++) {{
-        total += outcomes[descend(roots[member], row)];
-    }}
-    return total / {members};"""
-
-_VOTE = """\
-    double totals[{classes}] = {{0}}, divisor = 0;
-    int best = 0;
-    for (long member = 0; member < {members}; member++) {{
-        const double *ballot = outcomes[descend(roots[member], row)];
-        for (int at = 0; at < {classes}; at++) totals[at] += ballot[at];
-    }}
-    {divisor};
-    for (int at = 0; at < {classes}; at++) {{
-        totals[at] /= divisor;
-        if (totals[at] > totals[best]) best = at;
-    }}
-    return classes[best];"""
-
-_BLEND = """\
-    /* The row's own leaf, mixed with those reached by turning the other way further up. */
-    long starts[{depth} + 1], depth = 0, place = roots[0];
-    double total = 0, weights = 0;
-    volatile double weight = 1, product; /* so that no compiler fuses a product with a sum */
-    while (place >= 0) {{
-        const struct node *node = &nodes[place];
-        int yes = holds(&tests[node->test], row);
-        starts[depth++] = yes ? node->no : node->yes;
-        place = yes ? node->yes : node->no;
-    }}
-    starts[depth] = place;
-    for (long height = 0; height <= depth && height <= {height}; height++) {{
-        product = weight * outcomes[descend(starts[depth - height], row)];
-        total += product;
-        weights += weight;
-        weight *= {decay!r};
-    }}
-    return total / weights;"""
 
 
 def to_c(committee: Committee, title: str) -> str:
@@ -141,7 +47,7 @@ class _Writer:
     def __init__(self, committee: Committee) -> None:
         self.committee = committee
         self.fields = {f.name: f for f in committee.schema.fields if not f.ignored}
-        self.variables = identifiers(self.fields, _RESERVED.split())
+        self.variables = identifiers(self.fields, c_text.RESERVED.split())
         self.texts = {name for name, field in self.fields.items() if holds_text(field)}
         for values in committee.classes or (), *(self.fields[n].categories for n in self.variables):
             if len(set(map(str, values))) < len(values):
@@ -170,7 +76,7 @@ class _Writer:
         body = list(if_statements(self.committee, syntax))
         tests = tests_of(self.committee.members[0])
         compares_text = any(test.feature in self.texts and test.values for test in tests)
-        return [_IS] * compares_text, body if len(body) > 1 else ["    (void)x;", *body]
+        return [c_text.IS] * compares_text, body if len(body) > 1 else ["    (void)x;", *body]
 
     def flat(self) -> tuple[list[str], list[str]]:
         """Each array starts with or falls back on a blank entry, since C has no empty ones."""
@@ -189,14 +95,14 @@ class _Writer:
         nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
         constants, combination = self._combination(tables)
         helpers = [
-            _TYPES,
+            c_text.TYPES,
             _array("struct category categories[]", categories, 2),
             _array("int_least32_t listed[]", members, 16),
             _array("struct test tests[]", tests or ["{0, 0, 0, 0, 0, 0, 0}"], 1),
             _array("struct node nodes[]", nodes or ["{0, 0, 0}"], 4),
             _array("long roots[]", map(str, tables.roots), 10),
             *constants,
-            _WALK,
+            c_text.WALK,
         ]
         row = ["    const double row[] = {", *(f"        {cell}," for cell in cells), "    };"]
         unused = [] if positions else ["    (void)position, (void)x;"]
@@ -229,16 +135,18 @@ class _Writer:
             return [
                 _array("char *const classes[]", map(_string, committee.classes), 4),
                 _array(f"double outcomes[][{classes}]", ballots, 1),
-            ], _VOTE.format(classes=classes, members=members, divisor=divisor)
+            ], c_text.VOTE.format(classes=classes, members=members, divisor=divisor)
         kind, literal = ("char *const", _string) if committee.classes else ("double", _number)
         outcomes = [_array(f"{kind} outcomes[]", map(literal, tables.outcomes), 4)]
         if committee.blend:
             tree: Any = committee.members[0]
             depth = max(tree.depths)
             decay, height = committee.blend
-            return outcomes, _BLEND.format(depth=depth, height=min(height, depth), decay=decay)
+            return outcomes, c_text.BLEND.format(
+                depth=depth, height=min(height, depth), decay=decay
+            )
         one = "    return outcomes[descend(roots[0], row)];"
-        return outcomes, one if members == 1 else _AVERAGE.format(members=members)
+        return outcomes, one if members == 1 else c_text.AVERAGE.format(members=members)
 
     def _conjunction(self, tests: Iterable[Any]) -> str:
         choices = [self._alternatives(test) for test in tests]

@@ -1,0 +1,62 @@
+"""The targets that users give, as plain values in the order of the cases."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import listed, shown
+from .cells import as_list, plain, plain_cells, row_place
+from .columns import CategoricalColumn, NumericColumn
+from .matching import Categories
+from .shapes import is_frame, is_long_frame, table_parts
+
+
+def as_labels(y: Any) -> list[Any]:
+    """Targets as a new list of plain Python values."""
+    if isinstance(y, (NumericColumn, CategoricalColumn)):
+        y = y.cells()
+    if is_frame(y) or getattr(y, "ndim", 1) == 2:
+        if y.shape[1] != 1:
+            raise InputError(f"y must be one column of targets, but it has {y.shape[1]}")
+        y = table_parts(y).values[0]
+    if hasattr(y, "__array__") and not hasattr(y, "__iter__"):
+        y = y.__array__()
+    if (
+        isinstance(y, (str, bytes, dict, set))
+        or not hasattr(y, "__iter__")
+        or not getattr(y, "ndim", 1)
+    ):
+        raise InputError(f"y must be a list with one target per case, not {shown(y)}")
+    labels = plain_cells(as_list(y), "y", row_place)
+    faults = {
+        label for label in set(labels) if label in (None, math.inf, -math.inf) or label != label
+    }
+    if faults:
+        row = min(map(labels.index, faults))
+        fault = "missing" if plain(labels[row]) is None else "infinite"
+        raise InputError(f"row {row}: the target is {fault}; correct it or remove the row")
+    return labels
+
+
+def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
+    """Test labels spelled as the model's classes are: 1 for "1", or True for "TRUE"."""
+    finder = Categories(classes)
+    meant = {label: finder.find(label) for label in set(labels)}
+    if len(meant) > 1 and not any(label in finder.exact for label in meant.values()):
+        raise InputError(
+            f"the labels are {listed(list(dict.fromkeys(labels)), 5)}, "
+            f"but the model's classes are {listed(classes, 5)}"
+        )
+    return [label if meant[label] is None else meant[label] for label in labels]
+
+
+def paired(X: Any, values: Any) -> Any:
+    """Values in the order of X's series, if pandas labels both with the series' ids."""
+    if is_long_frame(X) and hasattr(values, "loc"):
+        ids = X.index.unique(level=0)
+        if len(values) == len(ids) and set(values.index) == set(ids):
+            return values.loc[ids]
+    return values

@@ -1,0 +1,93 @@
+"""Reading one row for a prediction, without the cost of making a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import shown
+from .cells import is_sequence, plain
+from .convert import conform
+from .matching import Categories, as_number
+from .schema import Schema, match_fields
+from .shapes import is_frame, is_record
+from .table import Table
+
+
+def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
+    """A function from one case of a table to its cells, in the schema's order.
+
+    Numeric cells are numbers or NaN; the others are categories or None. The result may be the
+    caller's own list, so it is only for reading.
+    """
+    fields, width = schema.fields, len(schema.fields)
+    names = [field.name for field in fields]
+    finders = {at: Categories(f.categories) for at, f in enumerate(fields) if f.kind != "numeric"}
+    known = [(at, {None: None, **finder.exact}) for at, finder in finders.items()]
+    by_name = _getter(names)
+    numbers_of = _getter([at for at in range(width) if at not in finders])
+
+    def read_any(case: Any) -> list[Any]:
+        cells = _cells_in_order(case, schema)
+        for at, cell in enumerate(cells):
+            try:
+                cells[at] = finders[at].find(plain(cell)) if at in finders else as_number(cell)
+            except InputError as error:
+                raise InputError(f"column {shown(names[at])}: {error}") from None
+        return cells
+
+    def read(case: Any) -> list[Any]:
+        kind = type(case)
+        try:
+            if kind is list:
+                cells = case[:] if known else case
+            elif kind is dict:
+                cells = [*by_name(case)]
+            elif kind is tuple:
+                cells = [*case]
+            elif kind.__name__ == "ndarray" and case.ndim == 1:
+                cells = case.tolist()
+            else:
+                return read_any(case)
+            # One sum shows that all the numbers are Python's own, and finite.
+            total = sum(numbers_of(cells) if known else cells, 0.0)
+            if type(total) is float and total - total == 0 and len(cells) == width:
+                for at, categories in known:
+                    cells[at] = categories[cells[at]]
+                return cells  # type: ignore[no-any-return]
+        except (LookupError, TypeError, ValueError, OverflowError):
+            pass
+        return read_any(case)
+
+    return read
+
+
+def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    """`itemgetter`, but giving a sequence for one key or none too."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda case: [case[key] for key in keys]
+
+
+def _cells_in_order(case: Any, schema: Schema) -> list[Any]:
+    if isinstance(case, Table) or is_frame(case):
+        table = conform(case, schema)
+        if len(table) != 1:
+            raise InputError(f"expected one case, not {len(table):,} rows")
+        case = table.row(0)
+    if hasattr(case, "_asdict"):
+        case = case._asdict()
+    if not is_sequence(case):
+        raise InputError(f"a case must be a list or a dict of values, not {shown(case)}")
+    if is_record(case):
+        keys, cells = list(case.keys()), [cell for _, cell in case.items()]
+    else:
+        cells = list(case)
+        keys = list(range(len(cells)))
+    named = keys != list(range(len(keys)))
+    names = list(map(str, keys))
+    if names == [field.name for field in schema.fields] or (
+        not named and len(cells) == len(schema.fields)
+    ):
+        return cells
+    return [None if at is None else cells[at] for at in match_fields(schema, names, named)]

@@ -1,0 +1,1 @@
+"""Decision Predicate Graphs: what a whole ensemble has learned."""

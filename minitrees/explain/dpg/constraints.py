@@ -1,0 +1,213 @@
+"""Constraints: bounds that hold for the cases that a model assigns to a class.
+
+Each end of each feature has a ladder of ever tighter predicates. A constraint takes from each
+ladder the last rung that still holds for the class's cases, so it is true by construction.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import compress
+from typing import Any, NamedTuple
+
+from ...core.bits import everyone, from_flags, to_flags
+from ...core.compat import popcount
+from ...core.text import counted
+from ...data.series import Data, SeriesSet
+from ...data.table import Table
+from ...tree.predicates import GAPS_FAIL, GAPS_PASS, Among, Interval, Predicate
+from .counts import Branches, paths_in
+from .nodes import OTHERWISE, Node, percent
+
+Mask = Callable[[Any], int]  # the cases for which a predicate holds
+
+
+class Constraint(NamedTuple):
+    """What is true of a class's cases.
+
+    `bounds` maps a feature to (low, high), meaning low < x <= high, or to a set of categories.
+    A gap passes for the features in `missing`. `premises` say the same with short numbers; on
+    series they are formulas, and there are no bounds.
+    """
+
+    outcome: Node
+    bounds: dict[str, Any]
+    missing: set[str]
+    premises: list[Predicate]
+    support: int  # the cases that the model assigns to the class
+    coverage: float  # the share of those that meet the constraint
+    precision: float  # of the cases that meet it, the share that the model assigns to the class
+
+    def __str__(self) -> str:
+        head = (
+            f"{self.outcome}: {counted(self.support, 'case')}, "
+            f"coverage {percent(self.coverage)}, precision {percent(self.precision)}"
+        )
+        return "\n  ".join(
+            [head, *(map(str, self.premises) if self.premises else ["no constraint"])]
+        )
+
+
+class Constraints(dict[Any, Constraint]):
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.values()))
+
+
+class Ladder(NamedTuple):
+    """Predicates `rung(0)`, `rung(1)` and so on, each tighter than the one before."""
+
+    size: int
+    rung: Callable[[int], Predicate]
+
+    def tightest(self, cases: int, least: int, mask: Mask) -> Predicate | None:
+        """The last rung that holds for at least so many of the cases, found by bisection."""
+        low, high = 0, self.size
+        while low < high:
+            middle = (low + high) // 2
+            if popcount(cases & mask(self.rung(middle))) >= least:
+                low = middle + 1
+            else:
+                high = middle
+        return self.rung(low - 1) if low else None
+
+
+def class_constraints(
+    data: Data, assigned: list[int], members: list[Branches], outcomes: list[Node], coverage: float
+) -> Constraints:
+    """A constraint for each outcome that is assigned to some case."""
+    mask: Mask = cache(lambda predicate: predicate.mask(data))
+    reach = _tallies_by_predicate(members)
+    constraints = Constraints()
+    for position in sorted(set(assigned)):
+        cases = from_flags(map(position.__eq__, assigned))
+        on_paths = [predicate for predicate, tally in reach.items() if paths_in(tally, position)]
+        ladders = list(_ladders(data, on_paths, cases, mask))
+        others = everyone(len(data)) ^ cases
+        least = math.ceil(coverage * popcount(cases) * (1 - 1e-12))
+        premises = _enclose(ladders, _peel(ladders, cases, others, least, mask), mask)
+        if isinstance(data, SeriesSet):
+            premises = _fewest(premises, others, mask)
+        node = outcomes[position]
+        constraints[node.outcome] = _measured(node, premises, cases, others, mask)
+    return constraints
+
+
+def _tallies_by_predicate(members: list[Branches]) -> dict[Any, int]:
+    """For each real predicate, a tally in which the outcomes that it leads to are not zero."""
+    reach: dict[Any, int] = {}
+    for member in members:
+        for predicate, tally in zip(member.predicates, member.tallies()):
+            reach[predicate] = reach.get(predicate, 0) | tally
+    return {p: tally for p, tally in reach.items() if p is not None and p is not OTHERWISE}
+
+
+def _ladders(data: Data, on_paths: list[Any], cases: int, mask: Mask) -> Iterator[Ladder]:
+    if isinstance(data, SeriesSet):
+        yield from (Ladder(1, [formula].__getitem__) for formula in on_paths)
+        return
+    tests: dict[str, list[Any]] = {name: [] for name in data.names}
+    for predicate in on_paths:
+        tests[predicate.feature].append(predicate)
+    for name, predicates in tests.items():
+        if predicates and isinstance(predicates[0], Among):
+            yield _category_ladder(data, name, cases)
+        elif predicates:
+            gaps = GAPS_PASS if cases & ~mask(Interval(name)) else GAPS_FAIL
+            ends = sorted({e for p in predicates for e in (p.low, p.high) if math.isfinite(e)})
+            rising = [Interval(name, end, math.inf, gaps) for end in ends]
+            falling = [Interval(name, -math.inf, end, gaps) for end in reversed(ends)]
+            falling.append(Interval(name, math.inf, math.inf, gaps))  # nothing but gaps
+            yield Ladder(len(rising), rising.__getitem__)
+            yield Ladder(len(falling), falling.__getitem__)
+
+
+def _category_ladder(table: Table, name: str, cases: int) -> Ladder:
+    """The class's categories, less the rarest, less the next rarest and so on."""
+    column = table.column(name)
+    known = column.field.categories
+    counts = Counter(compress(column.cells(), to_flags(cases)))
+    gaps = GAPS_PASS if counts.pop(None, 0) else GAPS_FAIL
+    rank = {category: at for at, category in enumerate(sorted(counts, key=counts.__getitem__))}
+
+    def rung(dropped: int) -> Among:
+        kept = tuple(category for category in known if rank.get(category, -1) >= dropped)
+        return Among(name, kept, False, gaps, known)
+
+    return Ladder(len(rank) + 1, rung)
+
+
+def _peel(ladders: list[Ladder], cases: int, others: int, least: int, mask: Mask) -> int:
+    """Give up cases until `least` remain, wherever that shuts out most others per case lost."""
+    while (size := popcount(cases)) > least:
+        for premise in _enclose(ladders, cases, mask):
+            others &= mask(premise)
+        options = []
+        for ladder in ladders:
+            for allowance in {math.ceil((size - least) / 4), size - least}:
+                rung = ladder.tightest(cases, size - allowance, mask)
+                if rung and (lost := popcount(cases & ~mask(rung))):
+                    options.append((popcount(others & ~mask(rung)) / lost, lost, mask(rung)))
+        if not options:
+            break
+        cases &= max(options)[2]
+    return cases
+
+
+def _enclose(ladders: list[Ladder], cases: int, mask: Mask) -> list[Predicate]:
+    """The tightest premises that hold for all these cases, with a feature's two ends joined."""
+    premises: list[Predicate] = []
+    for ladder in ladders:
+        rung = ladder.tightest(cases, popcount(cases), mask)
+        if rung and premises and (both := premises[-1].joined(rung)):
+            premises[-1] = both
+        elif rung and not (isinstance(rung, Among) and rung.values == rung.known):
+            premises.append(rung)
+    return premises
+
+
+def _fewest(premises: list[Predicate], others: int, mask: Mask) -> list[Predicate]:
+    """A few of the premises that together shut out all the other cases that any of them does."""
+    chosen = []
+    while premises:
+        best = min(premises, key=lambda premise: popcount(others & mask(premise)))
+        if not others & ~mask(best):
+            break
+        chosen.append(best)
+        others &= mask(best)
+    return chosen
+
+
+def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Mask) -> Constraint:
+    inside = cases | others
+    bounds: dict[str, Any] = {}
+    for premise in premises:
+        inside &= mask(premise)
+        if isinstance(premise, Interval):
+            bounds[premise.feature] = premise.low, premise.high
+        elif isinstance(premise, Among):
+            bounds[premise.feature] = set(premise.values)
+    missing = {premise.feature for premise in premises if bounds and premise.gaps}
+    readable = list(map(partial(_shortened, mask=mask), premises))
+    support, covered = popcount(cases), popcount(inside & cases)
+    return Constraint(
+        node, bounds, missing, readable, support, covered / support, covered / popcount(inside)
+    )
+
+
+def _shortened(premise: Predicate, mask: Mask) -> Predicate:
+    """A shorter way to say it, such as 0.8 for 0.800000041723251, that picks the same cases."""
+    if isinstance(premise, Among) and len(premise.values) > len(premise.known) / 2:
+        kept = set(premise.values)
+        others = tuple(category for category in premise.known if category not in kept)
+        opposite = premise._replace(values=others, negated=True)
+        return opposite if mask(opposite) == mask(premise) else premise
+    if isinstance(premise, Interval):
+        for digits in range(6, 17):
+            low, high = (float(f"{end:.{digits}g}") for end in (premise.low, premise.high))
+            short = premise._replace(low=low, high=high)
+            if low < high and mask(short) == mask(premise):
+                return short
+    return premise

@@ -1,0 +1,115 @@
+"""Counting the paths along each edge. No row is traced: sums run up from the leaves."""
+
+from __future__ import annotations
+
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...tree.member import Member
+from ...tree.tree import Tree
+from .nodes import OTHERWISE, Numbering
+
+# A tally is one integer with a lane for all paths and then one per outcome, so that a single
+# addition updates them all.
+_LANE = 64
+_FULL_LANE = (1 << _LANE) - 1
+
+
+class End(NamedTuple):
+    """Where some paths end."""
+
+    branch: int
+    outcome: int
+    paths: int
+
+
+class Branches(NamedTuple):
+    """A member's paths as a tree, parents first. Branch 0 is the root, and has no predicate."""
+
+    parents: Sequence[int]
+    predicates: Sequence[Any]
+    ends: list[End]
+
+    def tallies(self) -> list[int]:
+        """The paths through each branch."""
+        tallies = [0] * len(self.parents)
+        for branch, outcome, paths in self.ends:
+            tallies[branch] = paths | paths << _LANE * (outcome + 1)
+        parents = self.parents
+        for branch in range(len(parents) - 1, 0, -1):
+            tallies[parents[branch]] += tallies[branch]
+        return tallies
+
+
+def premises(member: Member, leaf: int) -> Sequence[Any]:
+    """The predicates on the way to a leaf or rule."""
+    return member.path(leaf) or ([OTHERWISE] if leaf else [])
+
+
+def branches_of(member: Member, ends: list[End]) -> Branches:
+    """`ends` name leaves or rules. Each rule becomes a chain of its premises."""
+    if isinstance(member, Tree):
+        return Branches(member.parents, member.predicates, ends)
+    parents, predicates, chain_ends = [-1], [None], []
+    for end in ends:
+        last = 0
+        for premise in premises(member, end.branch):
+            parents.append(last)
+            predicates.append(premise)
+            last = len(parents) - 1
+        chain_ends.append(end._replace(branch=last))
+    return Branches(parents, predicates, chain_ends)
+
+
+def without_rare_paths(members: list[Branches], number: Numbering, share: float) -> list[Branches]:
+    """Drop the paths that are rarer than this share. Paths that read alike count as one."""
+    prefixes: dict[tuple[int, int], int] = {}  # (a shorter prefix, one more node) -> a number
+    counts: Counter[tuple[int, int]] = Counter()
+    names = []
+    for parents, predicates, ends in members:
+        prefix = [-1]
+        for parent, predicate in zip(parents[1:], predicates[1:]):
+            prefix.append(prefixes.setdefault((prefix[parent], number[predicate]), len(prefixes)))
+        names.append([(prefix[end.branch], end.outcome) for end in ends])
+        for name, end in zip(names[-1], ends):
+            counts[name] += end.paths
+    total = sum(counts.values())
+    common = {name for name, count in counts.items() if count / total >= share}
+    return [
+        member._replace(ends=[end for end, name in zip(member.ends, its_names) if name in common])
+        for member, its_names in zip(members, names)
+    ]
+
+
+def count_paths(
+    members: list[Branches], number: Numbering
+) -> tuple[dict[tuple[int, int], int], dict[int, int]]:
+    """The paths along each edge, and the tally of each node, by node number."""
+    edges: defaultdict[tuple[int, int], int] = defaultdict(int)
+    tallies: defaultdict[int, int] = defaultdict(int)
+    for member in members:
+        through = member.tallies()
+        nodes = [-1] * len(through)
+        for branch, (parent, predicate, tally) in enumerate(zip(*member[:2], through)):
+            if branch and tally:
+                nodes[branch] = node = number[predicate]
+                tallies[node] += tally
+                if parent:
+                    edges[nodes[parent], node] += tally & _FULL_LANE
+        for branch, outcome, paths in member.ends:
+            tallies[outcome] += through[branch]
+            if branch:
+                edges[nodes[branch], outcome] += paths
+    return edges, tallies
+
+
+def paths_in(tally: int, outcome: int = -1) -> int:
+    """How many of a tally's paths end in this outcome or, by default, in any."""
+    return tally >> _LANE * (outcome + 1) & _FULL_LANE
+
+
+def paths_by_outcome(tally: int, n_outcomes: int) -> tuple[int, ...]:
+    """How many of a tally's paths end in each outcome."""
+    return struct.unpack(f"<{n_outcomes}Q", (tally >> _LANE).to_bytes(8 * n_outcomes, "little"))

@@ -1,0 +1,168 @@
+"""A graph of decision paths, with its metrics, its communities and its heaviest part."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from heapq import nlargest
+from typing import Any
+
+from ... import graph as algorithms
+from ...core.checks import one_of, whole
+from ...core.text import counted
+from ...graph import Digraph
+from .counts import paths_by_outcome, paths_in
+from .nodes import Node, percent
+
+_QUICK_WORK = 30_000_000  # nodes times edges that are measured within a second or two
+METHODS = ("outcome", "propagation", "louvain")
+
+
+class Community(list[Node]):
+    """Nodes, most telling first. `share` of their paths end in `outcome`, a node."""
+
+    outcome: Node
+    share: float
+
+    @property
+    def main(self) -> list[Node]:
+        """The five predicates that speak most for the outcome."""
+        return self._predicates()[:5]
+
+    def __str__(self) -> str:
+        return self.describe(most=5)
+
+    def describe(self, most: int) -> str:
+        size = counted(len(self), "node")
+        head = f"{self.outcome}: {size}; {percent(self.share)} of their paths end there"
+        return "\n  ".join([head, *map(str, self._predicates()[:most])])
+
+    def _predicates(self) -> list[Node]:
+        return [node for node in self if node.outcome is None]
+
+
+class Communities(list[Community]):
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+
+class PathGraph(Digraph[Node]):
+    """Predicates and outcomes. `edges[source, target]` counts the paths that take that step.
+
+    `paths[node]` counts the paths through a node, and `notes` say what has been left out.
+    """
+
+    def __init__(
+        self,
+        edges: Mapping[tuple[Node, Node], int],
+        tallies: Mapping[Node, int],
+        outcomes: list[Node],
+        notes: Iterable[str] = (),
+    ) -> None:
+        super().__init__(edges, tallies)
+        self.paths = {node: paths_in(tally) for node, tally in tallies.items()}
+        self.outcomes = outcomes
+        self.notes = list(notes)
+        self._tallies = tallies
+        total = sum(self.paths.get(outcome, 0) for outcome in outcomes) or 1
+        self._usual = {outcome: self.paths.get(outcome, 0) / total for outcome in outcomes}
+        self._measured: dict[tuple[Any, ...], dict[Node, float]] = {}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._size()}>"
+
+    def _repr_svg_(self) -> str:
+        from ...render.graphs.picture import graph_svg
+
+        return graph_svg(self)
+
+    def betweenness(self, weight: str | None = None) -> dict[Node, float]:
+        """The share of shortest paths through each node.
+
+        With `weight="inverse"` busy edges are short. With "count" they are long, as in `dpg`.
+        """
+        return self._measure(algorithms.betweenness, weight)
+
+    def local_reaching(self, weight: str | None = None) -> dict[Node, float]:
+        """The share of nodes that each node reaches; with a weight, busy routes count for more."""
+        return self._measure(algorithms.local_reaching, weight)
+
+    def closeness(self, weight: str | None = None) -> dict[Node, float]:
+        """How near each node is to those that lead to it."""
+        return self._measure(algorithms.closeness, weight)
+
+    def communities(self, method: str = "outcome", random_state: int = 0) -> Communities:
+        """Groups of nodes, each tied to the outcome that it favours.
+
+        "outcome" puts each predicate with the outcome that it favours. "propagation" (of labels)
+        and "louvain" look only at the edges.
+        """
+        if one_of("method", method, METHODS) == "outcome":
+            groups: dict[Node, list[Node]] = {outcome: [] for outcome in self.outcomes}
+            for node in self.nodes:
+                groups[self.favoured(node)].append(node)
+            return Communities(self._community(*group) for group in groups.items() if group[1])
+        find = algorithms.louvain if method == "louvain" else algorithms.label_propagation
+        found = find(self, random_state)
+        return Communities(self._community(self.favoured(*nodes), nodes) for nodes in found)
+
+    def ends(self, *nodes: Node) -> dict[Node, int]:
+        """How many of the paths through these nodes end in each outcome."""
+        tally = sum(map(self._tallies.__getitem__, nodes))
+        return dict(zip(self.outcomes, paths_by_outcome(tally, len(self.outcomes))))
+
+    def favoured(self, *nodes: Node) -> Node:
+        """The outcome whose share of these nodes' paths most exceeds its share of all paths."""
+        ends = self.ends(*nodes)
+        total = sum(ends.values())
+        held = [node for node in nodes if node.outcome is not None]
+        reached = held or [outcome for outcome, paths in ends.items() if paths]
+        return max(reached, key=lambda outcome: ends[outcome] / total - self._usual[outcome])
+
+    def heaviest(self, max_nodes: int) -> PathGraph:
+        """The busiest nodes and the edges among them. Outcomes get up to half of the places."""
+        if len(self.nodes) <= whole("max_nodes", max_nodes, 2):
+            return self
+        weight = self.paths.__getitem__
+        ends = nlargest(max_nodes // 2, filter(self.paths.__contains__, self.outcomes), weight)
+        others = (node for node in self.nodes if node not in ends)
+        chosen = {*ends, *nlargest(max_nodes - len(ends), others, weight)}
+        kept = {at: node for at, node in enumerate(self.nodes) if node in chosen}
+        edges = {
+            (source, kept[target]): int(count)
+            for at, source in kept.items()
+            for target, count in self.links[at].items()
+            if target in kept
+        }
+        tallies = {node: self._tallies[node] for node in kept.values()}
+        part = PathGraph(edges, tallies, self.outcomes, self.notes)
+        part._usual = self._usual
+        return part
+
+    def core(self, max_nodes: int = 200) -> PathGraph:
+        """The graph itself if measuring it is quick or done, and otherwise its busiest nodes."""
+        done = any(metric is algorithms.betweenness for metric, _ in self._measured)
+        if done or len(self.nodes) * len(self.edges) <= _QUICK_WORK:
+            return self
+        return self.heaviest(max_nodes)
+
+    def _community(self, outcome: Node, nodes: list[Node]) -> Community:
+        position, usual = self.outcomes.index(outcome), self._usual[outcome]
+
+        def surprise(node: Node) -> float:
+            """The paths to the outcome beyond its usual share, in units of their noise."""
+            paths = self.paths[node]
+            return (paths_in(self._tallies[node], position) - usual * paths) / math.sqrt(paths)
+
+        community = Community(sorted(nodes, key=surprise, reverse=True))
+        ends = self.ends(*[node for node in nodes if node.outcome is None] or nodes)
+        community.outcome, community.share = outcome, ends[outcome] / sum(ends.values())
+        return community
+
+    def _size(self) -> str:
+        return f"{counted(len(self.nodes), 'node')}, {counted(len(self.edges), 'edge')}"
+
+    def _measure(self, metric: Callable[..., Any], weight: str | None) -> dict[Node, float]:
+        if (metric, weight) not in self._measured:
+            self._measured[metric, weight] = metric(self, weight)
+        return dict(self._measured[metric, weight])

@@ -1,0 +1,166 @@
+"""Decision Predicate Graphs (Arrighi, Pennella, Tavares and Barbon, 2024)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from ...core.checks import real, whole
+from ...core.errors import InputError
+from ...core.events import emit
+from ...core.text import counted, printable, rounded
+from ...data.convert import conform
+from ...tree.committee import Committee
+from .constraints import Constraints, class_constraints
+from .counts import Branches, End, branches_of, count_paths, premises, without_rare_paths
+from .nodes import Node, Numbering, Outcomes, percent
+from .path_graph import PathGraph
+
+Arrivals = list[dict[int, int]]  # for each member, how many cases reach each leaf or rule
+
+
+class PredicateGraph(PathGraph):
+    """What a tree, a forest or a set of rules does with the cases X, as one graph.
+
+    Each case takes one path through each tree. Paths rarer than `min_path_share` of them all are
+    dropped. Predicates merge when their thresholds round alike, to `decimals` or by default to
+    about a thousandth of the feature's range. The real model routes the cases, so rounding
+    changes only labels.
+    """
+
+    def __init__(
+        self, model: Any, X: Any, min_path_share: float = 0, decimals: int | None = None
+    ) -> None:
+        min_path_share = real("min_path_share", min_path_share, 0, 1, "[]")
+        decimals = None if decimals is None else whole("decimals", decimals, 0, 400)
+        self._committee = committee = _committee_of(model)
+        self._data = conform(X, committee.schema)
+        if not len(self._data):
+            raise InputError("a predicate graph needs at least one case")
+        self._routes = committee.routes(self._data)
+        arrivals: Arrivals = list(map(Counter, self._routes))
+        self._ends = Outcomes(committee.classes, self._paths_by_value(arrivals))
+        self._number = Numbering(self._ends, self._data, decimals)
+        self._members = kept = self._branches(arrivals)
+        if min_path_share:
+            kept = without_rare_paths(kept, self._number, min_path_share)
+        super().__init__(*self._count(kept), self._ends.nodes)
+        self.n_paths = len(self._data) * len(committee.members)
+        self.share_kept = sum(self.paths.get(end, 0) for end in self.outcomes) / self.n_paths
+        self.removed_classes: list[Any] = []
+        if self.share_kept < 1:
+            self._note_the_filter(min_path_share)
+
+    def __str__(self) -> str:
+        return f"{self.headline()}\n{self.communities()}".rstrip()
+
+    def headline(self) -> str:
+        """The graph's size, and what the filter has removed."""
+        size = f"Predicate graph of {counted(self.n_paths, 'path')}: {self._size()}."
+        return "\n".join([size, *self.notes])
+
+    def constraints(self, coverage: float = 1.0) -> Constraints:
+        """For each class, bounds that hold for the cases that the model assigns to it.
+
+        They hold for at least the share `coverage` of those cases. They come from the real
+        thresholds and from all paths, whatever was rounded or dropped in the graph.
+        """
+        coverage = real("coverage", coverage, 0, 1, "(]")
+        assigned = list(map(self._ends.position, self._predictions()))
+        return class_constraints(self._data, assigned, self._members, self.outcomes, coverage)
+
+    def for_case(self, case: Any) -> CaseGraph:
+        """One row's or series' paths through the graph, and how the trees voted."""
+        committee = self._committee
+        data = conform([case], committee.schema)
+        arrivals: Arrivals = list(map(Counter, committee.routes(data)))
+        members = self._branches(arrivals)
+        view = CaseGraph(*self._count(members), self.outcomes)
+        view.prediction = committee.predict(data)[0]
+        view.routes = []
+        for member, (leaf,), branches in zip(committee.members, arrivals, members):
+            numbers = [*map(self._number.__getitem__, premises(member, leaf))]
+            numbers.append(branches.ends[0].outcome)
+            view.routes.append([self._number.nodes[number] for number in numbers])
+        return view
+
+    def _predictions(self) -> list[Any]:
+        committee = self._committee
+        if committee.blend:
+            return committee.predict(self._data)
+        return list(map(committee.decide, committee.scores_routed(self._routes)))
+
+    def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
+        paths: Counter[float] = Counter()
+        if self._committee.classes is None:
+            for member, leaves in zip(self._committee.members, arrivals):
+                for leaf, count in leaves.items():
+                    paths[member.summaries[leaf].value[0]] += count
+        return paths
+
+    def _branches(self, arrivals: Arrivals) -> list[Branches]:
+        decide, position = self._committee.decide, self._ends.position
+        members = []
+        for member, leaves in zip(self._committee.members, arrivals):
+            ends = [
+                End(leaf, position(decide(member.summaries[leaf].value)), count)
+                for leaf, count in sorted(leaves.items())
+            ]
+            members.append(branches_of(member, ends))
+        return members
+
+    def _count(
+        self, members: list[Branches]
+    ) -> tuple[dict[tuple[Node, Node], int], dict[Node, int]]:
+        edges, tallies = count_paths(members, self._number)
+        nodes = self._number.nodes
+        return (
+            {(nodes[source], nodes[target]): count for (source, target), count in edges.items()},
+            {nodes[number]: tally for number, tally in tallies.items()},
+        )
+
+    def _note_the_filter(self, share: float) -> None:
+        self.notes.append(
+            f"A least path share of {share:g} keeps {percent(self.share_kept)} of the paths."
+        )
+        reached = sorted({end.outcome for member in self._members for end in member.ends})
+        removed = [self.outcomes[at] for at in reached if self.outcomes[at] not in self.paths]
+        self.removed_classes = [node.outcome for node in removed]
+        if removed:
+            self.notes.append(f"It has removed every path to {', '.join(map(str, removed))}.")
+        emit("note", " ".join(self.notes))
+
+
+class CaseGraph(PathGraph):
+    """The part of a predicate graph that one case takes. `routes` has its path in each tree."""
+
+    prediction: Any
+    routes: list[list[Node]]
+
+    @property
+    def votes(self) -> dict[Any, int]:
+        """How many trees chose each class, most first."""
+        return dict(Counter(route[-1].outcome for route in self.routes).most_common())
+
+    def __str__(self) -> str:
+        is_number = isinstance(self.outcomes[0].outcome, tuple)
+        prediction = rounded(self.prediction) if is_number else printable(self.prediction)
+        lines = [f"Prediction: {prediction}"]
+        for end, votes in Counter(route[-1] for route in self.routes).most_common():
+            lines.append(f"{end}: {counted(votes, 'vote')} of {len(self.routes):,}")
+            routes = Counter(tuple(route[:-1]) for route in self.routes if route[-1] == end)
+            for route, count in routes.most_common():
+                lines.append(f"  {count} x {', then '.join(map(str, route)) or 'always'}")
+        return "\n".join(lines)
+
+
+def _committee_of(model: Any) -> Committee:
+    if hasattr(model, "_schema"):
+        model._schema()  # refuses a model that is not fitted
+    elif type(model).__module__.startswith("sklearn."):
+        raise InputError("convert a scikit-learn model first, with from_sklearn(model)")
+    committee = getattr(model, "committee_", model)
+    if not isinstance(committee, Committee):
+        name = type(model).__name__
+        raise InputError(f"a predicate graph needs a model made of trees or rules, not this {name}")
+    return committee

@@ -1,0 +1,1 @@
+"""Gaussian processes as estimators of tables. The mathematics is in gp/."""

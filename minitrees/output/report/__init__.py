@@ -1,0 +1,1 @@
+"""The HTML report: page.py puts together the sections that the other files write."""

@@ -1,0 +1,144 @@
+"""What a picture of a predicate graph shows, whatever its format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ...core.checks import one_of, whole
+from ...core.text import counted, rounded
+from ...explain.dpg.nodes import Node
+from ...explain.dpg.path_graph import PathGraph
+from ..svg import colour, tint
+
+COLORINGS = {
+    "community": "Community",
+    "betweenness": "Betweenness centrality",
+    "local_reaching": "Local reaching centrality",
+    "closeness": "Closeness centrality",
+    "degree": "Degree",
+    "in_degree": "In degree",
+    "out_degree": "Out degree",
+    "paths": "Paths",
+}
+MOST_NODES = 300
+_WHOLE, _PART = 60, 40  # the busiest nodes of a large graph are tightly knit, so fewer will do
+_HEAT = "#e8590c"
+_SHADES = 4  # in a metric's legend, besides zero
+
+
+class Link(NamedTuple):
+    source: Node
+    target: Node
+    paths: int
+    direct: bool = True  # if not, these paths reach an outcome by steps that are not all shown
+
+
+class Coloring(NamedTuple):
+    values: Mapping[Node, float]
+    fills: dict[Node, str]  # all light enough for dark text
+    legend: list[tuple[str, str]]  # colours, with their meanings
+
+
+class GraphView:
+    """The busiest nodes of a graph, the busiest edges among them, and ways to colour them.
+
+    `color` is a key of `COLORINGS`. `weight` goes to the centralities, and `method` and
+    `random_state` to `communities`. Without `mark_classes`, a metric colours outcomes too.
+    """
+
+    def __init__(
+        self,
+        graph: PathGraph,
+        color: str = "community",
+        weight: str | None = None,
+        method: str = "outcome",
+        random_state: int = 0,
+        max_nodes: int | None = None,
+        mark_classes: bool = True,
+    ) -> None:
+        self.color = one_of("color", color, list(COLORINGS))
+        if max_nodes is None:
+            max_nodes = _WHOLE if len(graph.nodes) <= _WHOLE else _PART
+        max_nodes = whole("max_nodes", max_nodes, 2, MOST_NODES)
+        self.graph, self._core = graph, graph.core(max(max_nodes, 200))
+        self._weight, self._method, self._mark_classes = weight, method, mark_classes
+        self._seed = random_state
+        part = self._core.heaviest(max_nodes)
+        self.nodes = part.nodes
+        self.links = _busiest_links(part, 2 * max_nodes if part is graph else 3 * max_nodes // 2)
+        self.notes = [] if self.nodes else ["No path is left to draw."]
+        if part is not graph or len(self.links) < len(graph.edges):
+            self.notes.append(
+                f"Shown: the busiest {len(self.nodes):,} of {counted(len(graph.nodes), 'node')} "
+                f"and {len(self.links):,} of {counted(len(graph.edges), 'edge')}."
+            )
+        if part is not graph and (shortcuts := _shortcuts(part, self.links)):
+            self.links += shortcuts
+            self.notes.append("Dashed edges count the paths that get there by any route.")
+        if self._core is not graph:
+            self.notes.append(f"Metrics are measured among the busiest {len(self._core.nodes)}.")
+        self.notes += graph.notes
+
+    def coloring(self, name: str) -> Coloring:
+        coloring = self._by_community() if name == "community" else self._by_metric(name)
+        for position, outcome in enumerate(self.graph.outcomes):
+            if self._mark_classes and outcome in coloring.fills and name != "community":
+                coloring.fills[outcome] = tint(colour(position), 0.45)
+        return coloring
+
+    def _by_community(self) -> Coloring:
+        coloring = Coloring({}, {}, [])
+        numbers = {}
+        for number, community in enumerate(self._core.communities(self._method, self._seed)):
+            one_each = self._method == "outcome"
+            shade = self.graph.outcomes.index(community.outcome) if one_each else number
+            fill = tint(colour(shade), 0.35)
+            if shown := set(community).intersection(self.nodes):
+                numbers.update(dict.fromkeys(shown, number + 1))
+                coloring.fills.update(dict.fromkeys(shown, fill))
+                coloring.legend.append((fill, f"favours {community.outcome}"))
+        return coloring._replace(values=numbers)
+
+    def _by_metric(self, name: str) -> Coloring:
+        values: Mapping[Node, float] = self._core.paths
+        if name.endswith("degree"):
+            values = getattr(self._core, f"{name}s")()
+        elif name != "paths":
+            values = getattr(self._core, name)(self._weight)
+        # Outcomes collect so many edges that they would leave all predicates pale.
+        scaled = [node for node in self.nodes if node.outcome is None or not self._mark_classes]
+        top = max(map(values.__getitem__, scaled), default=0) or 1
+        fills = {node: _heat(min(values[node] / top, 1)) for node in self.nodes}
+        steps = [shade / _SHADES for shade in range(_SHADES + 1)]
+        return Coloring(values, fills, [(_heat(step), rounded(top * step, 2)) for step in steps])
+
+
+def _heat(share: float) -> str:
+    return tint(_HEAT, 0.03 + 0.72 * share)
+
+
+def _busiest_links(part: PathGraph, most: int) -> list[Link]:
+    """Each node's busiest way in and out, then the busiest of the rest, up to `most`."""
+    links = [Link(*edge, int(paths)) for edge, paths in part.edges.items()]
+    rising = sorted(links, key=lambda link: link.paths)
+    way_out = {link.source: link for link in rising if link.source != link.target}
+    way_in = {link.target: link for link in rising if link.source != link.target}
+    chosen = {*way_out.values(), *way_in.values()}
+    while rising and len(chosen) < most:
+        chosen.add(rising.pop())
+    return [link for link in links if link in chosen]
+
+
+def _shortcuts(part: PathGraph, links: list[Link]) -> list[Link]:
+    """Links to each outcome from its most telling predicate, and from those that lead nowhere."""
+    sources = {link.source for link in links}
+    drawn = {(link.source, link.target) for link in links}
+    shortcuts = []
+    for community in part.communities():
+        outcome = community.outcome
+        for node in community:
+            wanted = node.outcome is None and (node not in sources or node == community.main[0])
+            if wanted and outcome in part.paths and (node, outcome) not in drawn:
+                shortcuts.append(Link(node, outcome, part.ends(node)[outcome], direct=False))
+    return shortcuts

@@ -1,0 +1,195 @@
+"""What a temporal test looks like: real series that pass it, beside real series that fail it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ...core import bits
+from ...core.compat import popcount
+from ...core.text import exact, printable
+from ...data.series import SeriesSet
+from ...grammar.expressions import head, parts, show
+from ...temporal.evidence import Evidence, Trace
+from ...temporal.language import ORDERINGS
+from ...tree.committee import Committee
+from ...tree.tree import Tree
+from .. import svg
+from ..plot import Plot
+from ..svg import Markup
+from .diagram import opened
+
+_WIDTH, _PANEL, _MARGIN = 864, 420, 18
+_EXAMPLES, _MOST_TRACES, _MOST_MARKS, _MOST_DOTS = 3, 4, 20, 100
+_SPREAD_HEIGHT = 84
+
+
+class Question(NamedTuple):
+    title: str
+    predicate: Any  # of a formula
+    cases: int  # the series of which it is asked, as a bit set
+
+
+class Example(NamedTuple):
+    name: str
+    colour: str
+    evidence: Evidence
+
+
+def questions_of(
+    committee: Committee, number: int, data: SeriesSet, max_depth: int | None = None
+) -> Iterator[Question]:
+    """The tests of one member, each with the series that come to it."""
+    member, everyone = committee.members[number], bits.everyone(len(data))
+    if isinstance(member, Tree):
+        reaching = {0: everyone}
+        for node in sorted(opened(member, max_depth)):
+            yes, no = member.children[node]
+            reaching[yes] = reaching[node] & member.predicates[yes].mask(data)
+            reaching[no] = reaching[node] ^ reaching[yes]
+            yield Question(f"Box {node + 1}", member.predicates[yes], reaching[node])
+        return
+    for rule, fired in islice(member.masks(data, everyone), max_depth):
+        asked, premises = everyone, committee.rule(member, rule).premises
+        for part, premise in enumerate(premises, 1):
+            title = f"Rule {rule + 1}" + f", part {part}" * (len(premises) > 1)
+            yield Question(title, premise, asked)
+            asked &= premise.mask(data)
+        everyone ^= fired
+
+
+class Gallery(NamedTuple):
+    """Series to pick examples from, each with its class if that is known."""
+
+    data: SeriesSet
+    labels: Sequence[Any] | None
+    classes: Sequence[Any]
+
+    def example(self, question: Question, case: int) -> Example:
+        name, colour = f"Series {svg.shortened(self.data.ids[case], 80)}", svg.MUTED
+        if self.labels:
+            label = self.labels[case]
+            name += f" ({svg.shortened(label, 170)})"
+            colour = svg.colour(self.classes.index(label)) if label in self.classes else colour
+        return Example(name, colour, question.predicate.formula.evidence(self.data.take([case])))
+
+    def typical(self, question: Question, side: int) -> list[Example]:
+        """The first series of each of a side's commonest classes, or two of its only class."""
+        by_class: dict[Any, list[int]] = {}
+        for case in bits.members(side):
+            by_class.setdefault(self.labels and self.labels[case], []).append(case)
+        groups = sorted(by_class.values(), key=len, reverse=True)[:_EXAMPLES]
+        if len(groups) != 1:
+            return [self.example(question, group[0]) for group in groups]
+        first, *second = (self.example(question, case) for case in groups[0][:2])
+        return [first, *(twin._replace(colour=svg.tint(twin.colour, 0.5)) for twin in second)]
+
+
+def question_svg(question: Question, gallery: Gallery) -> Markup:
+    """The question in words, and under it a column of plots for yes and another for no."""
+    heading = f"{question.title}: {question.predicate.english()}?"
+    title, y = _paragraph(heading, 0, 0, _WIDTH / 1.08, 13, font_weight=700)
+    formula, y = _paragraph(question.predicate, 0, y, _WIDTH, 11, fill=svg.MUTED)
+    passing = question.cases & question.predicate.mask(gallery.data)
+    sides = {"Yes": passing, "No": question.cases ^ passing}
+    examples = [gallery.typical(question, side) for side in sides.values()]
+    both, pieces, bottom = examples[0] + examples[1], [*title, *formula], 0.0
+    for column, (answer, side) in enumerate(sides.items()):
+        panel, height = _panel(f"{answer}: {popcount(side):,} series", examples[column], both)
+        pieces.append(svg.moved(column * (_WIDTH - _PANEL), y + 8, *panel))
+        bottom = max(bottom, y + 8 + height)
+    traces = both[0].evidence.traces if both else []
+    if len(traces) == 1 and traces[0].summary:
+        pieces.append(svg.moved(0, bottom + 10, _spread(question, gallery, traces[0].summary)))
+        bottom += _SPREAD_HEIGHT + 4
+    return svg.document(_WIDTH + 2 * _MARGIN, bottom + 30, heading, svg.moved(_MARGIN, 10, *pieces))
+
+
+def _spread(question: Question, gallery: Gallery, summary: str) -> Markup:
+    """A summary such as a range is one number per series, so it has an axis of its own."""
+    tests = (
+        part for part in parts(question.predicate.formula.expression) if head(part) in ORDERINGS
+    )
+    _, signal, threshold = next(test for test in tests if head(test[1]) == summary)
+    cases = bits.members(question.cases)
+    dots, yes_side = [], "left"
+    for case in cases[:: math.ceil(len(cases) / _MOST_DOTS)]:
+        _, colour, evidence = gallery.example(question, case)
+        if (value := evidence.traces[0].value) is not None and not math.isnan(value):
+            dots.append((value, colour))
+            if value != threshold and (value > threshold) == evidence.holds:
+                yes_side = "right"
+    title = f"{show(signal)}, a dot for each of {len(dots)} series. "
+    title += f"Yes is {yes_side} of the dashed line at {exact(threshold)}."
+    values = [threshold, *(value for value, _ in dots)]
+    plot = Plot(_WIDTH, _SPREAD_HEIGHT, values, [-1, 5], title, y_ticks=False)
+    for index, (value, colour) in enumerate(dots):
+        plot.dots([value], [index % 5], colour, radius=3)
+    plot.upright(threshold)
+    return plot.markup()
+
+
+def _panel(title: str, examples: list[Example], both: list[Example]) -> tuple[list[Markup], float]:
+    """A plot for each comparison in the formula, and then why each example got its answer."""
+    pieces = [svg.text(0, 14, title, font_weight=700), svg.line(0, 20, _PANEL, 20, svg.GRID)]
+    y = 24.0
+    for index in range(min([_MOST_TRACES, *(len(e.evidence.traces) for e in both)])):
+        if examples:
+            plot, height = _plot(index, examples, both)
+            pieces.append(svg.moved(0, y, plot))
+            y += height
+    for example in examples:
+        pieces.append(svg.line(0, y + 11, 18, y + 11, example.colour, stroke_width=3))
+        reason, y = _paragraph(f"{example.name}: {example.evidence.text}", 24, y, _PANEL - 24, 11)
+        pieces += reason
+    return pieces, y
+
+
+def _plot(index: int, examples: list[Example], both: list[Example]) -> tuple[Markup, float]:
+    """One comparison for these examples, on axes that suit both sides, and its height."""
+    traces = [example.evidence.traces[index] for example in both]
+    first, label = traces[0], printable(traces[0].label)
+    steps = 0, max(len(trace.values) - 1 for trace in traces) or 1
+    # What is only true or false gets a lane for each example, since such lines would overlap.
+    if in_lanes := not first.comparison or first.summary in ("count", "share"):
+        height, levels, title = 100, [0.5, -_EXAMPLES + 0.5], f"steps at which {label}"
+    else:
+        height, levels, title = 150, [value for trace in traces for value in trace.values], label
+    if first.threshold is not None:
+        levels.append(first.threshold)
+        title += f" (dashed line: {exact(first.threshold)})"
+    plot = Plot(_PANEL, height, steps, levels, title, "step", whole_x=True, y_ticks=not in_lanes)
+    start, end = first.window[0], max(e.evidence.traces[index].window[1] for e in examples)
+    if start <= end:
+        plot.shade(start, end)
+    for lane, example in reversed(list(enumerate(examples))):
+        trace = example.evidence.traces[index]
+        marked = trace.steps if len(trace.steps) <= _MOST_MARKS else []
+        if in_lanes:
+            plot.strip(trace.values, -lane, example.colour)
+            plot.dots(marked, [-lane] * len(marked), svg.INK)
+        else:
+            _draw_signal(plot, trace, marked, example.colour)
+    if first.threshold is not None:
+        plot.level(first.threshold)
+    return plot.markup(), height
+
+
+def _draw_signal(plot: Plot, trace: Trace, marked: list[int], colour: str) -> None:
+    plot.line(range(len(trace.values)), trace.values, colour)
+    plot.dots(marked, [trace.values[step] for step in marked], colour, radius=3.5)
+    if trace.summary == "mean" and trace.value is not None:
+        plot.line(trace.window, [trace.value] * 2, colour, stroke_width=2.5)
+
+
+def _paragraph(
+    words: object, x: float, y: float, width: float, size: int, **style: object
+) -> tuple[list[Markup], float]:
+    """Lines of text below `y`, and where they end."""
+    pieces = []
+    for line in svg.wrapped(words, width, size):
+        y += size + 4
+        pieces.append(svg.text(x, y, line, None, font_size=size, **style))
+    return pieces, y
