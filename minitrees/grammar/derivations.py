@@ -135,7 +135,11 @@ class Space:
         return [choice for choice in self.choices[symbol] if choice.depth <= depth]
 
     def _enough(self) -> int:
-        """The depth of the deepest derivation or, if there is none, one past every choice."""
+        """The depth of the deepest derivation or, if there is none, one past every choice.
+
+        Go down level by level. A choice is usable at the level where its symbol first appears
+        plus its own least depth. If the levels run out, the grammar is finite.
+        """
         level, seen, needed = {self.start}, {self.start}, 0.0
         fresh = level
         for depth in range(MAX_NESTING):
@@ -147,6 +151,7 @@ class Space:
         return int(needed) + 1
 
     def _refuse_huge_expressions(self) -> None:
+        """Bound the largest expression, so that no unlucky draw can exhaust the stack or memory."""
         shapes: dict[str, set[tuple[Any, ...]]] = {
             name: {(_shape(c.template), *c.children) for c in choices}
             for name, choices in self.choices.items()

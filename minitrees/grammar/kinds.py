@@ -12,7 +12,8 @@ from .syntax import Node, Parser
 
 MAX_STEPS = 10**9
 
-_ALIASES = {"implies": "->", "below": "<", "above": ">", "always": "G", "eventually": "F"}
+_ALIASES = {"implies": "->", "always": "G", "eventually": "F"}
+_AGAINST_A_LEVEL = {"below": "<", "above": ">"}
 CONDITIONS = ("condition", "verdict", "name", "truth")
 _NUMBERS = ("real", "whole", "infinity", "truth")
 _SIGNALS = ("signal", "name", "measure", *_NUMBERS)
@@ -115,13 +116,15 @@ class Checker:
         call += [self.expression(part, need, label) for part, need in zip(given, needs)]
         if name == "window" and all(end.kind == "number" for end in given) and call[1] > call[2]:
             raise self.parser.error(node, "this window ends before it starts")
+        if name in _AGAINST_A_LEVEL and not operator.function:
+            return _AGAINST_A_LEVEL[name], call[1], ("level", call[2], 10)
         return tuple(call)
 
     def _operator(self, node: Node) -> tuple[str, Operator]:
         name = node.value if node.value in self.operators else _ALIASES.get(node.value, "")
         if name not in self.operators:
             hint = suggestion(node.value, self.operators) or "; if a plugin has it, name the plugin"
-            if node.value in (FITTED, "level"):
+            if node.value in (FITTED, "level", *_AGAINST_A_LEVEL):
                 hint = "; it belongs in a grammar"
             raise self.parser.error(node, f"unknown operator {node.value}{hint}")
         return name, self.operators[name]

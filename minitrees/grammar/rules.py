@@ -229,7 +229,9 @@ def _infer_kinds(syntax: list[_Syntax], checker: Checker, kinds: dict[str, set[s
             kinds[rule] |= checker.kinds(node)
             if node.kind == "name" and node.value in kinds:
                 feeds[rule, node.value] = None
-    before = None
-    while before != (before := sum(map(len, kinds.values()))):
+    for _ in kinds:  # each round carries the kinds at least one rule further
+        before = sum(map(len, kinds.values()))
         for rule, symbol in feeds:
             kinds[rule] |= kinds[symbol]
+        if sum(map(len, kinds.values())) == before:
+            break

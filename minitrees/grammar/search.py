@@ -23,6 +23,10 @@ from .rules import BaseGrammar
 Loss = Callable[[Expression], float]
 Judge = Callable[[Derived], float]
 
+_TOURNAMENT = 8  # a parent is the best of so many
+_LEARNING_RATE = 0.55  # how far a weight moves towards the elite's share in one round
+_PRIOR_SHARE = 0.1  # a little of the grammar's own weight keeps every choice possible
+
 
 class Best(NamedTuple):
     """The best expression found, and the best k as `(expression, loss)`, best first."""
@@ -121,11 +125,8 @@ class CrossEntropy(Search):
     """Draw in rounds, moving the weights towards the choices made by each round's best tenth."""
 
     def __init__(self, population: int = 400, rounds: int = 5, depth: int | None = None) -> None:
-        self.population, self.rounds = (
-            whole("population", population, 1),
-            whole("rounds", rounds, 1),
-        )
-        self.depth = depth
+        self.population = whole("population", population, 1)
+        self.rounds, self.depth = whole("rounds", rounds, 1), depth
 
     def propose(self, space: Space, judge: Judge, random: Random) -> None:
         weights: dict[Choice, float] = {}
@@ -142,8 +143,8 @@ class CrossEntropy(Search):
             for choice, weight in weights.items():
                 if expanded[choice.symbol]:
                     share = made[choice] / expanded[choice.symbol]
-                    # A little of the prior keeps every choice possible.
-                    weights[choice] = 0.5 * share + 0.4 * weight + 0.1 * prior[choice]
+                    weight += _LEARNING_RATE * (share - weight)
+                    weights[choice] = weight + _PRIOR_SHARE * (prior[choice] - weight)
 
 
 class Genetic(Search):
@@ -163,7 +164,7 @@ class Genetic(Search):
             return int(random.random() * count)
 
         def winner() -> list[Choice]:
-            return ranked[min(below(len(ranked)) for _ in range(8))][1]
+            return ranked[min(below(len(ranked)) for _ in range(_TOURNAMENT))][1]
 
         def child(mother: list[Choice], father: list[Choice]) -> Derived:
             cut = below(len(mother))

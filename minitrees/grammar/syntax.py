@@ -165,7 +165,10 @@ class Parser:
         return Node("call", operator, start.at, tuple(arguments), height)
 
     def _too_deep(self, node: Node) -> InputError:
-        return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels")
+        advice = (
+            "each 'and' or 'or' in a row adds one, so put long rows in groups, with parentheses"
+        )
+        return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels; {advice}")
 
 
 def _token(match: re.Match[str]) -> Node:

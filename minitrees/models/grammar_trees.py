@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
 from ..core.checks import one_of, real, whole
@@ -18,11 +17,12 @@ from ..tree.formulas.cuts import SplitLoss, gini_loss
 from ..tree.formulas.finder import Settings
 from ..tree.formulas.learner import FormulaLearner
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.target import Target
 from .base import Classifier
 from .ensemble import Ensemble
-from .tree_model import TreeModel, depth_limit
+from .tree_model import TreeModel, depth_limit, pruned
+
+_CANDIDATES, _CANDIDATES_PER_CHANNEL = 2000, 30
 
 
 class Unsaved(NamedTuple):
@@ -54,13 +54,10 @@ class _GrammarTrees(TreeModel, Classifier):
         self, data: Data, target: Target, max_features: int = 0, stop_at_flukes: bool = False
     ) -> FormulaLearner:
         assert isinstance(data, SeriesSet)
-        grammar, n_candidates, penalty = (
-            as_grammar(self.grammar),
-            self.n_candidates,
-            self.size_penalty,
-        )
+        grammar, penalty = as_grammar(self.grammar), self.size_penalty
+        n_candidates = self.n_candidates
         if n_candidates is None:
-            n_candidates = 2000 + 30 * len(data.names)
+            n_candidates = _CANDIDATES + _CANDIDATES_PER_CHANNEL * len(data.names)
         if penalty is None:
             penalty = 0.5 if grammar.fits_constants else 0.1
         if not (self.loss is None or callable(self.loss)):
@@ -141,10 +138,7 @@ class GrammarTreeClassifier(_GrammarTrees):
     def _learner(self, data: Data, target: Target) -> Learner:
         prune = one_of("prune", self.prune, [None, True, False])
         grower = self._grower(data, target, stop_at_flukes=prune is not False)
-        if self.ccp_alpha is not None:
-            alpha = real("ccp_alpha", self.ccp_alpha, 0)
-            return Pruned(grower, partial(prune_by_cost, alpha=alpha))
-        return Pruned(grower, prune_by_errors) if prune else grower
+        return pruned(grower, bool(prune), self.ccp_alpha)
 
 
 class GrammarForestClassifier(Ensemble, _GrammarTrees):

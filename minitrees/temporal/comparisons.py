@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
+from ..core.bits import from_flags
 from ..core.errors import InputError
 from ..core.planes import Planes
+from ..data.columns import CategoricalColumn, Column, NumericColumn
+from ..grammar.expressions import head, show
 
 
 def select(comparison: str, below: int, equal: int, present: int) -> int:
@@ -33,6 +37,27 @@ def compare_columns(left: Planes, right: Planes) -> tuple[int, int, int]:
     larger = present ^ smaller ^ tied
     below = (left_negative & (larger | ~right_negative)) | (smaller & ~right_negative)
     return below & ~equal, equal, present
+
+
+def compare_categories(column: Column, other: Any, equal: bool) -> int:
+    """The steps at which a channel is, or is not, a text, a number or another channel."""
+    name = show(column.name)
+    if isinstance(column, NumericColumn):
+        if all(map(math.isnan, column.values)):
+            return 0  # with no values at all, the channel's type is unknown
+        raise InputError(f"{name} is numeric, so it cannot be compared with a category")
+    if isinstance(other, (NumericColumn, CategoricalColumn)):
+        pairs = zip(column.cells(), other.cells())
+        return from_flags(None not in (a, b) and (a == b) == equal for a, b in pairs)
+    if head(other) == "text":
+        if column.field.kind == "boolean" and other[1] not in ("True", "False"):
+            raise InputError(f"{name} is Boolean; write true or false, without quotes")
+        passes = [(str(category) == other[1]) == equal for category in column.categories]
+    elif head(other):
+        raise InputError(f"{name} holds categories, but {show(other)} is numeric")
+    else:
+        passes = [(category == other) == equal for category in column.categories]
+    return from_flags(map([*passes, False].__getitem__, column.codes))  # a gap's code is -1
 
 
 def level(low: float, high: float, number: int, levels: int) -> float:

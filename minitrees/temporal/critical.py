@@ -18,11 +18,15 @@ from ..core.bits import from_flags, members, to_flags
 from ..core.planes import Planes
 from ..data.columns import packed
 from ..grammar.expressions import FITTED, Expression, arguments, head
+from .calling import Given
 from .comparisons import select
-from .evaluator import Evaluator, Given, spans
+from .evaluator import Evaluator, spans
 from .language import COMPARE, ORDERINGS, TALLIES
+from .memo import remembered
 
 Path = tuple[int, ...]
+
+_FEWEST_FOR_PLANES = 300  # fewer scores do not repay building their planes
 
 
 class Critical(NamedTuple):
@@ -100,7 +104,7 @@ def holding(evaluator: Evaluator, formula: Expression) -> int:
         evaluator.memo.keep(template, known, 48 * len(scores))
     scores, sign, planes = known
     relation = relation.replace("<", ">")
-    if len(scores) < 300:  # too few to repay building the planes
+    if len(scores) < _FEWEST_FOR_PLANES:
         return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))
     below, equal = planes.compare(sign * constant)
     return select(relation, below, equal, evaluator.everyone)
@@ -163,8 +167,7 @@ def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int
 
     tied, *planes = _rank_planes(evaluator, signal)
     with_none = holds_with(0)
-    evaluator.memo.paused = True
-    try:
+    with evaluator.memo.paused():
         # Under an odd number of negations, more true steps make the formula false.
         negative = time.all if with_none & ~holds_with(tied) else 0
         above = 0
@@ -173,8 +176,6 @@ def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int
             enough = holds_with(above | upper) ^ negative
             above |= upper & ~enough
             tied &= ~(upper ^ enough)
-    finally:
-        evaluator.memo.paused = False
     # What is still tied is the step with the critical value.
     values, always = evaluator.values(signal), to_flags(with_none ^ negative, time.size)
     steps = map(to_flags(tied).find, [1] * len(time.starts), time.starts, time.ends)
@@ -185,12 +186,10 @@ def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int
     return Critical(scores, sign).negated() if negative else Critical(scores, sign)
 
 
+@remembered
 def _rank_planes(evaluator: Evaluator, signal: Expression) -> Sequence[int]:
     """The steps that have a value, then the bits of each value's rank in its series."""
-    key, time = ("ranks", signal), evaluator.timeline
-    known: Sequence[int] | None = evaluator.memo.get(key)
-    if known is not None:
-        return known
+    time = evaluator.timeline
     values, ranks = evaluator.values(signal), array("d")
     for start, end in zip(time.starts, time.ends):
         own = values[start:end].tolist()
@@ -199,8 +198,7 @@ def _rank_planes(evaluator: Evaluator, signal: Expression) -> Sequence[int]:
         ranks.extend([rank.get(value, math.nan) for value in own])
     planes = Planes(ranks)
     bits = reversed(range((time.longest + 1).bit_length()))
-    known = [planes.present, *map(planes.plane, bits)]
-    return evaluator.memo.keep(key, known, len(known) * time.size // 7)
+    return planes.present, *map(planes.plane, bits)
 
 
 def _by_ladder(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
@@ -228,14 +226,11 @@ def _by_bisection(evaluator: Evaluator, formula: Expression, path: Path) -> Crit
 
     points, step = [0.5] * size, 2.0**15
     at_least, at_most = holds_at([-2 * step] * size), holds_at([2 * step] * size)
-    evaluator.memo.paused = True
-    try:
+    with evaluator.memo.paused():
         while step >= 1:
             unchanged = map(int.__eq__, holds_at(points), at_least)
             points = [at + step if same else at - step for at, same in zip(points, unchanged)]
             step /= 2
-    finally:
-        evaluator.memo.paused = False
     sign = 1 if sum(at_least) >= sum(at_most) else -1
     scores = [
         sign * _stretch(at) if low != high else math.inf if low else -math.inf
@@ -246,4 +241,4 @@ def _by_bisection(evaluator: Evaluator, formula: Expression, path: Path) -> Crit
 
 def _stretch(point: float) -> float:
     """From ±65,536 to about ±1e10, with neighbours 0.07% apart down to sizes of 1e-9."""
-    return float(f"{1e-9 * math.sinh(point / 1470):.6g}")
+    return float(f"{1e-9 * math.sinh(0.00068 * point):.6g}")

@@ -10,14 +10,16 @@ from operator import ne, sub
 from typing import Any
 
 from ..core.bits import everyone, from_flags, to_flags
-from ..core.errors import InputError, MinitreesError
+from ..core.errors import InputError
 from ..core.planes import Planes
+from ..core.text import listed
 from ..data.columns import CategoricalColumn, Column, NumericColumn, packed
-from ..data.schema import Names, listed
+from ..data.schema import Names
 from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, show
 from ..grammar.plugins import Operator
-from .comparisons import compare_columns, level, select
+from .calling import Given, call_plugin
+from .comparisons import compare_categories, compare_columns, level, select
 from .language import (
     CHANGES,
     COMPARE,
@@ -28,17 +30,11 @@ from .language import (
     TALLIES,
     lag,
 )
-from .memo import Memo
+from .memo import Memo, remembered, size_of
 from .timeline import Timeline
 
 CACHE_MB = 128
-
-
-class Given:
-    """Stands in a formula for a ready bit set, or for a constant that differs by series."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+_MOST_ORDERED = 50_000
 
 
 class Evaluator:
@@ -54,7 +50,7 @@ class Evaluator:
         self.operators = operators
         self.timeline = Timeline(series.starts)
         self.everyone = everyone(len(series))
-        self.memo, self._caching = Memo(cache_mb), cache_mb > 0
+        self.memo = Memo(cache_mb)
         # Nearly every formula needs these, so they stay. They are no larger than the data.
         self._channel_planes: dict[Any, Planes] = {}
 
@@ -82,17 +78,13 @@ class Evaluator:
         if name in CONNECTIVES:  # quicker to work out again than to keep
             return _connect(name, self.timeline.all, *map(self.truth, condition[1:]))
         truth, cheap = self._truth(name, condition), name in ORDERINGS
-        return self.memo.keep(condition, truth, self.timeline.size // 7, cheap)
+        return self.memo.keep(condition, truth, size_of(truth), cheap)
 
     def values(self, signal: Expression) -> array[float]:
         """A signal's value at every step."""
-        key = "values", signal
-        known: array[float] | None = self.memo.get(key)
-        if known is not None:
-            return known
         if isinstance(signal, str) and isinstance(column := self.column(signal), NumericColumn):
             return column.values
-        return self.memo.keep(key, self._values(head(signal), signal), 8 * self.timeline.size)
+        return self._derived(signal)
 
     def first_values(self, signal: Expression) -> list[float]:
         """A signal's value at each series' first step. A summary needs no other step's."""
@@ -120,17 +112,19 @@ class Evaluator:
         """The right side of a comparison, with a grammar's `level` turned into a number."""
         if head(bound) != "level":
             return bound
-        return level(*self._remembered(self._extremes, signal), *bound[1:])
+        low, high = self._extremes(signal)
+        return level(low, high, *bound[1:])
 
+    @remembered
     def ordered(self, signal: Expression) -> Sequence[float]:
         """A signal's finite values in order; of a very long one, an even sample."""
-        ordered: Sequence[float] = self._remembered(self._ordered, signal)
-        return ordered
+        sample = self.values(signal)[:: self.timeline.size // _MOST_ORDERED | 1]
+        return packed("d", sorted(filter(math.isfinite, sample)))
 
     def planes(self, signal: Expression) -> Planes:
-        key = "planes", signal
+        key = Planes, signal
         known: Planes | None = self._channel_planes.get(key) or self.memo.get(key)
-        if known is None and isinstance(signal, str) and self._caching:
+        if known is None and isinstance(signal, str) and self.memo.capacity:
             known = self._channel_planes[key] = Planes(self.values(signal))
         return known or self.memo.keep(key, Planes(self.values(signal)), 16 * self.timeline.size)
 
@@ -138,7 +132,7 @@ class Evaluator:
         self, signal: Expression, spans: tuple[list[int], list[int]]
     ) -> Iterable[Sequence[float]]:
         """The values of a signal within each span of steps, without the missing ones."""
-        values, gaps = self.values(signal), self._remembered(self._gaps, signal)
+        values, gaps = self.values(signal), self._gaps(signal)
         pieces = map(values.__getitem__, map(slice, *spans))
         if not gaps:
             return pieces
@@ -160,60 +154,40 @@ class Evaluator:
         if name == "stays":
             return time.stays(self.truth(condition[1]), condition[2])
         if name:
-            return from_flags(map(_is_true, self._plugin(condition)))
+            return from_flags(value > 0 or value < 0 for value in call_plugin(self, condition))
         if isinstance(condition, str):
-            return self._comparison("!=", condition, 0, categories=False)
+            return select("!=", *self._order(condition, 0))
         if isinstance(condition, Given):
             return int(condition.value)
         return time.all if condition else 0
 
-    def _comparison(
-        self, name: str, left: Expression, right: Expression, categories: bool = True
-    ) -> int:
-        if categories and name in ("==", "!=") and any(map(self._is_category, (left, right))):
-            return self._same_category(name == "==", left, right)
-        right = self.threshold(left, right)
-        key = "order", left, right  # all six comparisons come from one pass over the planes
-        order = self.memo.get(key)
-        if order is None:
-            planes = self.planes(left)
-            if isinstance(right, (int, float)):
-                order = *planes.compare(right), planes.present
-            else:
-                order = compare_columns(planes, self.planes(right))
-            self.memo.keep(key, order, sum(map(int.bit_length, order[:2])) // 7)
-        return select(name, *order)
+    def _comparison(self, name: str, left: Expression, right: Expression) -> int:
+        if name in ("==", "!=") and any(map(self._is_category, (left, right))):
+            if not isinstance(left, str):
+                raise InputError(
+                    f"{show(left)} is numeric, so it cannot be compared with {show(right)}"
+                )
+            other = self.column(right) if isinstance(right, str) else right
+            return compare_categories(self.column(left), other, equal=name == "==")
+        return select(name, *self._order(left, self.threshold(left, right)))
+
+    @remembered
+    def _order(self, left: Expression, right: Expression) -> tuple[int, int, int]:
+        """One pass over the planes, from which all six comparisons follow."""
+        planes = self.planes(left)
+        if isinstance(right, (int, float)):
+            below, equal = planes.compare(right)
+            return below, equal, planes.present
+        return compare_columns(planes, self.planes(right))
 
     def _is_category(self, operand: Expression) -> bool:
         if isinstance(operand, str):
             return self.column(operand).field.kind == "categorical"
         return head(operand) == "text"
 
-    def _same_category(self, equal: bool, left: Expression, right: Expression) -> int:
-        column = self.column(left) if isinstance(left, str) else None
-        if isinstance(column, NumericColumn) and not self.planes(left).present:
-            return 0  # with no values at all, the channel's type is unknown
-        if not isinstance(column, CategoricalColumn):
-            raise InputError(
-                f"{show(left)} is numeric, so it cannot be compared with {show(right)}"
-            )
-        if isinstance(right, str):
-            pairs = zip(column.cells(), self.column(right).cells())
-            return from_flags(
-                a is not None and b is not None and (a == b) == equal for a, b in pairs
-            )
-        if head(right) == "text":
-            if column.field.kind == "boolean" and right[1] not in ("True", "False"):
-                raise InputError(f"{show(left)} is Boolean; write true or false, without quotes")
-            passes = [(str(category) == right[1]) == equal for category in column.categories]
-        elif head(right):
-            raise InputError(f"{show(left)} holds categories, but {show(right)} is numeric")
-        else:
-            passes = [(category == right) == equal for category in column.categories]
-        return from_flags(map([*passes, False].__getitem__, column.codes))
-
-    def _values(self, name: str, signal: Expression) -> array[float]:
-        time = self.timeline
+    @remembered
+    def _derived(self, signal: Expression) -> array[float]:
+        name, time = head(signal), self.timeline
         if name in CHANGES:
             values, gap = self.values(signal[1]), array("d", [math.nan])
             back, earlier = lag(signal), array("d")
@@ -225,13 +199,13 @@ class Evaluator:
         if name == "abs":
             return array("d", map(abs, self.values(signal[1])))
         if name in SUMMARIES or name in TALLIES:
-            check_sliding(signal, time.longest)
+            _check_sliding(signal, time.longest)
             result = array("d")
             for start, end in zip(time.starts, time.ends):
                 result.extend(self._summary(signal, range(start, end), [end] * (end - start)))
             return result
         if name:
-            return array("d", self._plugin(signal))
+            return call_plugin(self, signal)
         if not isinstance(signal, str):
             return array("d", [signal]) * time.size
         column = self.column(signal)
@@ -253,65 +227,24 @@ class Evaluator:
             return [
                 _guarded(SUMMARIES[name], piece) for piece in self.windows(inner, (lows, highs))
             ]
-        counts = map(self._remembered(self._flags, inner).count, repeat(1), lows, highs)
+        counts = map(self._flags(inner).count, repeat(1), lows, highs)
         if name == "count":
             return list(counts)
         return [n / width if width else math.nan for n, width in zip(counts, map(sub, highs, lows))]
 
-    def _plugin(self, call: Expression) -> list[float]:
-        """Run a user's function on each series, and lay the answers end to end."""
-        name, time = call[0], self.timeline
-        kinds, _, _, function = self.operators[name]
-        assert function
-        inputs = [self._per_series(kind, argument) for kind, argument in zip(kinds, call[1:])]
-        result: list[float] = []
-        for start, end, *given in zip(time.starts, time.ends, *inputs):
-            try:
-                answer = function(*given)
-                answer = answer if hasattr(answer, "__iter__") else [answer] * (end - start)
-                result += [math.nan if value is None else float(value) for value in answer]
-            except Exception as error:
-                raise MinitreesError(f"the plugin operator {name} failed: {error!r}") from error
-            if len(result) != end:
-                gave = len(result) - start
-                raise InputError(f"{name} gave {gave} values for a series of {end - start} steps")
-        return result
-
-    def _per_series(self, kind: str, argument: Expression) -> Iterable[Any]:
-        spans = map(slice, self.timeline.starts, self.timeline.ends)
-        if kind == "signal":
-            return map(array.tolist, map(self.values(argument).__getitem__, spans))
-        if kind == "condition":
-            flags = to_flags(self.truth(argument), self.timeline.size)
-            return (list(map(bool, flags[span])) for span in spans)
-        if isinstance(argument, Given):
-            return list(argument.value)
-        if kind != "text" and not isinstance(argument, (int, float)):
-            raise InputError(f"a plugin operator needs a plain number, not {show(argument)}")
-        return repeat(argument[1] if kind == "text" else argument)
-
-    def _remembered(self, work: Callable[[Expression], Any], argument: Expression) -> Any:
-        key = work.__name__, argument
-        known = self.memo.get(key)
-        if known is None:
-            known = work(argument)
-            self.memo.keep(key, known, memoryview(known).nbytes)
-        return known
-
+    @remembered
     def _extremes(self, signal: Expression) -> array[float]:
         values = self.values(signal)
         if not math.isfinite(sum(values)):
             values = array("d", filter(math.isfinite, values))
         return array("d", [min(values, default=0), max(values, default=0)])
 
-    def _ordered(self, signal: Expression) -> array[float]:
-        sample = self.values(signal)[:: self.timeline.size // 50_000 | 1]
-        return packed("d", sorted(filter(math.isfinite, sample)))
-
+    @remembered
     def _gaps(self, signal: Expression) -> bytes:
         values = self.values(signal)
         return bytes(map(ne, values, values)) if math.isnan(sum(values)) else b""
 
+    @remembered
     def _flags(self, condition: Expression) -> bytes:
         return to_flags(self.truth(condition))
 
@@ -322,12 +255,11 @@ def spans(
     """Where a window starts and stops, seen from these steps, whose series have these ends."""
     first, past = window[1], window[2] + 1
     highs = [step + past if step + past < end else end for step, end in zip(steps, ends)]
-    return [
-        step + first if step + first < high else high for step, high in zip(steps, highs)
-    ], highs
+    lows = [step + first if step + first < high else high for step, high in zip(steps, highs)]
+    return lows, highs
 
 
-def check_sliding(summary: Expression, longest: float) -> None:
+def _check_sliding(summary: Expression, longest: float) -> None:
     _, first, last = summary[1]
     if min(last + 1, longest) - first > MAX_SLIDING_WIDTH:
         raise InputError(
@@ -343,13 +275,11 @@ def _guarded(summary: Callable[[Sequence[float]], float], values: Sequence[float
         return math.nan
 
 
-def _is_true(value: float) -> bool:
-    return value > 0 or value < 0
-
-
 def _connect(name: str, everything: int, left: int, right: int = 0) -> int:
     if name == "and":
         return left & right
     if name == "or":
         return left | right
-    return (everything ^ left) | right  # `not p` is `p -> false`
+    if name == "not":
+        return everything ^ left
+    return (everything ^ left) | right

@@ -64,7 +64,7 @@ class Witness:
             left, right = part[1:]
             if self.holds(left, step) == (name == "or"):
                 return self.why(left, step)
-            if self.holds(right, step) == (name != "and") and name == "or":
+            if name == "or" and self.holds(right, step):
                 return self.why(right, step)
             return self.why(left, step) + self.why(right, step)
         if name in ("G", "F"):

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.bits import to_flags
+from ..core.checks import real
 from ..core.errors import InputError
 from ..core.events import emit, wanted
+from ..core.text import listed, shown
 from ..data.convert import as_series
-from ..data.schema import listed, shown
 from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, parts, rewrite, show
 from ..grammar.kinds import Checker
@@ -17,7 +18,7 @@ from ..grammar.plugins import Operator, Plugin, combine
 from ..grammar.syntax import Parser
 from .critical import holding
 from .english import English
-from .evaluator import Evaluator
+from .evaluator import CACHE_MB, Evaluator
 from .evidence import Evidence, Witness
 from .language import COMPARE, OPERATORS, reach
 from .simplify import implies, negation, simplify
@@ -63,13 +64,14 @@ class Formula:
         """The formula as a sentence. Steps are numbered from 0."""
         return English(self.operators).condition(self.expression)
 
-    def holds(self, X: Any) -> list[bool]:
-        """Whether the formula holds, for each series."""
+    def holds(self, X: Any, cache_mb: float = CACHE_MB) -> list[bool]:
+        """Whether the formula holds, for each series. A SeriesSet keeps the cache."""
         if isinstance(X, (list, tuple)) and not X:
             return []
         series = as_series(X)
-        self._point_out_traps(self._evaluator(series))
-        return list(map(bool, to_flags(self.members(series), len(series))))
+        evaluator = self._evaluator(series, real("cache_mb", cache_mb, 0))
+        self._point_out_traps(evaluator)
+        return list(map(bool, to_flags(holding(evaluator, self.expression), len(series))))
 
     def members(self, series: SeriesSet) -> int:
         """The series for which the formula holds, as a bit set."""
@@ -134,11 +136,11 @@ class Formula:
                         f"{part[0]}; `not F(x >= 5)` overlooks gaps, where `G(x < 5)` does not",
                     )
 
-    def _evaluator(self, series: SeriesSet) -> Evaluator:
+    def _evaluator(self, series: SeriesSet, cache_mb: float = CACHE_MB) -> Evaluator:
         """The one that the series keep, so that formulas share what they have in common."""
         plugged = [op for op in self.operators.values() if op.function]
-        key = Evaluator, *plugged
+        key = Evaluator, cache_mb, *plugged
         if key not in series.cache:
-            series.cache[key] = Evaluator(series, self.operators)
+            series.cache[key] = Evaluator(series, self.operators, cache_mb)
         evaluator: Evaluator = series.cache[key]
         return evaluator

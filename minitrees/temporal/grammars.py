@@ -20,6 +20,8 @@ from .language import OPERATORS, THRESHOLDS, mean
 BUILT_IN = ("temporal", "classic")
 MAX_CATEGORIES = 50  # of one channel: the commonest
 NEIGHBOURS = 32  # a channel is paired only with the next few, so that pairs grow linearly
+_SAMPLED_STEPS = 500
+_LIKE = 3.001  # the most that like scales differ by; not 3, where rounding would decide
 
 
 class Grammar(BaseGrammar):
@@ -100,10 +102,11 @@ def _categories(series: SeriesSet) -> list[Expression]:
 
 def _differences(series: SeriesSet) -> list[Expression]:
     """Two differences per channel: those in which most variation cancels out."""
-    stride = len(series.steps) // 500 | 1
+    stride = len(series.steps) // _SAMPLED_STEPS | 1
     samples = {}
     for column in series.steps.columns:
         if isinstance(column, NumericColumn):
+            # Huge values count as gaps, since their squares would overflow.
             values = [v if abs(v) < 1e100 else math.nan for v in column.values[::stride]]
             known = [value for value in values if value == value]
             if len(set(known)) > 1:
@@ -119,7 +122,7 @@ def _differences(series: SeriesSet) -> list[Expression]:
     names = list(samples)
     pairs = [(a, b) for at, a in enumerate(names, 1) for b in names[at : at + NEIGHBOURS]]
     # Channels on very different scales are in different units, and their difference means nothing.
-    pairs = [(a, b) for a, b in pairs if 0 < sizes[a] / 3.001 < sizes[b] < sizes[a] * 3.001]
+    pairs = [(a, b) for a, b in pairs if 0 < sizes[a] / _LIKE < sizes[b] < sizes[a] * _LIKE]
     return [("-", *pair) for pair in sorted(pairs, key=left_over)[: 2 * len(names)]]
 
 

@@ -63,6 +63,7 @@ OPERATORS = {
 THRESHOLDS = {
     FITTED: Operator(("constant",), "fitted"),
     "level": Operator(("constant", "constant"), "level"),
+    **dict.fromkeys(("below", "above"), Operator(("signal", "constant"), "condition")),
 }
 
 

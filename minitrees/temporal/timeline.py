@@ -70,9 +70,12 @@ class Timeline:
             truth &= self._from_step(first)
         if last + 1 < self.longest:
             truth ^= truth & self._from_step(int(last) + 1)
-        carried = truth and (((truth & self.body) + self.body) | truth) & self.lasts
-        if carried in (0, self.lasts):
-            return carried and everyone(len(self.ends))
+        if not truth:
+            return 0
+        carried = (((truth & self.body) + self.body) | truth) & self.lasts
+        if carried == self.lasts:
+            return everyone(len(self.ends))
+        # Gather the byte with each series' last bit, and keep only that bit.
         picked = bytes(self._last_bytes(carried.to_bytes(self.size // 8 + 1, "little")))
         flags = int.from_bytes(picked, "little") & self._last_bits
         return from_flags(flags.to_bytes(len(self.ends), "little"))

@@ -29,12 +29,12 @@ def test_a_function_runs_once_per_series_and_gets_conditions_and_texts():
     plugin, calls = mt.Plugin("p"), []
 
     @plugin.operator("{0} has just begun ({1})")
-    def begins(p: "mt.Condition", note: str) -> "mt.Condition":
+    def order(p: "mt.Condition", note: str) -> "mt.Condition":
         calls.append(note)
         return [now and not before for before, now in zip([False, *p], p)]
 
     series = mt.SeriesSet(X)
-    for text in "F(begins(x > 9, 'a'))", "count(begins(x > 9, 'a')) == 1":
+    for text in "F(order(x > 9, 'a'))", "count(order(x > 9, 'a')) == 1":
         assert mt.Formula(text, [plugin]).holds(series) == [False] * 3 + [True] * 3
     assert calls == ["a"] * 6
 

@@ -75,6 +75,12 @@ def test_the_classic_loss_and_levels():
     assert tree.node_members(X) == {1: [0, 1, 2, 3], 2: [0, 1], 3: [2, 3]}
 
 
+def test_below_compares_with_a_level():
+    grammar = mt.Grammar.parse("test = G(below($numeric, level))\nlevel = 1..10")
+    tree = mt.GrammarTreeClassifier(grammar=grammar, search="exhaustive")
+    assert root(tree.fit([{"x": [100]}, {"x": [1000]}], [0, 1])) == "G(x < 200)"
+
+
 def test_a_threshold_is_a_short_decimal_in_the_middle_of_the_gap():
     tree = mt.GrammarTreeClassifier(grammar=PEAK).fit(peaks(0.1, 1.234, 4.987, 9), list("aabb"))
     assert root(tree) == "F(x > 3.1)"

@@ -114,7 +114,7 @@ def test_simplified(text, simple):
         ("not x<1 U[0,inf] y>-1e-3", "not (x < 1) U y > -0.001"),
         ("(x) - (y - -1) > 0.0", "x - (y - -1) > 0"),
         ("`not` and `U` and `a\\`b` == 'it\\'s'", '`not` and `U` and `a\\`b` == "it\'s"'),
-        ("always(implies(above(x, 1.0), TRUE))", "G(x > 1 -> true)"),
+        ("always(implies(x > 1.0, TRUE))", "G(x > 1 -> true)"),
     ],
 )
 def test_precedence_and_quoting(text, printed):

@@ -22,6 +22,8 @@ REFITTED = 4  # of the formulas that have constants left to solve for
 PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
 BLURRED_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
 FEWEST_FOR_FLUKES = 10  # a handful of series is an example to be learned, not a sample
+WEAK = 0.25  # a split is never a fluke if it gains this share of what a perfect one would
+LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
 MOST_BATCHES = 12
 FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more flukes
 
@@ -105,8 +107,9 @@ def _is_fluke(cases: Cases, blur: Blur, after: float) -> bool:
     """Whether a split is weak, and gains no more than the best of thousands would by chance."""
     before = 100 * gini(blur.totals, math.fsum(blur.totals))
     weight = math.fsum(blur.totals) / math.fsum(cases.totals) * len(cases.rows)
-    by_chance = 1.2 * math.log2(len(cases.rows)) * min(100 - before, 50) / weight
-    return _strength(before, after) < 0.25 and before - after < by_chance
+    # Among many classes, even a perfect split gains little, and so does luck.
+    by_chance = LUCK * math.log2(len(cases.rows)) * min(2 * (100 - before), 100) / weight
+    return _strength(before, after) < WEAK and before - after < by_chance
 
 
 def _refitted(cases: Cases, entry: Entry) -> Entry:

@@ -130,10 +130,9 @@ def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> floa
     ordered, upwards = evaluator.ordered(owner[1]) or [0.0], owner[0].startswith(">")
     passing = int(min(max(given[0] if given else 0.5, 0), 1) * (len(ordered) - 1))
     value = ordered[-1 - passing if upwards else passing]
-    # The gap beside this value that lets it pass or, if then every step would, the other one.
-    for above in (bisect_left(ordered, value), bisect_right(ordered, value))[
-        :: 1 if upwards else -1
-    ]:
+    # Use the gap beside this value that lets it pass or, if there is none, the other one.
+    gaps = [bisect_left(ordered, value), bisect_right(ordered, value)]
+    for above in gaps if upwards else reversed(gaps):
         if 0 < above < len(ordered):
             return short_between(ordered[above - 1], ordered[above])
     return value

@@ -14,6 +14,8 @@ from .candidates import Candidate
 from .cuts import Cases, Cut
 from .finder import FormulaFinder, Study
 
+_ATTEMPTS = 5  # a few unlucky draws must not end a branch
+
 
 class RandomFinder(FormulaFinder):
     """Tries a few of the `draws` at each node, each at a random cut."""
@@ -25,7 +27,7 @@ class RandomFinder(FormulaFinder):
     def best_split(self, rows: list[int], summary: Summary) -> Split | None:
         cases = self._cases(rows)
         cut_of = partial(self._random_cut, cases)
-        for _ in range(5):  # a few unlucky draws must not end a branch
+        for _ in range(_ATTEMPTS):
             few = self.rng.choices(self.draws, k=self.settings.max_features) if self.draws else ()
             for loss, candidate, cut in sorted(self._entries(cut_of, few), key=attrgetter("loss")):
                 scores = cases.select(candidate.per_series())

@@ -18,6 +18,8 @@ from .candidates import Candidate
 from .extreme import RandomFinder
 from .finder import Settings, Study
 
+_PATTERN_SHARE = 1 / 30  # of the draws, for each pattern: enough for most nodes to meet it
+
 
 class FormulaLearner:
     """Grows a tree on any rows of one set of series."""
@@ -46,4 +48,5 @@ class FormulaLearner:
         if any(candidate.others for candidate in draws):
             with muted("trace", "progress"):
                 grow(scout, rows, max_depth=4, min_split=FEWEST_FOR_MORE_BATCHES)
-        return draws + [winner for winner in scout.winners if winner.others] * (len(draws) // 30)
+        patterns = [winner for winner in scout.winners if winner.others]
+        return draws + patterns * int(_PATTERN_SHARE * len(draws))
