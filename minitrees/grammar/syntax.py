@@ -52,8 +52,12 @@ class Parser:
             raise InputError(f"{source}: longer than the limit of {MAX_CHARACTERS:,} characters")
         self.text = re.sub("\r\n?", "\n", text)
         self.source = source
-        found = _TOKEN.finditer(self.text)
-        tokens = [_token(match) for match in found if match.lastgroup != "space"]
+        tokens = []
+        for match in _TOKEN.finditer(self.text):
+            if match.lastgroup != "space":
+                tokens.append(_token(match))
+            if match.lastgroup == "stray":  # an error; and each open quote would rescan the line
+                break
         self._ahead = [Node("end", "", len(self.text.rstrip()))] * 2 + tokens[::-1]
 
     def error(self, node: Node, diagnosis: str) -> InputError:

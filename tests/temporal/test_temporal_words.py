@@ -147,6 +147,7 @@ def test_precedence_and_quoting(text, printed):
         ("(" * 5000, "limit of 50 levels"),
         (" and ".join(["door"] * 5000), "limit of 50 levels"),
         (" " * 100_001, "limit of 100,000 characters"),
+        ("`\\" * 45_000, "never closed"),
         (None, "must be text"),
     ],
     ids=lambda value: str(value)[:20],
