@@ -81,9 +81,9 @@ def _set_grammar(model: Any, options: Namespace) -> None:
     if os.path.exists(grammar) or grammar not in ("temporal", "classic"):
         grammar = Grammar.load(grammar, plugins=plugins(options))
     if isinstance(model, BaggingClassifier):
-        model.estimator = model = RulesetClassifier()
+        model = model.set_params(estimator=RulesetClassifier()).estimator
     if isinstance(model, RulesetClassifier):
-        model.estimator = model = GrammarTreeClassifier()
+        model = model.set_params(estimator=GrammarTreeClassifier()).estimator
     model.set_params(grammar=grammar)
 
 

@@ -1,4 +1,4 @@
-"""What `fit` says of the data before it starts."""
+"""What `fit` says of the data."""
 
 from __future__ import annotations
 
@@ -10,14 +10,17 @@ from ..core.text import counted, printable, rounded
 _LINE, _MOST_LINES = 86, 4
 
 
-def describe_data(X: Any, size: str) -> str:
-    if X.schema.series:
-        shortest, longest = min(X.lengths), max(X.lengths)
-        size += " of " + f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
+def cases(X: Any, count: int | None = None) -> str:
+    """So many rows or series; by default, all."""
+    count = len(X) if count is None else count
+    return f"{count:,} series" if X.schema.series else counted(count, "row")
+
+
+def describe_data(X: Any) -> str:
     kinds: dict[str, list[str]] = {}
     for field in X.schema.fields:
         kinds.setdefault("ignored" if field.ignored else field.kind, []).append(field.name)
-    lines = [f"{size}, {counted(len(X.names), 'channel' if X.schema.series else 'feature')}"]
+    lines = [X.extent() if X.schema.series else f"{cases(X)}, {counted(len(X.names), 'feature')}"]
     return "\n".join(lines + [_listed(f"  {kind}", names) for kind, names in kinds.items()])
 
 

@@ -31,7 +31,9 @@ def run(options: Namespace) -> None:
     X, _ = read(options, options.data, schema=model.schema_, target=False)
     for number, case in enumerate(_chosen(options, X)):
         title = f"Series {printable(X.ids[case])}" if X.schema.series else f"Row {case + 1:,}"
-        say("\n" * bool(number) + f"{title}\n{model.explain(X.row(case))}")
+        if number:
+            say()
+        say(f"{title}\n{model.explain(X.row(case))}")
 
 
 def _chosen(options: Namespace, X: Any) -> list[int]:

@@ -20,7 +20,7 @@ from ..core.errors import InputError
 from ..core.events import listen
 from ..core.files import write_atomically
 from .choosing import KINDS, decide_task, make_model
-from .describing import describe_data, describe_target
+from .describing import cases, describe_data, describe_target
 from .export import language_of
 from .inputs import add_data_options, add_plugin_option, check_outputs, read
 from .terminal import note, say
@@ -53,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     from ..data.convert import as_data
-    from .scoring import cases, score_folds, score_held_out, score_test
+    from .scoring import note_copies, score_folds, score_held_out, score_test
 
     whole("--seed", options.seed)
     if options.jobs != -1:
@@ -71,7 +71,7 @@ def run(options: Namespace) -> None:
     model = make_model(options, task, X.schema.series)
     _check_formats(options, X.schema.series)
     test = None if options.test is None else _read_test(options, X.schema)
-    say(f"Data: {describe_data(X, cases(X))}\n{describe_target(X, y, task, reason)}")
+    say(f"Data: {describe_data(X)}\n{describe_target(X, y, task, reason)}")
     say(f"Model: {model!r}")
     if options.trace:
         say(f"\nSteps of the fit on all {cases(X)}:")
@@ -79,6 +79,8 @@ def run(options: Namespace) -> None:
     with listen(lambda event: say(event.text), "trace") if options.trace else nullcontext():
         model.fit(X, y)
     held_out = None
+    if not test and not options.no_score:
+        note_copies(X)
     if test:
         score_test(model, options.test, test, y)
     elif options.cv is not None:
@@ -120,7 +122,8 @@ def _check_formats(options: Namespace, series: bool) -> None:
             require("json", "a model file", "-o model.py saves the model as Python")
         elif options.model == "gp" or (series and language != "python"):
             what = "a model of series" if series else "a Gaussian process"
-            raise InputError(f"{what} cannot be written as {path}; save it as .json")
+            endings = ".json or .py" if series else ".json"
+            raise InputError(f"{what} cannot be written as {path}; save it as {endings}")
 
 
 def _task(options: Namespace, X: Any, y: list[Any]) -> tuple[str, str]:

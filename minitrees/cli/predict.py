@@ -6,10 +6,13 @@ Columns are found by name and read as in training. Extra columns are ignored.
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from ..core.errors import InputError
+from ..core.text import listed
+from ..data.columns import is_empty
 from .inputs import add_data_options, add_model_argument, check_outputs, load_model, read
-from .terminal import csv_text, deliver
+from .terminal import csv_text, deliver, note
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,6 +30,7 @@ def run(options: Namespace) -> None:
     if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False)
+    _note_empty_columns(model, X.steps if X.schema.series else X)
     header, columns = ["prediction"], [model.predict(X)]
     if X.schema.series:
         header.insert(0, X.schema.id or "id")
@@ -38,3 +42,10 @@ def run(options: Namespace) -> None:
         header += ["low", "high"]
         columns += zip(*model.predict_interval(X))
     deliver(csv_text([header, *zip(*columns)]), options.output)
+
+
+def _note_empty_columns(model: Any, table: Any) -> None:
+    used = model.committee_.features if hasattr(model, "committee_") else ()
+    empty = [column.name for column in table.columns if column.name in used and is_empty(column)]
+    if empty and len(table) > 1:
+        note(f"every value is missing in {listed(empty)}, which the model uses")

@@ -2,45 +2,39 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from operator import eq
 from typing import Any
 
-from .. import clone, confusion_matrix, cross_validate, r_squared, rms_error, train_test_split
-from ..core.events import muted
+from .. import confusion_matrix, cross_validate, r_squared, rms_error
 from ..core.text import counted, printable, rounded
 from ..data.labels import match_labels
-from .terminal import say
+from ..models.held_out import HeldOut, hold_out
+from .describing import cases
+from .terminal import note, say
 
 _FEW = 30  # on fewer cases than this, a score is mostly luck
 _WIDEST_MATRIX = 25
+_MOST_CELLS_COMPARED = 500_000
 
-HeldOut = tuple[list[Any], list[Any], str]  # the truth, the predictions, and how they were made
 
-
-def cases(X: Any) -> str:
-    return counted(len(X), "series", "series") if X.schema.series else counted(len(X), "row")
+def note_copies(X: Any) -> None:
+    """A row that was pasted twice is tested on its own copy. Rows of a few codes repeat anyway."""
+    if not X.schema.series and len(X) * len(X.names) <= _MOST_CELLS_COMPARED:
+        copies = len(X) - len(set(zip(*(column.cells() for column in X.columns))))
+        if 0.2 < copies / len(X) < 0.7:
+            note(f"{copies:,} of the {cases(X)} repeat another, which may flatter the score")
 
 
 def score_held_out(model: Any, X: Any, y: list[Any]) -> HeldOut | None:
-    classes = hasattr(model, "classes_")
-    parts = train_test_split(X, y, stratify=classes, random_state=model.random_state)
-    X_train, X_test, y_train, y_test = parts
-    if not y_test:
+    held_out = hold_out(model, X, y)
+    if held_out is None:
         say(f"\nNo score: with {cases(X)}, none can be spared for a test.")
         return None
-    with muted("note"):
-        predicted = clone(model).fit(X_train, y_train).predict(X_test)
-    say(f"\nScore on {cases(X_test)} held out from a fit on the other {len(X_train):,}:")
-    if len(y_test) < _FEW:
+    size = len(held_out.truth)
+    say(f"\nScore on {cases(X, size)} held out from a fit on the other {len(X) - size:,}:")
+    if size < _FEW:
         say("  (so few give only a rough score; --cv 5 tests on all)")
-    _compare(y_test, predicted, y_train, classes)
-    return (
-        y_test,
-        predicted,
-        "fitting a copy on three quarters of the cases and testing the rest",
-    )
+    _compare(model, held_out)
+    return held_out
 
 
 def score_folds(model: Any, X: Any, y: list[Any], folds: int, jobs: int) -> HeldOut:
@@ -48,32 +42,32 @@ def score_folds(model: Any, X: Any, y: list[Any], folds: int, jobs: int) -> Held
     result = cross_validate(model, X, y, folds, random_state=model.random_state, n_jobs=jobs)
     span = f"from {min(result.scores):.3f} to {max(result.scores):.3f}"
     say(f"\nScore on all {cases(X)} by {folds}-fold cross-validation (the folds range {span}):")
-    _compare(y, result.predictions, y, hasattr(model, "classes_"))
-    return y, result.predictions, f"{folds}-fold cross-validation"
+    held_out = HeldOut(y, result.predictions, f"{folds}-fold cross-validation", y)
+    _compare(model, held_out)
+    return held_out
 
 
 def score_test(fitted: Any, name: str, test: tuple[Any, list[Any]], known: list[Any]) -> None:
     X, y = test
-    classes = hasattr(fitted, "classes_")
-    predicted = fitted.predict(X)
+    truth = match_labels(y, fitted.classes_) if hasattr(fitted, "classes_") else y
+    held_out = HeldOut(truth, fitted.predict(X), f"testing on {name}", known)
     say(f"\nScore on the {cases(X)} of {printable(name)}:")
-    _compare(match_labels(y, fitted.classes_) if classes else y, predicted, known, classes)
+    _compare(fitted, held_out)
 
 
-def _compare(truth: list[Any], predicted: list[Any], known: list[Any], classes: bool) -> None:
-    if not classes:
-        mean = math.fsum(known) / len(known)
+def _compare(model: Any, held_out: HeldOut) -> None:
+    truth, predicted = held_out.truth, held_out.predicted
+    if not hasattr(model, "classes_"):
+        mean = held_out.mean()
         fit = f", R squared {r_squared(truth, predicted):.3f}" if len(set(truth)) > 1 else ""
         say(f"  RMS error {rounded(rms_error(truth, predicted))}{fit}")
         say(f"  baseline  {rounded(rms_error(truth, [mean] * len(truth)))} (always the mean)")
         return
-    right = sum(map(eq, truth, predicted))
-    commonest = Counter(known).most_common(1)[0][0]
+    right, commonest = held_out.right(), held_out.commonest()
     say(f"  accuracy {right / len(truth):.3f} ({right:,} of {len(truth):,} right)")
     say(f"  baseline {truth.count(commonest) / len(truth):.3f} (always {printable(commonest)})")
     if len({*truth, *predicted}) <= _WIDEST_MATRIX:
         say(f"\n{confusion_matrix(truth, predicted)}")
         return
-    mistakes = Counter(pair for pair in zip(truth, predicted) if pair[0] != pair[1])
-    for (label, guess), count in mistakes.most_common(10):
+    for (label, guess), count in held_out.mistakes().most_common(10):
         say(f"  {printable(label)} was taken for {printable(guess)} {counted(count, 'time')}")

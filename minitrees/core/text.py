@@ -19,6 +19,14 @@ def rounded(number: float, digits: int = 4) -> str:
     return f"{number:.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
 
+def percent(share: float, decimals: int = 0) -> str:
+    """A rounded percentage that is 100% only for all, and 0% only for none."""
+    amount, least = round(100 * share, decimals), 10.0**-decimals
+    if share > 1e-12 and not amount:
+        return f"<{least:g}%"
+    return "100%" if share >= 1 - 1e-12 else f"{min(amount, 100 - least):.{decimals}f}%"
+
+
 def short_between(low: float, high: float, leeway: float = 0.125) -> float:
     """A short decimal t with low <= t < high, within `leeway` of the gap from its middle.
 

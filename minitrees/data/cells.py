@@ -132,8 +132,13 @@ def _are_numbers(name: str, cells: list[Any], types: set[type], place: Place) ->
 
 def are_strays(words: Collection[int], numbers: Collection[int]) -> bool:
     """Whether a column's words look like slips, given the rows with each word and each number."""
-    rare = 4 * sum(words) <= sum(numbers) + 1
-    return rare or len(numbers) > 4 * len(words) + 4
+    in_few_rows = 4 * sum(words) <= sum(numbers) + 1
+    return in_few_rows or far_outnumber(len(numbers), len(words))
+
+
+def far_outnumber(numbers: int, words: int) -> bool:
+    """Whether a column has too many different numbers for them to be categories like its words."""
+    return numbers > 4 * words + 4
 
 
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:

@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..core.text import listed, shown
 from .cells import as_list, plain, plain_cells, row_place
 from .columns import CategoricalColumn, NumericColumn
-from .matching import Categories
+from .matching import CategoryFinder
 from .shapes import is_frame, is_long_frame, table_parts
 
 
@@ -43,7 +43,7 @@ def as_labels(y: Any) -> list[Any]:
 
 def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
     """Test labels spelled as the model's classes are: 1 for "1", or True for "TRUE"."""
-    finder = Categories(classes)
+    finder = CategoryFinder(classes)
     meant = {label: finder.find(label) for label in set(labels)}
     if len(meant) > 1 and not any(label in finder.exact for label in meant.values()):
         raise InputError(

@@ -16,7 +16,7 @@ from .columns import CategoricalColumn, Category, Column, Field, NumericColumn, 
 from .spelling import NUMERIC_GAPS, TRUTH, is_code, number
 
 
-class Categories:
+class CategoryFinder:
     """Finds the known category that a cell means: 7.0 finds "7", and "TRUE" finds True."""
 
     def __init__(self, known: Sequence[Category]) -> None:
@@ -76,7 +76,7 @@ def conformed(column: Column, field: Field, place: Place) -> Column:
     same_kind = column.field.kind == field.kind  # (0, 1) equals (False, True)
     if column.field == field:
         return column
-    meant = list(map(Categories(known).find, column.categories))
+    meant = list(map(CategoryFinder(known).find, column.categories))
     categories = tuple(dict.fromkeys([*known, *(cell for cell in meant if cell is not None)]))
     if same_kind and column.name == field.name and categories == column.categories:
         return column

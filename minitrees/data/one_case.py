@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..core.text import shown
 from .cells import is_sequence, plain
 from .convert import conform
-from .matching import Categories, as_number
+from .matching import CategoryFinder, as_number
 from .schema import Schema, match_fields
 from .shapes import is_frame, is_record
 from .table import Table
@@ -24,7 +24,9 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
     """
     fields, width = schema.fields, len(schema.fields)
     names = [field.name for field in fields]
-    finders = {at: Categories(f.categories) for at, f in enumerate(fields) if f.kind != "numeric"}
+    finders = {
+        at: CategoryFinder(f.categories) for at, f in enumerate(fields) if f.kind != "numeric"
+    }
     known = [(at, {None: None, **finder.exact}) for at, finder in finders.items()]
     by_name = _getter(names)
     numbers_of = _getter([at for at in range(width) if at not in finders])

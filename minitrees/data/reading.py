@@ -168,6 +168,8 @@ def _read_series(
         if schema.time and TIME_JOINT in schema.time:
             roles += schema.time.split(TIME_JOINT)
         table = read_csv(source, options, schema, roles, schema.id if id is None else id)
+        if not len(table):
+            return SeriesSet.of(conform_table(table, schema), [0]), None
         id, time, target = _roles_in_file(table, schema, id, time, target)
         series, labels = gather_series(table, id, time, target, step, date_order)
         steps = series.steps

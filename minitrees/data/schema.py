@@ -71,7 +71,7 @@ def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int 
         return found
     if named and schema.named:
         raise InputError(
-            f"the model needs the {noun}{'s' * (len(absent) > 1)} {listed(absent)}, "
+            f"the model needs the {noun if len(absent) == 1 else noun + 's'} {listed(absent)}, "
             f"but the data has only {listed(names)}"
         )
     if len(names) != len(fields):

@@ -9,6 +9,7 @@ from operator import eq
 
 from ..core.errors import InputError
 from ..core.text import shown
+from .cells import far_outnumber
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty, store
 from .matching import conformed
 from .schema import option
@@ -16,10 +17,10 @@ from .spelling import NUMERIC_GAPS, are_codes, numbers_among
 from .table import Table
 
 _ID_NAME = re.compile(
-    r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|n[or]\.?|unnamed: \d+"
+    r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|unnamed: \d+"
     r"|(?:row|case|record|sample|serial|obs)[ _.-]?(?:id|no\.?|nr|num|number|names?)?)|.*[a-z]I[dD]"
 )
-_NUMBERING_NAME = re.compile(r"(?i).*[ _.-](?:no|nr|num|number|#)\.?")  # an id if all differ
+_NUMBERING_NAME = re.compile(r"(?i)(?:.*[ _.-])?(?:no|nr|num|number|#)\.?")  # an id if all differ
 _SERIES_NAME = re.compile(r"(?i)recording|run|series|session|trial|sequence")
 _TIME_NAME = re.compile(
     r"(?i)(?:t|ts|time|step|frame|tick|cycle|date|day|time[ _]?(?:stamp|step|point)|date[ _]?time)"
@@ -92,7 +93,7 @@ def _spells_numbers(column: Column) -> bool:
     if len(texts) <= _FEW:
         return False
     numbers = numbers_among(texts)
-    return len(numbers) > 4 * len(texts - numbers) + 4 and not are_codes(numbers)
+    return far_outnumber(len(numbers), len(texts - numbers)) and not are_codes(numbers)
 
 
 def _is_dates(column: Column) -> bool:

@@ -83,12 +83,17 @@ class SeriesSet:
         """One series as {channel: values}, with None for a missing value."""
         return {column.name: column.cells() for column in self.take([row]).steps.columns}
 
+    def extent(self, joint: str = ", ") -> str:
+        """`80 series of 90 to 100 steps, 6 channels`."""
+        shortest, longest = min(self.lengths, default=0), max(self.lengths, default=0)
+        steps = counted(longest, "step")
+        if shortest < longest:
+            steps = f"{shortest:,} to {steps}"
+        return f"{len(self):,} series of {steps}{joint}{counted(len(self.names), 'channel')}"
+
     def describe(self) -> str:
         """The series' lengths, and each channel's type, values and gaps."""
-        shortest, longest = min(self.lengths, default=0), max(self.lengths, default=0)
-        span = f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
-        size = f"{len(self):,} series of {span}, {counted(len(self.names), 'channel')}"
-        return f"{size}\n{describe_columns(self.steps.columns)}"
+        return f"{self.extent()}\n{describe_columns(self.steps.columns)}"
 
 
 Data = Union[Table, SeriesSet]

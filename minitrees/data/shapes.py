@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import shown
-from .cells import as_list, is_sequence
+from .cells import as_list, is_sequence, plain
 from .schema import check_distinct, default_names
 
 
@@ -136,6 +136,11 @@ def split_series(data: Any) -> tuple[list[Parts], list[Any] | None]:
         parts = table_parts(data)
         rows = zip(*map(as_list, parts.values))
         nested = parts.named and holds_series(data)
+        if not holds_series(data) and _looks_long(parts):
+            raise InputError(
+                "this frame seems to have a row per step; index it by series and time first, "
+                "as in frame.set_index(['run', 'time'])"
+            )
         data = [dict(zip(parts.names, row)) if nested else row for row in rows]
     result: list[Parts] = []
     try:
@@ -144,6 +149,13 @@ def split_series(data: Any) -> tuple[list[Parts], list[Any] | None]:
     except InputError as error:
         raise InputError(f"series {len(result)}: {error}") from None
     return result, ids
+
+
+def _looks_long(parts: Parts) -> bool:
+    """Whether names, or text beside numbers, show that the columns are not one channel's steps."""
+    are_text = {isinstance(plain(_first(values)), str) for values in parts.values}
+    names = {name.lower() for name in parts.names}
+    return len(are_text) > 1 or not names.isdisjoint(["id", "time", "timestamp", "step"])
 
 
 def _channels(series: Any) -> Parts:

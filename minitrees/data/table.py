@@ -142,10 +142,13 @@ class Table:
         self.notes.append(text)
         emit("note", text)
 
+    def extent(self, joint: str = ", ") -> str:
+        """`150 rows, 4 columns`."""
+        return f"{counted(len(self), 'row')}{joint}{counted(len(self.columns), 'column')}"
+
     def describe(self) -> str:
         """Each column's type, values and gaps."""
-        size = f"{counted(len(self), 'row')}, {counted(len(self.columns), 'column')}"
-        return f"{size}\n{describe_columns(self.columns)}"
+        return f"{self.extent()}\n{describe_columns(self.columns)}"
 
 
 def typed_table(parts: Parts, categorical: Any, place: Place) -> Table:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 from ..core.text import is_float32_edge
@@ -30,7 +29,7 @@ def explain(committee: Committee, case: Data) -> Explanation:
     result.steps = _steps(member, outcome, case)
     result.rule = committee.rule(member, outcome)
     result.number, result.support = outcome + 1, result.rule.support
-    result._in_tree = isinstance(member, Tree)
+    result.in_tree = isinstance(member, Tree)
     if committee.blend:
         (leaves,) = committee.neighbours(case, committee.blend)
         weights = [committee.blend.regularization**height for height in range(len(leaves))]
@@ -39,15 +38,6 @@ def explain(committee: Committee, case: Data) -> Explanation:
             BlendedLeaf(leaf + 1, member.summaries[leaf].value[0], weight / total)
             for leaf, weight in zip(leaves, weights)
         ]
-    return result
-
-
-def explain_votes(
-    classes: Sequence[Any], scores: Sequence[float], predictions: Sequence[Any]
-) -> Explanation:
-    """The consensus of models that have no rules to show."""
-    result = Explanation(classes, scores)
-    result.votes = dict(Counter(predictions).most_common())
     return result
 
 

@@ -131,7 +131,10 @@ class _Search:
             yield heappop(self.heap)[3:]
 
     def _move(self, test: Test) -> tuple[float, Any]:
-        """The size of the smallest change that passes a test, and the new value."""
+        """The size of the smallest change that passes a test, and the new value.
+
+        A number's change has a size below 1, a new category 1, and a value going missing 2.
+        """
         own = self.case[test.feature]
         if isinstance(test, Among):
             listed = set(test.values)
@@ -144,7 +147,8 @@ class _Search:
             distance = max(test.low - own, own - test.high)
             size = distance / (distance + self.spans[test.feature])
             return size if size < 1 else 1.0, value
-        return 2.0 if test.gaps and test.feature in self.gappy else math.inf, None
+        may_go_missing = test.gaps and test.feature in self.gappy
+        return (2.0 if may_go_missing else math.inf), None
 
 
 def _span(thresholds: list[float]) -> float:

@@ -13,6 +13,8 @@ from .counterfactual import Counterfactual
 _MOST_LINES = 8  # of votes, features or blended leaves in print; the attributes have them all
 _WIDEST_TEST = 50  # a longer one is not lined up with the others
 
+Bounds = tuple[float, float]
+
 
 class Step(NamedTuple):
     """A test that the case passed."""
@@ -52,11 +54,15 @@ class Explanation:
         self.contributions: dict[str, float] = {}  # what each feature adds to that
         self.blended: list[BlendedLeaf] = []
         self.counterfactual: Counterfactual | None = None
-        self._in_tree = False
+        self.in_tree = False  # whether `number` is a leaf's
+        # A Gaussian process's 95% intervals:
+        self.intervals: dict[Any, Bounds] = {}  # for each class's probability
+        self.interval: Bounds | None = None  # for this case's value
+        self.mean_interval: Bounds | None = None  # for the mean of all cases just like it
 
     def __str__(self) -> str:
-        parts = self._verdict(), self._votes(), self._features(), self._path(), self._blend()
-        lines = [line for part in parts for line in part]
+        lines = [*self._verdict(), *self._doubt(), *self._votes(), *self._features()]
+        lines += [*self._path(), *self._blend()]
         return "\n".join([*lines, str(self.counterfactual)] if self.counterfactual else lines)
 
     __repr__ = __str__
@@ -68,6 +74,20 @@ class Explanation:
         sure = "" if self.probability is None else f" (probability {self.probability:.3f})"
         yield f"Prediction: {self._said(self.prediction)}{sure}"
 
+    def _doubt(self) -> Iterator[str]:
+        if self.interval and self.mean_interval:
+            low, high = map(self._said, self.interval)
+            yield f"95% interval for this case: {low} to {high}"
+            low, high = map(self._said, self.mean_interval)
+            yield f"95% interval for the mean of cases just like it: {low} to {high}"
+        elif self.intervals:
+            yield "Among cases just like this one, the share of each class is probably:"
+            rows = []
+            for label, share in sorted(self.probabilities.items(), key=lambda item: -item[1]):
+                low, high = (f"{end:.3f}" for end in self.intervals[label])
+                rows.append([printable(label), f"{share:.3f}", f"(95% interval {low} to {high})"])
+            yield from _table(rows)
+
     def _votes(self) -> Iterator[str]:
         members = counted(sum(self.votes.values()), "member")
         if self.votes and self.probability is None:
@@ -75,13 +95,10 @@ class Explanation:
             yield f"It is the mean of {members}, which range from {low} to {high}."
         elif self.votes:
             yield f"The votes of {members}:"
+            shares = self.probabilities
             yield from _table(
-                (
-                    printable(label),
-                    counted(n, "vote"),
-                    f"probability {self.probabilities[label]:.3f}",
-                )
-                for label, n in self.votes.items()
+                (printable(label), counted(votes, "vote"), f"probability {shares[label]:.3f}")
+                for label, votes in self.votes.items()
             )
 
     def _features(self) -> Iterator[str]:
@@ -96,21 +113,23 @@ class Explanation:
     def _path(self) -> Iterator[str]:
         if self.rule is None:
             return
-        name = f"{'leaf' if self._in_tree else 'rule'} {self.number}"
+        name = f"{'leaf' if self.in_tree else 'rule'} {self.number}"
         name += f" of member {self.member}" if self.member else ""
         lead = "For example, the" if self.member else "The"
-        if self._in_tree:
+        if self.in_tree:
             yield f"{lead} path to {name}{':' if self.steps else ' has no tests.'}"
         else:
             default = "; it is the default, for when no other fires."
             yield f"{lead} first to fire is {name}{':' if self.steps else default}"
-        tests = [f"[{step.node}] " * self._in_tree + step.test.english() for step in self.steps]
+        tests = [step.test.english() for step in self.steps]
+        if self.in_tree:
+            tests = [f"[{step.node}] {test}" for step, test in zip(self.steps, tests)]
         width = max((len(test) for test in tests if len(test) <= _WIDEST_TEST), default=0)
         for test, step in zip(tests, self.steps):
-            on_table = isinstance(step.test, (Among, Interval))
-            yield f"  {test:<{width}}  ({step.reason})" if on_table else f"  {test}"
-            if not on_table:
-                yield f"      {step.reason}"
+            if isinstance(step.test, (Among, Interval)):
+                yield f"  {test:<{width}}  ({step.reason})"
+            else:
+                yield f"  {test}\n      {step.reason}"
         accuracy = "" if self.rule.accuracy is None else f", accuracy {self.rule.accuracy:.3f}"
         cases = counted(self.rule.support, "training case")
         yield f"  => {self._said(self.rule.prediction)}  ({cases}{accuracy})"

@@ -22,6 +22,7 @@ Trace = Sequence[Vector]  # one quantity's draws, chain by chain
 ENOUGH_DRAWS = 100
 GOOD_R_HAT = 1.05
 SETTLED = 0.025  # how far chance may move predictions, as a share of the range of y
+_FEWEST_ACCEPTED, _MOST_ACCEPTED = 0.08, 0.97
 _MOST_LINES = 12
 
 
@@ -133,11 +134,11 @@ class Diagnostics:
     def verdict(self) -> list[str]:
         """A few sentences on what can be trusted, and what to do about the rest."""
         lines = [f"The sampler accepted {self.acceptance:.0%} of its proposals."]
-        if self.acceptance < 0.08:
+        if self.acceptance < _FEWEST_ACCEPTED:
             lines[0] += (
                 " That is too few: use a smaller step size, or a longer burn-in to adapt it."
             )
-        elif self.acceptance > 0.97:
+        elif self.acceptance > _MOST_ACCEPTED:
             lines[0] += " Its steps may be needlessly short: try a larger step size."
         size = min(self.effective_size.values())
         figures = (

@@ -44,6 +44,11 @@ def _refined(sites: Sites, evidence: Evidence, y: Vector) -> Sites:
     return refined
 
 
+def _step_length(progress: float) -> float:
+    """Steady at first, then falling for a third of the rounds, and nothing in the last tenth."""
+    return 0.35 * min(1.0, max(0.0, 2.7 - 3 * progress))
+
+
 def approximate(process: Process, y: Vector) -> tuple[Vector, Sites]:
     """The most probable `theta` by EP's estimate of the evidence, and the sites there.
 
@@ -52,15 +57,15 @@ def approximate(process: Process, y: Vector) -> tuple[Vector, Sites]:
     leave the sites time to settle.
     """
     theta = process.theta()
-    sites, climber = Sites([4 * label - 2 for label in y], [4.0] * len(y)), Adam(len(theta))
+    sites = Sites([4 * label - 2 for label in y], [4.0] * len(y))  # +2 or -2, give or take 2
+    climber = Adam(len(theta))
     for step in range(_ROUNDS):
         emit("progress", "approximating", done=step, total=_ROUNDS)
         current = process.at(theta)
         evidence = Covariance(current, sites.noise).evidence(sites.targets)
         sites = _refined(sites, evidence, y)
         _, gradient = current.add_prior(evidence.value, evidence.by_parameter)
-        rate = 0.35 * min(1.0, max(0.0, 2.7 - 3 * step / _ROUNDS))
-        theta = moved(theta, rate, climber.direction(gradient))
+        theta = moved(theta, _step_length(step / _ROUNDS), climber.direction(gradient))
         text = f"EP round {step + 1}: steepest slope {max(map(abs, gradient), default=0):.3f}"
         emit("trace", text, theta=theta, gradient=gradient)
     emit("progress", "approximating", done=_ROUNDS, total=_ROUNDS)

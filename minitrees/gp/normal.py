@@ -37,7 +37,7 @@ def quantile(p: float) -> float:
 
 def log_quantile(log_p: float) -> float:
     """The inverse of `log_cdf`."""
-    if log_p > -0.69:
+    if log_p > -0.69:  # past a half, where the mirror image is more accurate
         return -log_quantile(math.log(max(-math.expm1(log_p), 1e-300)))
     t = math.sqrt(-2 * log_p)  # a first guess by Abramowitz and Stegun, 26.2.23
     above = 2.515517 + t * (0.802853 + t * 0.010328)

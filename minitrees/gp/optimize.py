@@ -11,13 +11,15 @@ from .linalg import Vector, moved
 from .samplers import LogDensity, State, evaluate, starting_state
 
 _MOST_STEPS = 100
+_MOVES_REMEMBERED = 20
+_LEAST_GAIN = 1e-4  # Armijo's rule: the share of the gain that the slope promises
 _LONGEST_STEP = 1.5  # on the log scale; a longer leap could land on a plateau and stay there
 
 
 def maximize(density: LogDensity, start: Vector, tolerance: float) -> State:
     """L-BFGS, until three steps in a row gain less than `tolerance` between them."""
     state = starting_state(density, start)
-    history: deque[tuple[Vector, Vector]] = deque(maxlen=20)
+    history: deque[tuple[Vector, Vector]] = deque(maxlen=_MOVES_REMEMBERED)
     heights = [state.log_density]
     for step in range(_MOST_STEPS):
         emit("progress", "optimising", done=step, total=_MOST_STEPS)
@@ -62,7 +64,7 @@ def _line_search(density: LogDensity, state: State, direction: Vector) -> State 
     length = min(1.0, _LONGEST_STEP / max(map(abs, direction)))
     for _ in range(8):
         trial = evaluate(density, moved(state.position, length, direction))
-        if trial.log_density > state.log_density + 1e-4 * length * slope:
+        if trial.log_density > state.log_density + _LEAST_GAIN * length * slope:
             return trial
         length /= 3
     return None
@@ -76,6 +78,7 @@ class Adam:
 
     def direction(self, gradient: Vector) -> Vector:
         self.steps += 1
+        # Averages that keep 70% and 90% of the past, corrected for having started at zero.
         quick, slow = 0.3 / (1 - 0.7**self.steps), 0.1 / (1 - 0.9**self.steps)
         self.means = [old + quick * (g - old) for old, g in zip(self.means, gradient)]
         self.squares = [old + slow * (g * g - old) for old, g in zip(self.squares, gradient)]

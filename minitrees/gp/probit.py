@@ -17,6 +17,10 @@ from .tuning import Spread, StepSize
 
 _THETA_ACCEPTANCE = 0.2  # low, because most rejections cost little
 _SETS_PER_DRAW, _STEPS_PER_SET = 6, 5
+_START_SPREAD = 0.3  # chains start apart, so that R-hat can tell whether they meet
+_HEAD_START = 20  # steps of the scores before `theta` first moves
+_TUNING_STEPS = 80  # of the scores' sampler, before it draws sets for predictions
+_UNCLEAR_GAIN = 0.7  # so small a change in log density on some rows foretells nothing
 
 
 class Probit:
@@ -42,12 +46,13 @@ class Probit:
     def walk(self, mala: MALA, rng: Random) -> Iterator[Move]:
         """One endless chain."""
         burn_in = mala.schedule.burn_in
-        theta = moved(self.first_theta, 0.3, normals(len(self.first_theta), rng))
+        theta = moved(self.first_theta, _START_SPREAD, normals(len(self.first_theta), rng))
         covariance = self.covariance(theta)
         first = [min(max(s, -5.0), 5.0) for s in scores_of(covariance, self.signs, self.first_z)]
-        scores, thetas = _ScoreSampler(self.signs, burn_in + 20), _ThetaSampler(self, mala)
+        scores = _ScoreSampler(self.signs, burn_in + _HEAD_START)
+        thetas = _ThetaSampler(self, mala)
         scores.start(covariance, first)
-        scores.run(20, rng)
+        scores.run(_HEAD_START, rng)
         while True:
             scores.run(1, rng)
             h = thetas.step_size.value
@@ -60,12 +65,12 @@ class Probit:
     def draws(self, positions: list[Vector], rng: Random) -> list[Draw]:
         """What predictions need. Each `theta` gets several z, since those come cheaply."""
         draws: list[Draw] = []
-        size, scores = len(self.signs), _ScoreSampler(self.signs, burn_in=80)
+        size, scores = len(self.signs), _ScoreSampler(self.signs, burn_in=_TUNING_STEPS)
         for position in positions:
             theta, sets = position[:-size], []
             covariance = self.covariance(theta)
             scores.start(covariance, position[-size:])
-            scores.run(0 if draws else 80, rng)
+            scores.run(0 if draws else _TUNING_STEPS, rng)
             for _ in range(_SETS_PER_DRAW):
                 scores.run(_STEPS_PER_SET, rng)
                 z = covariance.values(generate(covariance, self.signs, scores.state.position).cut)
@@ -151,4 +156,4 @@ class _ThetaSampler:
             generate(given, self.probit.signs, scores[:rows]).log_density
             for given in (covariance, self.probit.covariance(proposal, rows))
         )
-        return math.copysign(max(abs(after - before) - 0.7, 0.0), after - before)
+        return math.copysign(max(abs(after - before) - _UNCLEAR_GAIN, 0.0), after - before)

@@ -21,6 +21,7 @@ from .linalg import Vector, moved
 from .tuning import StepSize
 
 LogDensity = Callable[[Vector], tuple[float, Vector]]
+_DIVERGED = -1000  # a path that loses this much log density has flown off
 
 
 class State(NamedTuple):
@@ -51,8 +52,8 @@ def starting_state(density: LogDensity, start: Iterable[float]) -> State:
 
 
 def chance(log_ratio: float) -> float:
-    """Metropolis's probability of accepting. NaN fails both comparisons, and is rejected."""
-    return 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0
+    """Metropolis's probability of accepting. NaN is rejected."""
+    return 0.0 if math.isnan(log_ratio) else math.exp(min(log_ratio, 0.0))
 
 
 def normals(count: int, rng: Random) -> Vector:
@@ -215,7 +216,9 @@ class NUTS(Sampler):
             if depth == 0:
                 new = end.leapfrog(density, h)
                 gain = new.log_density() - origin.log_density()
-                return _Path(new, new, new.state, gain, [chance(gain)], stopped=not gain > -1000)
+                return _Path(
+                    new, new, new.state, gain, [chance(gain)], stopped=not gain > _DIVERGED
+                )
             half = beyond(end, depth - 1, h)
             if half.stopped:
                 return half

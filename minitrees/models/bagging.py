@@ -59,11 +59,13 @@ class BaggingClassifier(Ensemble, Classifier):
     def explain(self, case: Any) -> Any:
         if not self._whole_models():
             return super().explain(case)
-        from ..explain.case import explain_votes
+        from ..explain.explanation import Explanation
 
         data = self._conform_one(case)
         votes = [model._predict(conform(data, model.schema_))[0] for model in self.estimators_]
-        return explain_votes(self._classes or [], self._scores(data)[0], votes)
+        result = Explanation(self._classes, self._scores(data)[0])
+        result.votes = dict(Counter(votes).most_common())
+        return result
 
     def importances(self, kind: str = "gain") -> Importances:
         if not self._whole_models() or kind != "gain":

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..core.checks import whole
 from ..core.errors import InputError, NotFittedError
+from ..core.text import listed
 from ..data.convert import as_table, conform, wants_arrays
 from ..data.labels import as_labels, match_labels, paired
 from ..data.one_case import case_reader
@@ -101,7 +102,11 @@ class Model:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __str__(self) -> str:
-        return self._describe() if self.__sklearn_is_fitted__() else repr(self)
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        ignored = [field.name for field in self.schema_.fields if field.ignored]
+        remark = f"\nIgnored as ids, dates or empty: {listed(ignored)}" if ignored else ""
+        return self._describe() + remark
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "schema_")
@@ -153,8 +158,9 @@ class Model:
         raise InputError(f"{name} cannot be {saved!r}")
 
     def _predict(self, data: Data) -> list[Any]:
-        classes = self._classes
-        return [s[0] if classes is None else classes[s.index(max(s))] for s in self._scores(data)]
+        if self._classes is None:
+            return [value for (value,) in self._scores(data)]
+        return [self._classes[shares.index(max(shares))] for shares in self._scores(data)]
 
     def _adopt(self, schema: Schema, classes: Sequence[Any] | None) -> None:
         self.schema_ = schema

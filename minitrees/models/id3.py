@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.checks import flag, one_of, whole
+from ..core.checks import one_of, whole
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_by_errors
 from ..tree.tables.finder import TableLearner
 from ..tree.tables.sheet import Settings
 from ..tree.target import Target
 from .base import Classifier
 from .targets import sorted_labels
-from .tree_model import TreeModel, depth_limit
+from .tree_model import TreeModel, depth_limit, pruned
 
 
 class ID3Classifier(TreeModel, Classifier):
@@ -63,5 +62,4 @@ class ID3Classifier(TreeModel, Classifier):
             min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
             default=target.classes.index(self.default) if has_default else None,
         )
-        grower = TableLearner(data, target, settings)
-        return Pruned(grower, prune_by_errors) if flag("prune", self.prune) else grower
+        return pruned(TableLearner(data, target, settings), self.prune)

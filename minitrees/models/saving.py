@@ -56,10 +56,10 @@ def model_from_state(state: Any, plugins: Sequence[Any] = ()) -> Any:
 
 def plugin_operators(model: Model) -> list[str]:
     """The operators of plugins that a model's formulas use."""
-    if not model._schema().series or "committee_" not in vars(model):
+    committee = getattr(model, "committee_", None)
+    if not committee or not committee.schema.series:
         return []
-    members = vars(model)["committee_"].members
-    tests = {test for member in members for end in member.outcomes for test in member.path(end)}
+    tests = {test for member in committee.members for test in member.tests()}
     return sorted({name for test in tests for name in test.formula.plugin_operators()})
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from ..core.checks import one_of, whole
+from ..core.checks import flag, one_of, real, whole
 from ..core.errors import InputError
 from ..core.seeds import stream
 from ..data.series import Data
 from ..explain.importances import Importances, credits, importances
 from ..tree.committee import Committee
-from ..tree.grow import Learner
+from ..tree.grow import Learner, TreeLearner
+from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.rules import Rules
 from ..tree.target import Target
 from ..tree.tree import Tree
@@ -124,3 +126,10 @@ class TreeModel(Model):
 
 def depth_limit(max_depth: int | None) -> float:
     return math.inf if max_depth is None else whole("max_depth", max_depth)
+
+
+def pruned(grower: TreeLearner, prune: bool, ccp_alpha: float | None = None) -> TreeLearner:
+    """The grower, with the pruning that the parameters of these names ask for."""
+    if ccp_alpha is not None:
+        return Pruned(grower, partial(prune_by_cost, alpha=real("ccp_alpha", ccp_alpha, 0)))
+    return Pruned(grower, prune_by_errors) if flag("prune", prune) else grower

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from ..core.checks import flag, real, whole
@@ -11,11 +10,12 @@ from ..data.series import Data
 from ..tree.blend import Blend
 from ..tree.committee import Committee
 from ..tree.grow import Learner
-from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
+from ..tree.pruning import prune_by_cost
 from ..tree.target import Target
 from ..tree.tuning import Folds
 from .base import Classifier, Regressor
 from .table_trees import TableTrees
+from .tree_model import pruned
 
 
 class TreeClassifier(TableTrees, Classifier):
@@ -45,12 +45,7 @@ class TreeClassifier(TableTrees, Classifier):
         self._keep(locals())
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        grower = self._grower(data, target)
-        if self.ccp_alpha is not None:
-            return Pruned(
-                grower, partial(prune_by_cost, alpha=real("ccp_alpha", self.ccp_alpha, 0))
-            )
-        return Pruned(grower, prune_by_errors) if flag("prune", self.prune) else grower
+        return pruned(self._grower(data, target), self.prune, self.ccp_alpha)
 
 
 class TreeRegressor(TableTrees, Regressor):

@@ -146,14 +146,15 @@ def _draw_other(model: Model, format: str) -> str:
 
 
 def not_ours(thing: object, wanted: str) -> str:
-    advice = "; convert it with from_sklearn" * type(thing).__module__.startswith("sklearn.")
+    is_sklearn = type(thing).__module__.startswith("sklearn.")
+    advice = "; convert it with from_sklearn" if is_sklearn else ""
     return f"{wanted}, not a {type(thing).__name__}{advice}"
 
 
 def _graphviz(source: str, format: str) -> bytes:
     advice = "draw it as SVG instead, which needs nothing else and opens in any browser"
     subprocess = require("subprocess", format.upper(), advice)
-    command = ["dot", f"-T{format}", *["-Gdpi=144"] * (format == "png")]
+    command = ["dot", "-Tpng", "-Gdpi=144"] if format == "png" else ["dot", "-Tpdf"]
     try:
         done = subprocess.run(command, input=source.encode(), capture_output=True)
     except OSError:

@@ -112,11 +112,11 @@ class Plot:
         opacity = 0.5 if len(pixels) > 30 else None
         self.parts.append(svg.tag("g", *marks, fill=colour, fill_opacity=opacity))
 
-    def shade(self, first: float, last: float, colour: str = svg.LINE) -> None:
+    def shade(self, first: float, last: float) -> None:
         """Shade a stretch of the x axis from top to bottom."""
         left, right = self.x(first), self.x(last)
         height = self.y.start - self.y.end
-        box = svg.rect(left - 1, self.y.end, right - left + 2, height, colour, fill_opacity=0.18)
+        box = svg.rect(left - 1, self.y.end, right - left + 2, height, svg.LINE, fill_opacity=0.18)
         self.parts.append(box)
 
     def strip(self, flags: Sequence[float], y: float, colour: str) -> None:
@@ -133,15 +133,16 @@ class Plot:
             path += f"M{run[0]},{self.y(y):.0f}h{len(run)}"
         self.parts.append(svg.tag("path", d=path, stroke=colour, stroke_width=8))
 
-    def level(self, value: float, colour: str = svg.INK) -> None:
+    def level(self, value: float) -> None:
         """A dashed line across the plot."""
-        y = self.y(value)
-        self.parts.append(svg.line(self.x.start, y, self.x.end, y, colour, stroke_dasharray="5 3"))
+        self._dashed(self.x.start, self.y(value), self.x.end, self.y(value))
 
-    def upright(self, value: float, colour: str = svg.INK) -> None:
+    def upright(self, value: float) -> None:
         """A dashed line down the plot."""
-        x = self.x(value)
-        self.parts.append(svg.line(x, self.y.start, x, self.y.end, colour, stroke_dasharray="5 3"))
+        self._dashed(self.x(value), self.y.start, self.x(value), self.y.end)
+
+    def _dashed(self, x1: float, y1: float, x2: float, y2: float) -> None:
+        self.parts.append(svg.line(x1, y1, x2, y2, svg.INK, stroke_dasharray="5 3"))
 
     def markup(self) -> Markup:
         return svg.join(self.parts)

@@ -47,7 +47,7 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     return Markup(f"<{opening}>{join(children)}</{name}>")
 
 
-def document(width: float, height: float, title: str, *parts: object, **more: object) -> Markup:
+def document(width: float, height: float, title: str, *parts: object) -> Markup:
     """A whole picture on white, for a file or a page. Screen readers speak its `title`."""
     width, height = round(width), round(height)
     return tag(
@@ -63,7 +63,6 @@ def document(width: float, height: float, title: str, *parts: object, **more: ob
         font_family=FONT,
         font_size=FONT_SIZE,
         fill=INK,
-        **more,
     )
 
 

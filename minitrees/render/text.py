@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ..core.text import counted, printable, rounded
+from ..core.text import counted, percent, printable, rounded
 from ..tree.committee import Committee
 from ..tree.target import Summary
 from ..tree.tree import Tree
@@ -31,14 +31,14 @@ def rules_text(committee: Committee) -> str:
     lines = []
     for number in range(len(committee.members)):
         if len(committee.members) > 1:
-            lines += [""] * bool(number) + [member_name(committee, number)]
+            lines += ["", member_name(committee, number)]
         rules = committee.alone(number).rules()
         margin = " " * len(f"{len(rules)}. ")
         for rule, line in zip(rules, str(rules).split("\n")):
             lines.append(line)
             for index, premise in enumerate(rule.premises if committee.schema.series else ()):
                 lines.append(f"{margin}{'and' if index else 'that is, if'} {premise.english()}")
-    return "\n".join(lines)
+    return "\n".join(lines).lstrip("\n")
 
 
 def _tree_lines(committee: Committee, tree: Tree, max_depth: float) -> Iterator[str]:
@@ -52,7 +52,8 @@ def _tree_lines(committee: Committee, tree: Tree, max_depth: float) -> Iterator[
         outcome = ""
         if not children or depth >= max_depth:
             outcome = f" => {prediction(committee, summary)}"
-            facts += [agreement(committee, summary)] * bool(summary.size)
+            if summary.size:
+                facts.append(agreement(committee, summary))
         if node in tree.losses:
             facts.append(f"loss {rounded(tree.losses[node])}")
         if children and depth >= max_depth:
@@ -62,7 +63,8 @@ def _tree_lines(committee: Committee, tree: Tree, max_depth: float) -> Iterator[
             start, under = f"(depth {depth}) ", ""
         test = tree.predicates[node] if node else "all"
         yield f"{start}[{node + 1}] {test}{outcome}  ({', '.join(facts)})"
-        if committee.schema.series and node and tree.parents[node] == node - 1:
+        is_first_child = node and tree.parents[node] == node - 1
+        if committee.schema.series and is_first_child:
             margin = ("|" if children else "").ljust(len(f"[{node + 1}] "))
             yield f"{under}{margin}that is, {tree.predicates[node].english()}"
         for child in reversed(children):
@@ -112,10 +114,3 @@ def agreement(committee: Committee, summary: Summary) -> str:
     if committee.classes is None:
         return f"sd {rounded(math.sqrt(summary.impurity), 3)}"
     return percent(max(summary.value))
-
-
-def percent(share: float) -> str:
-    """A whole percentage that is 100% only for all, and 0% only for none."""
-    if 1e-12 < share < 0.005:
-        return "<1%"
-    return "99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, repeat
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..core import bits
 from ..data.one_case import case_reader
 from ..data.schema import Schema
 from ..data.series import Data, SeriesSet
+from . import router
 from .blend import Blend
 from .member import Member
 from .predicates import simplified
@@ -154,16 +155,18 @@ class Committee:
     @cached_property
     def _steps(self) -> list[list[Step]]:
         position = {field.name: index for index, field in enumerate(self.schema.fields)}
-        return [member.compile(position) for member in self.members]
+        return [
+            member.linked(router.end, partial(router.test, position)) for member in self.members
+        ]
 
     @cached_property
     def _ballots(self) -> list[dict[int, Ballot]]:
         shared: dict[tuple[float, ...], Ballot] = {}  # most leaves of a forest are pure
 
         def ballot(summary: Summary) -> Ballot:
-            return shared.get(summary.value) or shared.setdefault(
-                summary.value, self.ballot(summary)
-            )
+            if summary.value not in shared:
+                shared[summary.value] = self.ballot(summary)
+            return shared[summary.value]
 
         return [
             {o: ballot(member.summaries[o]) for o in member.outcomes} for member in self.members

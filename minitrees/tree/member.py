@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from .predicates import Predicate
-from .router import Step
 from .target import Summary
+
+T = TypeVar("T")
 
 
 class Member(ABC):
@@ -39,8 +40,11 @@ class Member(ABC):
         """Outcomes with the bit sets of their cases. This is how series are routed."""
 
     @abstractmethod
-    def compile(self, position: dict[str, int]) -> list[Step]:
-        """The router's step at each node or rule. This is how a table's rows are routed."""
+    def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
+        """The member as yes-or-no tests, for the router and for exports: a start per node or rule.
+
+        `end(outcome)` makes a stop, and `test(predicate, yes, no)` a step that leads to two others.
+        """
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out cached properties, which would double what workers send back."""

@@ -67,10 +67,5 @@ def prune_by_errors(tree: Tree) -> Tree:
 
 def prune_by_cost(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
-    return tree.pruned(costly_nodes(tree, alpha))
-
-
-def costly_nodes(tree: Tree, alpha: float) -> set[int]:
-    """The nodes that `prune_by_cost` turns into leaves."""
     price = alpha * tree.summaries[0].weight
-    return cheapest(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price)
+    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price))

@@ -36,23 +36,21 @@ def end(outcome: int) -> Step:
     return None, outcome, None, None, None
 
 
-def test(predicate: Interval | Among, position: dict[str, int], yes: Step, no: Step) -> Step:
+def test(position: dict[str, int], predicate: Interval | Among, yes: Step, no: Step) -> Step:
     """The step that goes on to `yes` if the predicate holds, and to `no` otherwise."""
     column = position[predicate.feature]
     if isinstance(predicate, Among):
         listed = frozenset(predicate.values)
         if bool(predicate.gaps) != predicate.negated:
             listed |= {None}
-        return (
-            (column, listed, no, yes, None)
-            if predicate.negated
-            else (column, listed, yes, no, None)
-        )
+        inside, outside = (no, yes) if predicate.negated else (yes, no)
+        return column, listed, inside, outside, None
     _, low, high, gaps = predicate
     gap = yes if gaps else no
     if low == -math.inf:
         return column, high, yes, no, gap
-    return column, low, no, yes if high == math.inf else (column, high, yes, no, gap), gap
+    above_low = yes if high == math.inf else (column, high, yes, no, gap)
+    return column, low, no, above_low, gap
 
 
 def rows_of(table: Table, needed: Container[str]) -> Iterator[Row]:

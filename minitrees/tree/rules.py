@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.text import counted, printable, rounded
-from .member import Member
+from .member import Member, T
 from .predicates import Predicate, conjunction
-from .router import Step, end, test
 from .target import Summary
 
 
@@ -80,12 +79,11 @@ class RuleList(Member):
             undecided ^= fired
             yield rule, fired
 
-    def compile(self, position: dict[str, int]) -> list[Step]:
-        steps: list[Step] = [None]
+    def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
+        steps: list[Any] = [None]
         for rule in reversed(self.outcomes):
             step = end(rule)
-            premise: Any
             for premise in reversed(self.premises[rule]):
-                step = test(premise, position, yes=step, no=steps[-1])
+                step = test(premise, step, steps[-1])
             steps.append(step)
         return steps[:0:-1]

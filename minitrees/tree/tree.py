@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from .member import Member
+from .member import Member, T
 from .predicates import Predicate
-from .router import Step, end, test
 from .target import Summary
 
 
@@ -100,8 +99,8 @@ class Tree(Member):
                 if taken:
                     stack.append((child, taken))
 
-    def compile(self, position: dict[str, int]) -> list[Step]:
-        steps: list[Step] = [None] * len(self)
+    def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
+        steps: list[Any] = [None] * len(self)
         # Backwards, so a node's step is ready before its parent's. A last child needs no test.
         for node in reversed(range(len(self))):
             if steps[node] is None:
@@ -110,5 +109,5 @@ class Tree(Member):
             if node and steps[parent] is None:
                 steps[parent] = steps[node]
             elif node:
-                steps[parent] = test(self.predicates[node], position, steps[node], steps[parent])
+                steps[parent] = test(self.predicates[node], steps[node], steps[parent])
         return steps

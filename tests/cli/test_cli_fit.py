@@ -212,3 +212,13 @@ def test_long_lists_are_wrapped_and_then_cut():
 def test_bad_input_gets_one_line(arguments, cause):
     assert cause in refusal(*arguments.split())
     assert not any(Path().iterdir())
+
+
+def test_copied_rows_and_empty_columns_get_notes():
+    rows = [[x + 0.5, 1, "ab"[x > 9]] for x in range(20)]
+    write_csv("twice.csv", [["x", "z", "y"], *rows, *rows])
+    assert "20 of the 40 rows repeat" in run("fit", "twice.csv", "-o", "m.json").err
+    write_csv("new.csv", [["x", "z"], ["", 1], ["", 1]])
+    assert "missing in 'x'" in run("predict", "m.json", "new.csv").err
+    write_csv("none.csv", [["x", "z"]])
+    assert run("predict", "m.json", "none.csv").out == "prediction\n"

@@ -30,3 +30,8 @@ def test_labels_that_share_nothing_with_the_classes_are_refused():
     with pytest.raises(mt.MinitreesError, match="labels are 0, 1, but .* 'high', 'low'"):
         model.score(X, [0] * 9 + [1] * 9)
     assert model.score(X, ["new"] * 18) == 0
+
+
+def test_a_printed_model_names_the_columns_that_it_ignored():
+    model = mt.TreeClassifier().fit({"index": X["x"], "noise": X["noise"]}, Y)
+    assert str(model).endswith("Ignored as ids, dates or empty: 'index'")

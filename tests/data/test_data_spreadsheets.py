@@ -84,3 +84,15 @@ def test_a_second_clock_is_ignored_but_elapsed_time_is_not():
     rows = [f"{r},{t},{100 * r + t},{2 * t},{r % 2}\n" for r in range(4) for t in range(3)]
     X, _ = mt.read_series(file("run,step,epoch,run_time,y\n" + "".join(rows)), id="run")
     assert X.names == ["run_time"] and "'epoch' is ignored" in X.notes[-1]
+
+
+@pytest.mark.parametrize("top", ["Sales, 2024\nx,y\n", "x,y\ndegC,m/s\n"])
+def test_a_second_header_is_named_as_the_cause(top):
+    assert "line 2: this line and line 1 could each" in refusal(read, top + "0,1\n2,3\n4,5\n")
+
+
+def test_a_model_takes_a_file_with_no_rows():
+    series = mt.read_series(file("run,step,x,y\n1,0,2,a\n1,1,3,a\n2,0,4,b\n"), id="run")[0]
+    for X, header in (read("x,kind\n1,a\n"), "x,kind\n"), (series, "run,step,x,y\n"):
+        empty, y = mt.read_data(file(header), schema=X.schema)
+        assert (len(empty), empty.names, y) == (0, X.names, None)

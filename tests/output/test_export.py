@@ -2,6 +2,7 @@ import ast
 import math
 import subprocess
 import sys
+from datetime import date
 from unittest.mock import patch
 
 import pytest
@@ -198,3 +199,9 @@ def test_sql_matches_categories_in_any_case_unless_case_tells_them_apart(homes):
     model = mt.ID3Classifier().fit({"home": [*homes, "own"]}, [*homes, "own"])
     cases = [{"home": home} for home in ["Rent", "rent", "RENT ", " Own", "new", None]]
     assert run_sql(mt.export(model, "sql"), model, cases) == model.predict(cases)
+
+
+def test_exported_python_takes_other_objects_as_text_as_the_model_does():
+    cases = [{"x": value} for value in (date(2020, 1, 1), date(2021, 1, 1), b"raw")]
+    model = mt.ID3Classifier().fit(cases, list("abc"))
+    assert run_python(mt.export(model), cases) == model.predict(cases) == list("abc")

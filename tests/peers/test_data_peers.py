@@ -174,3 +174,9 @@ def test_the_probabilities_of_no_rows_keep_their_columns():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"x": [1, 2, 3]})
     assert mt.TreeClassifier().fit(frame, list("abc")).predict_proba(frame[:0]).shape == (0, 3)
+
+
+def test_a_flat_long_frame_is_not_taken_for_series():
+    pd = pytest.importorskip("pandas")
+    with pytest.raises(ValueError, match="set_index"):
+        mt.SeriesSet(pd.DataFrame({"run": ["a", "a"], "x": [0.5, 1.5]}))

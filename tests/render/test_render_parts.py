@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minitrees.core.text import printable
+from minitrees.core.text import percent, printable
 from minitrees.render import svg
 from minitrees.render.plot import Axis, Plot
 from minitrees.render.quoting import mermaid_label
-from minitrees.render.text import percent
 from minitrees.render.trees.tidy import tidy
 
 any_text = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&\"'\\#; \n"))

@@ -53,10 +53,13 @@ def read_csv(
     else:
         types = _types_asked_for(layout, options, id)
     cells, lines, mark = _collect(source, layout, types, Gaps(own_gaps), options.decimal)
+    if not lines and not (schema and schema.named):  # a model may be given an empty batch
+        raise InputError(
+            f"{source.name} has a header but no rows; if its one line is data, "
+            "pass header=False (--no-header)"
+        )
 
-    def place(row: int) -> str:
-        return f"{source.name}, line {lines[row]}"
-
+    place = source.place(lines)
     columns, notes = [], list(dict.fromkeys(layout.notes))  # each pass adds its own
     for at, field in types.items():
         held, name = cells.pop(at), layout.names[at]
@@ -178,11 +181,6 @@ def _read_into(cells: dict[int, Cells], source: Source, layout: Layout, gaps: Ga
                 cells[at] = TextCells(gaps)
                 cells[at].add(columns[at])
         lines += packed("i", batch_lines)
-    if not lines:
-        raise InputError(
-            f"{source.name} has a header but no rows; if its one line is data, "
-            "pass header=False (--no-header)"
-        )
     return lines
 
 

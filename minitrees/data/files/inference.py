@@ -129,7 +129,8 @@ class TextCells:
         value_of = {text: number(text, mark or ".") for text in self.numbers}
         if not self.numbers and all(word.lower() in TRUTH for word in self.words):
             value_of = {word: float(TRUTH[word.lower()]) for word in self.words}  # indicators
-        for text, fault in self._faults(name, value_of, mark):
+        if first_fault := next(self._faults(name, value_of, mark), None):
+            text, fault = first_fault
             row = self.codes.index(self.texts.index(text))
             raise InputError(f"{place(row)}: column {shown(name)} {fault}")
         for text in filter(value_of.__contains__, self.texts):
@@ -196,8 +197,8 @@ class TextCells:
         usual: dict[str, str] = {}
         by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
         meaning = {text: usual.setdefault(_without_case(text), text) for text in by_use}
-        for text in [text for text in by_use if meaning[text] != text][:1]:
-            self.remarks.append(f"read {shown(text)} as {shown(meaning[text])}; {undo}")
+        if odd := next((text for text in by_use if meaning[text] != text), None):
+            self.remarks.append(f"read {shown(odd)} as {shown(meaning[odd])}; {undo}")
         return meaning
 
     def as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:

@@ -59,6 +59,12 @@ def find_layout(
         notes.append(
             f"skipped {counted(len(sample) - len(rows), 'title line')} above line {top.line}"
         )
+    if header is None and _has_two_headers(rows):
+        raise source.error(
+            rows[1].line,
+            f"this line and line {top.line} could each be the header; "
+            "remove the one that is a title or a row of units",
+        )
     if header is None:
         header = _names_any(top, expected) or (
             _is_header(source, rows) if expect_header else _heads_numbers(rows)
@@ -165,6 +171,15 @@ def _heads_numbers(rows: list[_Row]) -> bool:
     return any(
         _is_word(cell) and _are_numbers(_below(rows, at)) for at, cell in enumerate(rows[0].cells)
     )
+
+
+def _has_two_headers(rows: list[_Row]) -> bool:
+    """Whether the first two rows both have different words over every column of numbers."""
+    if len(rows) < 3 or rows[0].cells == rows[1].cells:
+        return False
+    numeric = [at for at in range(rows[1].extent) if _are_numbers(_below(rows[1:], at))]
+    words = set(filter(_is_word, (rows[1].cells[at] for at in numeric)))
+    return len(words) == len(numeric) > 1 and _heads_numbers([rows[0], *rows[2:]])
 
 
 def _is_header(source: Source, rows: list[_Row]) -> bool:

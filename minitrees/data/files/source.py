@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from unicodedata import normalize
 
 from ...core.errors import InputError
 from ...core.text import printable, shown
+from ..cells import Place
 from ..schema import option
 
 MAX_LINE = 100_000_000  # characters
@@ -66,6 +67,10 @@ class Source:
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise InputError(f"cannot read {self.name[:200]}: {reason}") from None
+
+    def place(self, lines: Sequence[int]) -> Place:
+        """Says where each row came from, given the rows' lines."""
+        return lambda row: f"{self.name}, line {lines[row]}"
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")

@@ -6,7 +6,6 @@ import math
 import re
 from array import array
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
@@ -105,7 +104,7 @@ def read_ts(
     step_lines = array("i")
     for line, start, stop in zip(series_lines, starts, starts[1:]):
         step_lines += array("i", [line]) * (stop - start)
-    place = partial(_place, source, step_lines)
+    place = source.place(step_lines)
     columns = map(finite_column, default_names(len(channels)), channels, repeat(place))
     steps = Table.of(columns, Schema((), named=False, missing=missing))
     steps.source, steps.lines = source.name, step_lines
@@ -115,10 +114,6 @@ def read_ts(
     if numeric_target:
         return series, _targets(labels, gaps, source, series_lines)
     return series, labels if labelled else None
-
-
-def _place(source: Source, lines: Any, row: int) -> str:
-    return f"{source.name}, line {lines[row]}"
 
 
 def _label(parts: list[str], classes: set[str]) -> str:
@@ -194,7 +189,7 @@ def _targets(labels: list[str], gaps: Gaps, source: Source, lines: list[int]) ->
             values += _numbers([label], gaps, tidy=True)
         except InputError as error:
             raise source.error(line, str(error)) from None
-    place = partial(_place, source, lines)
+    place = source.place(lines)
     return labels_of(finite_column("target", values, place), place)
 
 

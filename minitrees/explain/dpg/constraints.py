@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 
 from ...core.bits import everyone, from_flags, to_flags
 from ...core.compat import popcount
-from ...core.text import counted
+from ...core.text import counted, percent
 from ...data.series import Data, SeriesSet
 from ...data.table import Table
 from ...tree.predicates import GAPS_FAIL, GAPS_PASS, Among, Interval, Predicate
 from .counts import Branches, paths_in
-from .nodes import OTHERWISE, Node, percent
+from .nodes import OTHERWISE, Node
 
 Mask = Callable[[Any], int]  # the cases for which a predicate holds
 
@@ -44,7 +44,7 @@ class Constraint(NamedTuple):
     def __str__(self) -> str:
         head = (
             f"{self.outcome}: {counted(self.support, 'case')}, "
-            f"coverage {percent(self.coverage)}, precision {percent(self.precision)}"
+            f"coverage {percent(self.coverage, 1)}, precision {percent(self.precision, 1)}"
         )
         return "\n  ".join(
             [head, *(map(str, self.premises) if self.premises else ["no constraint"])]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...tree.member import Member
 from ...tree.tree import Tree
-from .nodes import OTHERWISE, Numbering
+from .nodes import OTHERWISE, NodeNumbers
 
 # A tally is one integer with a lane for all paths and then one per outcome, so that a single
 # addition updates them all.
@@ -63,7 +63,9 @@ def branches_of(member: Member, ends: list[End]) -> Branches:
     return Branches(parents, predicates, chain_ends)
 
 
-def without_rare_paths(members: list[Branches], number: Numbering, share: float) -> list[Branches]:
+def without_rare_paths(
+    members: list[Branches], number: NodeNumbers, share: float
+) -> list[Branches]:
     """Drop the paths that are rarer than this share. Paths that read alike count as one."""
     prefixes: dict[tuple[int, int], int] = {}  # (a shorter prefix, one more node) -> a number
     counts: Counter[tuple[int, int]] = Counter()
@@ -84,7 +86,7 @@ def without_rare_paths(members: list[Branches], number: Numbering, share: float)
 
 
 def count_paths(
-    members: list[Branches], number: Numbering
+    members: list[Branches], number: NodeNumbers
 ) -> tuple[dict[tuple[int, int], int], dict[int, int]]:
     """The paths along each edge, and the tally of each node, by node number."""
     edges: defaultdict[tuple[int, int], int] = defaultdict(int)

@@ -15,6 +15,7 @@ from ...data.series import Data, SeriesSet
 from ...tree.predicates import Among, Interval
 
 _BANDS = 4
+MOST_DECIMALS = 400  # which rounds no float at all
 
 
 class Node(NamedTuple):
@@ -29,11 +30,6 @@ class Node(NamedTuple):
 
 
 OTHERWISE = Node("otherwise")  # the premise of a rule list's default
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{math.floor(share * 1000 + 1e-9) / 10:g}%"
 
 
 class Outcomes:
@@ -66,7 +62,7 @@ def _even_cuts(paths_by_value: Mapping[float, int]) -> list[float]:
     return [short_between(values[last], values[last + 1], leeway=0.5) for last in lasts]
 
 
-class Numbering(dict[Any, int]):
+class NodeNumbers(dict[Any, int]):
     """The position in `nodes` of each predicate. Those that read alike once rounded share one."""
 
     def __init__(self, outcomes: Outcomes, data: Data, decimals: int | None) -> None:
@@ -115,4 +111,4 @@ def _thousandth(column: NumericColumn) -> int:
     """The number of decimals that resolves about a thousandth of the column's range."""
     values = list(filterfalse(math.isnan, column.values))
     half_range = max(values, default=0) / 2 - min(values, default=0) / 2
-    return round(math.log10(500) - math.log10(half_range)) if half_range else 400  # no rounding
+    return round(math.log10(500) - math.log10(half_range)) if half_range else MOST_DECIMALS

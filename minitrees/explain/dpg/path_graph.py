@@ -9,10 +9,10 @@ from typing import Any
 
 from ... import graph as algorithms
 from ...core.checks import one_of, whole
-from ...core.text import counted
+from ...core.text import counted, percent
 from ...graph import Digraph
 from .counts import paths_by_outcome, paths_in
-from .nodes import Node, percent
+from .nodes import Node
 
 _QUICK_WORK = 30_000_000  # nodes times edges that are measured within a second or two
 METHODS = ("outcome", "propagation", "louvain")
@@ -34,7 +34,7 @@ class Community(list[Node]):
 
     def describe(self, most: int) -> str:
         size = counted(len(self), "node")
-        head = f"{self.outcome}: {size}; {percent(self.share)} of their paths end there"
+        head = f"{self.outcome}: {size}; {percent(self.share, 1)} of their paths end there"
         return "\n  ".join([head, *map(str, self._predicates()[:most])])
 
     def _predicates(self) -> list[Node]:

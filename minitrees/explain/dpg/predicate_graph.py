@@ -8,12 +8,12 @@ from typing import Any
 from ...core.checks import real, whole
 from ...core.errors import InputError
 from ...core.events import emit
-from ...core.text import counted, printable, rounded
+from ...core.text import counted, percent, printable, rounded
 from ...data.convert import conform
 from ...tree.committee import Committee
 from .constraints import Constraints, class_constraints
 from .counts import Branches, End, branches_of, count_paths, premises, without_rare_paths
-from .nodes import Node, Numbering, Outcomes, percent
+from .nodes import MOST_DECIMALS, Node, NodeNumbers, Outcomes
 from .path_graph import PathGraph
 
 Arrivals = list[dict[int, int]]  # for each member, how many cases reach each leaf or rule
@@ -32,7 +32,7 @@ class PredicateGraph(PathGraph):
         self, model: Any, X: Any, min_path_share: float = 0, decimals: int | None = None
     ) -> None:
         min_path_share = real("min_path_share", min_path_share, 0, 1, "[]")
-        decimals = None if decimals is None else whole("decimals", decimals, 0, 400)
+        decimals = None if decimals is None else whole("decimals", decimals, 0, MOST_DECIMALS)
         self._committee = committee = _committee_of(model)
         self._data = conform(X, committee.schema)
         if not len(self._data):
@@ -40,7 +40,7 @@ class PredicateGraph(PathGraph):
         self._routes = committee.routes(self._data)
         arrivals: Arrivals = list(map(Counter, self._routes))
         self._ends = Outcomes(committee.classes, self._paths_by_value(arrivals))
-        self._number = Numbering(self._ends, self._data, decimals)
+        self._number = NodeNumbers(self._ends, self._data, decimals)
         self._members = kept = self._branches(arrivals)
         if min_path_share:
             kept = without_rare_paths(kept, self._number, min_path_share)
@@ -121,7 +121,7 @@ class PredicateGraph(PathGraph):
 
     def _note_the_filter(self, share: float) -> None:
         self.notes.append(
-            f"A least path share of {share:g} keeps {percent(self.share_kept)} of the paths."
+            f"A least path share of {share:g} keeps {percent(self.share_kept, 1)} of the paths."
         )
         reached = sorted({end.outcome for member in self._members for end in member.ends})
         removed = [self.outcomes[at] for at in reached if self.outcomes[at] not in self.paths]

@@ -1,4 +1,4 @@
-"""What a Gaussian process says of a case: probabilities, intervals and explanations."""
+"""What a Gaussian process says of a case: probabilities, and intervals for them."""
 
 from __future__ import annotations
 
@@ -6,51 +6,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
 
 from ...core.seeds import stream
-from ...core.text import printable, rounded
+from ...explain.explanation import Bounds
 from ...gp import Posterior, normal
 from ...gp.kernels import Point
 
-Interval = tuple[float, float]
-
-_WORLDS = 400
-
-
-class ClassExplanation(NamedTuple):
-    """A prediction, with each class's probability and a 95% interval for that probability."""
-
-    prediction: Any
-    probability: float
-    probabilities: dict[Any, float]
-    intervals: dict[Any, Interval]
-
-    def __repr__(self) -> str:
-        lines = [f"Prediction: {printable(self.prediction)} (probability {self.probability:.3f})"]
-        lines.append("Among cases just like this one, the share of each class is probably:")
-        for label, share in sorted(self.probabilities.items(), key=lambda item: -item[1])[:8]:
-            low, high = self.intervals[label]
-            lines.append(
-                f"  {printable(label)}: {share:.3f} (95% interval {low:.3f} to {high:.3f})"
-            )
-        return "\n".join(lines)
-
-
-class ValueExplanation(NamedTuple):
-    """A prediction, with 95% intervals for the case itself and for the mean of all like it."""
-
-    prediction: float
-    interval: Interval
-    mean_interval: Interval
-
-    def __repr__(self) -> str:
-        one, mean = (" to ".join(rounded(end, 6) for end in ends) for ends in self[1:])
-        return (
-            f"Prediction: {rounded(self.prediction, 6)}\n"
-            f"95% interval for this case: {one}\n"
-            f"95% interval for the mean of cases just like it: {mean}"
-        )
+_WORLDS = 400  # simulated for each interval
 
 
 def probabilities(posteriors: Sequence[Posterior], points: list[Point]) -> list[list[float]]:
@@ -69,7 +31,7 @@ def _claims(chances: Sequence[float]) -> list[float]:
 
 def probability_intervals(
     posteriors: Sequence[Posterior], points: list[Point]
-) -> list[list[Interval]]:
+) -> list[list[Bounds]]:
     """For each point and class, a 95% interval for the probability, over simulated worlds.
 
     A world weighs as much as all classes together claim the point, which makes the mean over
@@ -87,7 +49,7 @@ def probability_intervals(
     return intervals
 
 
-def _interval(claims: Iterable[float], weights: Sequence[float], mean: float) -> Interval:
+def _interval(claims: Iterable[float], weights: Sequence[float], mean: float) -> Bounds:
     shares, ordered = zip(*sorted((claim / w, w) for claim, w in zip(claims, weights)))
     below = list(accumulate(ordered))
     low, high = (shares[bisect_left(below, tail * below[-1])] for tail in (0.025, 0.975))

@@ -13,6 +13,7 @@ from ...core.events import emit
 from ...core.text import counted
 from ...data.series import Data
 from ...data.table import Table
+from ...explain.explanation import Bounds
 from ...explain.importances import Importances
 from ...gp import cost, kernels
 from ...gp.diagnostics import Diagnostics
@@ -25,7 +26,6 @@ from ...gp.process import Process
 from ...tree.target import Target
 from ..base import Model
 from . import files
-from .answers import Interval
 from .inputs import Input, encode, inputs_of, refuse_gaps, repeats
 
 KERNELS: dict[str, type[kernels.Stationary]] = {
@@ -36,7 +36,7 @@ KERNELS: dict[str, type[kernels.Stationary]] = {
 }
 
 SAVED_KEYS = ["kernel", "inputs", "points", "posteriors"]
-Curve = tuple[Optional[str], list[float], list[Interval]]  # a class, predictions, 95% intervals
+Curve = tuple[Optional[str], list[float], list[Bounds]]  # a class, predictions, 95% intervals
 
 
 class Profile(NamedTuple):

@@ -6,21 +6,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ...core.checks import one_of, whole
+from ...core.checks import flag, whole
 from ...core.events import emit
 from ...core.saved import record
 from ...core.seeds import stream
 from ...core.text import counted, printable
 from ...data.series import Data
+from ...explain.explanation import Explanation
 from ...gp import GP, MALA, Bernoulli, Diagnostics, Normal, cost
 from ...gp.kernels import Point
 from ...tree.target import Target
 from ..base import Classifier
-from .answers import (
-    ClassExplanation,
-    probabilities,
-    probability_intervals,
-)
+from .answers import probabilities, probability_intervals
 from .base import SAVED_KEYS, Curve, GPModel
 
 
@@ -57,13 +54,13 @@ class GPClassifier(GPModel, Classifier):
         return Bernoulli()
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        quick = one_of("quick", self.quick, [False, True])
+        quick = flag("quick", self.quick)
         iterations = whole("iterations", self.iterations, 20)
         sampler = MALA(iterations=iterations, chains=self.chains)
         steps, classes = iterations * sampler.schedule.chains, self._positive_classes()
         limit = cost.MAX_ROWS if quick else cost.MAX_SAMPLED_ROWS
         limit = limit if self.max_rows is None else self.max_rows
-        work = len(classes) * (150 if quick else 300 + 0.7 * steps)
+        work = len(classes) * (150 if quick else 300 + 0.7 * steps)  # factorisations, as timed
         other_ways = f"use {'' if quick else 'quick=True, '}fewer rows or a forest"
         labels = self._prepare(data, target, limit, work, other_ways)
         process, self.posteriors_ = self._process(), []
@@ -109,15 +106,12 @@ class GPClassifier(GPModel, Classifier):
     def _scores(self, data: Data) -> list[list[float]]:
         return probabilities(self.posteriors_, self._points(data))
 
-    def explain(self, case: Any) -> ClassExplanation:
+    def explain(self, case: Any) -> Explanation:
         """One row's prediction, and how sure its probability is. Print it, or read its parts."""
         points, classes = self._points(self._conform_one(case)), self._classes or []
-        (shares,) = probabilities(self.posteriors_, points)
-        (intervals,) = probability_intervals(self.posteriors_, points)
-        best = classes[shares.index(max(shares))]
-        return ClassExplanation(
-            best, max(shares), dict(zip(classes, shares)), dict(zip(classes, intervals))
-        )
+        result = Explanation(classes, probabilities(self.posteriors_, points)[0])
+        result.intervals = dict(zip(classes, probability_intervals(self.posteriors_, points)[0]))
+        return result
 
     def _curves(self, points: list[Point]) -> list[Curve]:
         shares = probabilities(self.posteriors_, points)

@@ -1,4 +1,4 @@
-"""A Gaussian process's state as JSON values, and back. docs/gaussian-processes.md has the form."""
+"""A Gaussian process's state as JSON values, and back. docs/model-files.md has the form."""
 
 from __future__ import annotations
 
@@ -37,10 +37,10 @@ def posterior_state(posterior: Posterior) -> dict[str, Any]:
 def _items(name: str, saved: Any, length: int | None = None) -> list[Any]:
     """A list of this length or, by default, of any but none."""
     items: list[Any] = typed(name, saved, list)
-    if not items if length is None else len(items) != length:
-        raise damaged(
-            f"{name} has {len(items)} entries, not {'some' if length is None else length}"
-        )
+    if length is None and not items:
+        raise damaged(f"{name} has no entries")
+    if length is not None and len(items) != length:
+        raise damaged(f"{name} has {len(items)} entries, not {length}")
     return items
 
 

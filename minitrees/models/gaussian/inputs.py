@@ -71,9 +71,9 @@ def encode(table: Table, inputs: Sequence[Input]) -> list[Point]:
 
 def refuse_gaps(table: Table, columns: Iterable[int], rows: Sequence[int]) -> None:
     for column in map(table.columns.__getitem__, columns):
-        cells, numeric = store(column), isinstance(column, NumericColumn)
+        cells = column.cells()
         for row in () if column.field.ignored else rows:
-            if math.isnan(cells[row]) if numeric else cells[row] < 0:
+            if cells[row] is None:
                 raise InputError(
                     f"{table.place(row)}: column {shown(column.name)} has a gap, and a Gaussian "
                     "process needs every value. Fill it in, leave out the row or the column, "

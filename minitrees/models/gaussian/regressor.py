@@ -11,23 +11,27 @@ from ...core.saved import LARGEST, record
 from ...core.text import rounded
 from ...data.convert import wants_arrays
 from ...data.series import Data
+from ...explain.explanation import Bounds, Explanation
 from ...gp import GP, Gamma, Gaussian, Normal, cost, normal
 from ...gp.kernels import Point
 from ...tree.target import Target
 from ..base import Regressor, as_array
-from .answers import (
-    Interval,
-    ValueExplanation,
-)
 from .base import SAVED_KEYS, Curve, GPModel
 from .files import load_scale
 from .inputs import Scale
 
+_FACTORISATIONS = 80  # what a fit usually costs
+# A quick wiggle can pass for noise, and noise for a wiggle, so several starts are compared.
+_STARTS = [(3.0, 0.8), (1.5, 0.3), (0.4, 0.3), (0.1, 0.3)]  # the length scales' reach; the noise
+
 
 class GPRegressor(GPModel, Regressor):
-    """An exact Gaussian process, with the length scales and noise that are most probable."""
+    """An exact Gaussian process, with the length scales and noise that are most probable.
 
-    max_rows: int
+    `max_rows` is 1,000 by default.
+    """
+
+    max_rows: int | None
     target_scale_: Scale
     _scale_prior = Normal(0, 1.5)  # the target is standardised
 
@@ -35,7 +39,7 @@ class GPRegressor(GPModel, Regressor):
         self,
         *,
         kernel: str = "matern52",
-        max_rows: int = cost.MAX_ROWS,
+        max_rows: int | None = None,
         categorical: Any = None,
         random_state: int = 0,
     ) -> None:
@@ -48,20 +52,14 @@ class GPRegressor(GPModel, Regressor):
         return Gaussian(noise, priors={"noise": Gamma(shape, shape)})
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        values = self._prepare(data, target, self.max_rows, 80, "use fewer rows or a forest")
+        limit = cost.MAX_ROWS if self.max_rows is None else self.max_rows
+        values = self._prepare(data, target, limit, _FACTORISATIONS, "use fewer rows or a forest")
         self.target_scale_ = Scale.of(values)
         y = self.target_scale_.scores(values)
-        # A quick wiggle can pass for noise, and noise for a wiggle, so the start matters.
-        starts = [
-            GP(
-                self.points_,
-                y,
-                self._process(reach).kernel,
-                self._likelihood(noise),
-                max_rows=len(y),
-            )
-            for reach, noise in [(3.0, 0.8), (1.5, 0.3), (0.4, 0.3), (0.1, 0.3)]
-        ]
+        starts = []
+        for reach, noise in _STARTS:
+            kernel, likelihood = self._process(reach).kernel, self._likelihood(noise)
+            starts.append(GP(self.points_, y, kernel, likelihood, max_rows=limit))
         best = max(starts, key=lambda gp: gp.log_posterior(gp.start)[0])
         # A constant target has no most probable parameters: smaller ones are always better.
         self.posteriors_ = [best.optimize() if any(y) else best.condition()]
@@ -84,7 +82,7 @@ class GPRegressor(GPModel, Regressor):
         intervals = self._intervals(points, real("level", level, 0, 1, "()"), noise)
         return as_array(intervals) if wants_arrays(X) else intervals
 
-    def _intervals(self, points: list[Point], level: float, noise: bool = True) -> list[Interval]:
+    def _intervals(self, points: list[Point], level: float, noise: bool = True) -> list[Bounds]:
         (posterior,), (centre, spread) = self.posteriors_, self.target_scale_
         means, variances = posterior.predict_y(points) if noise else posterior.predict_f(points)
         reaches = (-normal.quantile((1 - level) / 2) * math.sqrt(v) for v in variances)
@@ -93,11 +91,13 @@ class GPRegressor(GPModel, Regressor):
             for mean, reach in zip(means, reaches)
         ]
 
-    def explain(self, case: Any) -> ValueExplanation:
+    def explain(self, case: Any) -> Explanation:
         """One row's prediction with its uncertainty. Print it, or read its parts."""
         data = self._conform_one(case)
-        one, mean = (self._intervals(self._points(data), 0.95, noise)[0] for noise in (True, False))
-        return ValueExplanation(self._predict(data)[0], one, mean)
+        result, points = Explanation(None, self._predict(data)), self._points(data)
+        (result.interval,) = self._intervals(points, 0.95)
+        (result.mean_interval,) = self._intervals(points, 0.95, noise=False)
+        return result
 
     def _curves(self, points: list[Point]) -> list[Curve]:
         intervals = self._intervals(points, 0.95)

@@ -25,6 +25,8 @@ def category(value: Any, known: Any) -> Any:
     """The known category that a cell means, None for a gap, or else the cell itself."""
     if value is None or value != value:
         return None
+    if not isinstance(value, (str, int, float)) and value not in known:  # a date, say
+        value = value.decode() if isinstance(value, bytes) else str(value)
     if value in known:
         return known[known.index(value)]
     alike = [other for other in known if meaning(other) == meaning(value)]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError
 from ...core.text import counted, shown
 from ...tree.committee import Committee
 from ...tree.member import Member
+from ...tree.predicates import Interval
 from ...tree.storage import Numbering
 from ...tree.tree import Tree
 
@@ -26,8 +29,9 @@ def is_readable(committee: Committee) -> bool:
     return not isinstance(member, Tree) or max(member.depths) <= DEEPEST_READABLE
 
 
-def tests_of(member: Member) -> list[Any]:
-    return [test for outcome in member.outcomes for test in member.path(outcome)]
+def bounds_of(test: Interval) -> list[tuple[str, float]]:
+    """An interval's finite ends, each with the comparison that a value must pass."""
+    return [(sign, end) for sign, end in [(">", test.low), ("<=", test.high)] if math.isfinite(end)]
 
 
 class Syntax(NamedTuple):
@@ -57,8 +61,11 @@ def if_statements(committee: Committee, syntax: Syntax) -> Iterator[str]:
     def subtree(tree: Tree, node: int, indent: str) -> Iterator[str]:
         children = tree.children[node]
         for child in children:
-            form = {children[0]: syntax.first, children[-1]: syntax.last}.get(child, syntax.next)
-            yield indent + form.format(syntax.conjunction([tree.predicates[child]]))
+            if child == children[-1]:
+                yield indent + syntax.last
+            else:
+                form = syntax.first if child == children[0] else syntax.next
+                yield indent + form.format(syntax.conjunction([tree.predicates[child]]))
             yield from subtree(tree, child, indent + "    ")
         if not children:
             yield answer(node, indent)
@@ -89,31 +96,9 @@ class Tables:
         self._committee = committee
         self._places: dict[tuple[float, ...], int] = {}
         self.roots = [
-            self._tree(member) if isinstance(member, Tree) else self._rules(member)
+            member.linked(partial(self._outcome, member), self._node)[0]
             for member in committee.members
         ]
-
-    def _tree(self, tree: Tree) -> int:
-        places: list[Any] = [None] * len(tree)
-        # Backwards, so a node's place is known before its parent's. A last child needs no test.
-        for node in reversed(range(len(tree))):
-            if places[node] is None:
-                places[node] = self._outcome(tree, node)
-            parent = tree.parents[node]
-            if node and places[parent] is None:
-                places[parent] = places[node]
-            elif node:
-                places[parent] = self._node(tree.predicates[node], places[node], places[parent])
-        return int(places[0])
-
-    def _rules(self, rules: Member) -> int:
-        later = 0
-        for rule in reversed(rules.outcomes):
-            place = self._outcome(rules, rule)
-            for premise in reversed(rules.path(rule)):
-                place = self._node(premise, place, later)
-            later = place
-        return later
 
     def _node(self, test: Any, yes: int, no: int) -> int:
         self.nodes.append((self.tests[test], yes, no))

@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.text import exact, shown
 from ...data.schema import Schema
 from ...tree.predicates import Among, Interval
-from .shapes import whole_text
+from .shapes import bounds_of, whole_text
 
 _WIDEST_SHIFT = 62  # a power of two must fit in a 64-bit integer
 
@@ -104,6 +104,5 @@ def _are_words(categories: Sequence[Any]) -> bool:
 def _interval(test: Interval, column: str) -> str:
     if test.low == test.high:
         return ""
-    sides = [(">", test.low), ("<=", test.high)]
-    bounds = [f"{column} {sign} {number(bound)}" for sign, bound in sides if math.isfinite(bound)]
+    bounds = [f"{column} {sign} {number(bound)}" for sign, bound in bounds_of(test)]
     return " AND ".join(bounds) or f"{column} IS NOT NULL"

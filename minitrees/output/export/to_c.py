@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,11 +14,11 @@ from . import c_text
 from .shapes import (
     Syntax,
     Tables,
+    bounds_of,
     filled,
     identifiers,
     if_statements,
     is_readable,
-    tests_of,
     whole_text,
 )
 
@@ -49,6 +48,7 @@ class _Writer:
         self.fields = {f.name: f for f in committee.schema.fields if not f.ignored}
         self.variables = identifiers(self.fields, c_text.RESERVED.split())
         self.texts = {name for name, field in self.fields.items() if holds_text(field)}
+        self.compares_text = False
         for values in committee.classes or (), *(self.fields[n].categories for n in self.variables):
             if len(set(map(str, values))) < len(values):
                 raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
@@ -63,20 +63,11 @@ class _Writer:
 
     def readable(self) -> tuple[list[str], list[str]]:
         literal = _string if self.committee.classes else _number
-        answer = "return {}; /* {} */"
-        syntax = Syntax(
-            "if ({}) {{",
-            "}} else if ({}) {{",
-            "}} else {{",
-            "}",
-            answer,
-            self._conjunction,
-            literal,
-        )
+        forms = "if ({}) {{", "}} else if ({}) {{", "} else {", "}", "return {}; /* {} */"
+        syntax = Syntax(*forms, self._conjunction, literal)
         body = list(if_statements(self.committee, syntax))
-        tests = tests_of(self.committee.members[0])
-        compares_text = any(test.feature in self.texts and test.values for test in tests)
-        return [c_text.IS] * compares_text, body if len(body) > 1 else ["    (void)x;", *body]
+        helpers = [c_text.IS] if self.compares_text else []  # an unused one would be a warning
+        return helpers, body if len(body) > 1 else ["    (void)x;", *body]
 
     def flat(self) -> tuple[list[str], list[str]]:
         """Each array starts with or falls back on a blank entry, since C has no empty ones."""
@@ -163,14 +154,14 @@ class _Writer:
                 f"is({cell}, {_string(value)})" if text else f"{cell} == {_number(value)}"
                 for value in test.values
             ]
+            self.compares_text |= text and bool(matches)
             if test.negated:
                 failing = matches if test.gaps else [*matches, missing]
                 return [f"!({' || '.join(failing)})" if failing else "1"]
         elif test.low == test.high:
             matches = []
         else:
-            sides = [f"{cell} > {_number(test.low)}"] * (test.low > -math.inf)
-            sides += [f"{cell} <= {_number(test.high)}"] * (test.high < math.inf)
+            sides = [f"{cell} {sign} {_number(bound)}" for sign, bound in bounds_of(test)]
             matches = [f"({' && '.join(sides)})"] if len(sides) > 1 else sides or [f"!{missing}"]
         return [*matches, missing] if test.gaps else matches or ["0"]
 

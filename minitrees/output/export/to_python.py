@@ -14,7 +14,7 @@ from ...data.columns import Field
 from ...data.spelling import NUMERIC_GAPS
 from ...tree.committee import Committee
 from ...tree.predicates import Among, Interval
-from .shapes import Syntax, Tables, filled, identifiers, if_statements, is_readable, tests_of
+from .shapes import Syntax, Tables, filled, identifiers, if_statements, is_readable
 
 _OWN_NAMES = "case row tests test steps root holds ends end cell math operator unicodedata"
 _USAGE = {
@@ -61,10 +61,7 @@ class _Writer:
 
     def __init__(self, committee: Committee, reserved: list[str]) -> None:
         self.committee, schema = committee, committee.schema
-        self.tables = None if is_readable(committee) else Tables(committee)
-        tests = self.tables.tests if self.tables else tests_of(committee.members[0])
-        read = {feature for test in tests for feature in test.features}
-        self.fields = [field for field in schema.fields if field.name in read]
+        self.fields = [field for field in schema.fields if field.name in committee.features]
         self.variables = identifiers([field.name for field in self.fields], reserved)
 
     def readable(self) -> Iterator[str]:
@@ -74,8 +71,7 @@ class _Writer:
         yield from self._categories()
 
     def flat(self) -> Iterator[str]:
-        tables = self.tables
-        assert tables
+        tables = Tables(self.committee)
         constants = []
         if self.committee.schema.series:
             tests = [f"        lambda: {self._condition(test)}," for test in tables.tests]

@@ -58,9 +58,12 @@ class _Writer:
     def choice(self, member: Member, answer: Callable[[Summary], str]) -> Choice:
         if isinstance(member, Tree):
             return self._subtrees(member, lambda leaf: answer(member.summaries[leaf]))[0]
-        conditions: Any = (map(self.values.condition, member.path(r)) for r in member.outcomes)  # type: ignore[arg-type]
-        answers = [Choice(answer(summary)) for summary in member.summaries]
-        return _choose(list(zip(map(_all_of, conditions), answers)))
+        branches = []
+        for rule in member.outcomes:
+            premises: Any = member.path(rule)
+            condition = _all_of(map(self.values.condition, premises))
+            branches.append((condition, Choice(answer(member.summaries[rule]))))
+        return _choose(branches)
 
     def total(self, position: int) -> str:
         """The sum of what each member's ballot gives one class, added in the model's order."""

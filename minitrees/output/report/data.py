@@ -7,23 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.text import counted, rounded
-from ...data.columns import Column, NumericColumn
+from ...core.text import counted, percent, rounded
+from ...data.columns import Column, NumericColumn, count_gaps, value_range
 from ...data.series import Data, SeriesSet
 from ...render import svg
 from ...render.svg import Markup, tag
-from ...render.text import percent
 from .html import bar, more, name, paragraph, section, table
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_NOTES, _EXAMPLES = 200, 60, 50, 5
-
-
-def size_of_data(data: Data) -> str:
-    if not isinstance(data, SeriesSet):
-        return f"{counted(len(data), 'row')} and {counted(len(data.names), 'column')}"
-    shortest, longest = min(data.lengths), max(data.lengths)
-    steps = f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
-    return f"{len(data):,} series of {steps} and {counted(len(data.names), 'channel')}"
 
 
 def data_section(
@@ -33,15 +24,16 @@ def data_section(
     noun = "channel" if isinstance(data, SeriesSet) else "column"
     rows = [[name(column.name), *_described(column)] for column in columns[:_MOST_COLUMNS]]
     remarks = (tag("li", note) for note in notes[:_MOST_NOTES])
+    noticed = tag("h3", "Noticed while reading"), tag("ul", *remarks)
     return section(
         "The data",
         paragraph(
-            f"The model learned from {size_of_data(data)}, besides the answer to predict. "
+            f"The model learned from {data.extent(' and ')}, besides the answer to predict. "
             f"Check that each {noun} was read as you meant it."
         ),
         table([noun.title(), "Read as", "Values", "Missing"], rows, "twtn"),
         more(len(columns), len(rows), f"{noun}s"),
-        *[tag("h3", "Noticed while reading"), tag("ul", *remarks)] * bool(notes),
+        *(noticed if notes else []),
         more(len(notes), _MOST_NOTES, "notes"),
         tag("h3", "The answers"),
         _numbers(y) if classes is None else _classes(y, classes),
@@ -53,17 +45,17 @@ def _described(column: Column) -> list[str]:
     if column.field.ignored:
         return ["not used", "", ""]
     if isinstance(column, NumericColumn):
-        present = list(filter(math.isfinite, column.values))
-        kind, gaps = "numbers", len(column) - len(present)
-        values = f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
+        kind, values = "numbers", value_range(column)
     else:
         counts, categories = Counter(column.codes), column.categories
-        gaps = counts.pop(-1, 0)
+        del counts[-1]
         kind = counted(len(categories), "category", "categories")
         kind = "true or false" if column.field.kind == "boolean" else kind
         commonest = [categories[code] for code, _ in counts.most_common(_EXAMPLES)]
         values = ", ".join(svg.shortened(category, 160) for category in commonest)
-        values += ", …" * (len(counts) > _EXAMPLES)
+        if len(counts) > _EXAMPLES:
+            values += ", …"
+    gaps = count_gaps(column)
     return [kind, values, f"{gaps:,} ({percent(gaps / len(column))})" if gaps else "none"]
 
 

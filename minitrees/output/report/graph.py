@@ -6,13 +6,13 @@ from heapq import nlargest
 from itertools import islice
 
 from ...core.seeds import stream
+from ...core.text import percent
 from ...data.series import Data
 from ...explain.dpg.predicate_graph import PredicateGraph
 from ...render import svg
 from ...render.graphs.picture import graph_svg
 from ...render.graphs.view import COLORINGS
 from ...render.svg import Markup, tag
-from ...render.text import percent
 from ...tree.committee import Committee
 from .html import aside, more, name, paragraph, section, table
 from .trees import premise_list

@@ -14,6 +14,7 @@ from ...core.text import counted
 from ...data.labels import match_labels, paired
 from ...data.series import Data, SeriesSet
 from ...models.base import Model
+from ...models.held_out import HeldOut
 from ...models.targets import numbers, sized
 from ...models.tree_model import TreeModel
 from ...render import svg
@@ -21,10 +22,10 @@ from ...render.svg import Markup, tag
 from ...tree.committee import Committee
 from ...tree.tree import Tree
 from ..draw import committee_of, not_ours
-from .data import data_section, size_of_data
+from .data import data_section
 from .graph import graph_section
 from .html import aside, figure, paragraph, section
-from .scores import HeldOut, class_scores, number_scores, refit
+from .scores import class_scores, number_scores, refit
 from .trees import importance_section, model_section, series_section
 
 # The policy makes the browser itself refuse any request. The empty icon saves it from making one.
@@ -56,9 +57,9 @@ def report(
         raise InputError(not_ours(model, "report takes a minitrees model"))
     committee = committee_of(model)
     data, y = _cases(model, "train", train)
-    verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out), y)
-    sections = [scores]
-    sections += _tree_sections(committee, data, y) if committee else [_other_section(model)]
+    verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out))
+    body = _tree_sections(committee, data, y) if committee else [_other_section(model)]
+    sections = [scores, *body]
     with muted("note"):  # reading again recalls which columns were set aside, and why
         notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
     sections.append(data_section(data, y, model._classes, notes))
@@ -70,7 +71,7 @@ def report(
         "header",
         aside(title) if title else "",
         tag("h1", heading),
-        tag("p", f"This is {_kind(model)}, learned from {size_of_data(data)}. ", verdict),
+        tag("p", f"This is {_kind(model)}, learned from {data.extent(' and ')}. ", verdict),
     )
     footer = tag("footer", f"Made by minitrees {__version__} from ", tag("code", repr(model)))
     write_atomically(path, _page(heading, header, *sections, footer))
@@ -103,24 +104,26 @@ def _targets(model: Model, what: str, values: Any, size: int) -> list[Any]:
 def _held_out(model: Model, data: Data, y: list[Any], test: Any, given: Any) -> HeldOut | None:
     if given is False:
         return None
+    if isinstance(given, HeldOut):
+        return given
     if given is not None:
         if not isinstance(given, (tuple, list)) or len(given) != 3 or not len(given[0]):
             raise InputError("held_out must be (truth, predicted, how), or False")
         truth, predicted = (_targets(model, "held_out", part, len(given[0])) for part in given[:2])
-        return HeldOut(truth, predicted, given[2])
+        return HeldOut(truth, predicted, given[2], y)
     if test is not None:
         cases, truth = _cases(model, "test", test)
         how = f"testing the model on a separate set of {counted(len(truth), 'case')}"
-        return HeldOut(truth, model._predict(cases), how)
+        return HeldOut(truth, model._predict(cases), how, y)
     # A clone of a converted model would be grown by our learner, and so say nothing about it.
     return None if getattr(model, "imported_", False) else refit(model, data, y)
 
 
-def _scores_section(model: Model, held_out: HeldOut | None, y: list[Any]) -> tuple[str, Markup]:
+def _scores_section(model: Model, held_out: HeldOut | None) -> tuple[str, Markup]:
     """A sentence for the top of the page, and the section."""
     if held_out is None:
         return "It was not tested on unseen cases, so its accuracy is unknown.", Markup()
-    verdict, details = (class_scores if model._classes else number_scores)(held_out, y)
+    verdict, details = (class_scores if model._classes else number_scores)(held_out)
     how = paragraph(
         f"A fair test needs cases that were not learned from. Scored by {held_out.how}."
     )
@@ -133,15 +136,12 @@ def _kind(model: Model) -> str:
         members = getattr(model, "estimators_", None)
         return f"a vote among {counted(len(members), 'model')}" if members else "a Gaussian process"
     first, count = committee.members[0], len(committee.members)
-    if isinstance(first, Tree):
-        leaves = counted(first.n_leaves, "leaf", "leaves")
-        return (
-            f"a forest of {count:,} decision trees"
-            if count > 1
-            else f"a decision tree with {leaves}"
-        )
-    rules = counted(first.n_leaves, "rule")
-    return f"a vote among {count:,} lists of rules" if count > 1 else f"a list of {rules}"
+    if not isinstance(first, Tree):
+        rules = counted(first.n_leaves, "rule")
+        return f"a vote among {count:,} lists of rules" if count > 1 else f"a list of {rules}"
+    if count > 1:
+        return f"a forest of {count:,} decision trees"
+    return f"a decision tree with {counted(first.n_leaves, 'leaf', 'leaves')}"
 
 
 def _tree_sections(committee: Committee, data: Data, y: list[Any]) -> list[Markup]:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from operator import eq, sub
-from typing import Any, NamedTuple
+from operator import sub
+from typing import Any
 
-from ...core.events import muted
-from ...core.text import counted, rounded
+from ...core.text import counted, percent, rounded
 from ...data.series import Data
-from ...models.base import Model, clone
+from ...models.base import Model
+from ...models.held_out import HeldOut, hold_out
 from ...models.metrics import classification_report, confusion_matrix, r_squared, rms_error
-from ...models.validation import train_test_split
 from ...render import svg
 from ...render.plot import Plot
 from ...render.svg import Markup, tag
@@ -23,47 +21,33 @@ _ROWS_TIMES_MEMBERS, _FEWEST_MEMBERS = 800_000, 25
 _WIDEST_MATRIX, _MOST_CLASSES, _MOST_DOTS = 12, 60, 1000
 
 
-class HeldOut(NamedTuple):
-    truth: list[Any]
-    predicted: list[Any]
-    how: str  # completes "Scored by ..."
-
-
 def refit(model: Model, data: Data, y: list[Any]) -> HeldOut | None:
-    """Fit a clone on three quarters of the cases, and predict the others."""
-    split = train_test_split(data, y, stratify=bool(model._classes), random_state=model._seed())
-    X_train, X_test, y_train, y_test = split
-    if not y_test:
-        return None
-    how = (
-        f"fitting a copy of the model on {len(y_train):,} of the cases, and testing that copy on "
-        f"the other {len(y_test):,}, which were chosen at random"
-    )
-    copy, members = clone(model), getattr(model, "n_estimators", 1)
+    """`hold_out`, with fewer members if the ensemble is large."""
+    members = getattr(model, "n_estimators", 1)
     affordable = max(_FEWEST_MEMBERS, _ROWS_TIMES_MEMBERS // len(data))
-    if affordable < members:
-        copy.set_params(n_estimators=affordable)
-        how += (
-            f". To save time the copy has {affordable} members instead of {members:,}, "
-            "so the real model is likely to do a little better"
-        )
-    with muted("note", "trace"):
-        return HeldOut(y_test, copy.fit(X_train, y_train).predict(X_test), how)
+    if members <= affordable:
+        return hold_out(model, data, y)
+    held_out = hold_out(model, data, y, n_estimators=affordable)
+    excuse = (
+        f". To save time the copy has {affordable} members instead of {members:,}, "
+        "so the real model is likely to do a little better"
+    )
+    return held_out and held_out._replace(how=held_out.how + excuse)
 
 
-def class_scores(held_out: HeldOut, known: list[Any]) -> tuple[Markup, list[Markup]]:
+def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
     """A sentence for the top of the page, and the details."""
-    truth, predicted, _ = held_out
-    commonest, size = Counter(known).most_common(1)[0][0], len(truth)
-    right, guessed = sum(map(eq, truth, predicted)), truth.count(commonest)
+    truth, predicted = held_out.truth, held_out.predicted
+    commonest, size = held_out.commonest(), len(truth)
+    right, guessed = held_out.right(), truth.count(commonest)
     low, high = wilson_interval(right, size)
     verdict = svg.join(
         [
             "On cases held back from training it is right ",
-            tag("strong", f"{_percent(right / size)} of the time"),
+            tag("strong", f"{percent(right / size, 1)} of the time"),
             ". Always answering ",
             name(commonest),
-            f" would be right {_percent(guessed / size)} of the time",
+            f" would be right {percent(guessed / size, 1)} of the time",
             "." if right > guessed else ", so the model is no better than that guess.",
         ]
     )
@@ -72,15 +56,15 @@ def class_scores(held_out: HeldOut, known: list[Any]) -> tuple[Markup, list[Mark
         (svg.join(["Always ", name(commonest)]), guessed, svg.LINE),
     ]
     rows = [
-        [who, f"{count:,} of {size:,}", _percent(count / size), bar(count / size, colour)]
+        [who, f"{count:,} of {size:,}", percent(count / size, 1), bar(count / size, colour)]
         for who, count, colour in rivals
     ]
     luck = (
         f"Luck plays a part in a test of {counted(size, 'case')}. On many more like them, "
-        f"expect between {_percent(low)} and {_percent(high)} (a 95% confidence interval)."
+        f"expect between {percent(low, 1)} and {percent(high, 1)} (a 95% confidence interval)."
     )
     details = [table(["", "Right", "Accuracy", ""], rows, "tnnb"), aside(luck)]
-    return verdict, details + _by_class(truth, predicted) + _mistakes(truth, predicted)
+    return verdict, details + _by_class(truth, predicted) + _mistakes(held_out)
 
 
 def wilson_interval(right: int, size: int, z: float = 1.96) -> tuple[float, float]:
@@ -97,8 +81,8 @@ def _by_class(truth: list[Any], predicted: list[Any]) -> list[Markup]:
         [
             name(label),
             f"{score.support:,}",
-            _percent(score.recall) if score.support else "no cases",
-            _percent(score.precision) if label in answered else "never predicted",
+            percent(score.recall, 1) if score.support else "no cases",
+            percent(score.precision, 1) if label in answered else "never predicted",
         ]
         for label, score in scores.items()
         if label in largest
@@ -108,15 +92,16 @@ def _by_class(truth: list[Any], predicted: list[Any]) -> list[Markup]:
     return [tag("h3", "Class by class"), table(heads, rows, "tnnn"), shown]
 
 
-def _mistakes(truth: list[Any], predicted: list[Any]) -> list[Markup]:
+def _mistakes(held_out: HeldOut) -> list[Markup]:
+    truth, predicted = held_out.truth, held_out.predicted
     heading = tag("h3", "What is mistaken for what")
     if len({*truth, *predicted}) <= _WIDEST_MATRIX:
         reading = aside("Rows are the truth, and columns the prediction. Blue is right.")
         return [heading, reading, _matrix(truth, predicted)]
-    mistakes = Counter(pair for pair in zip(truth, predicted) if pair[0] != pair[1])
+    mistakes = held_out.mistakes()
     rows = [[name(a), name(b), f"{count:,}"] for (a, b), count in mistakes.most_common(10)]
     listing = table(["Truth", "Prediction", "Cases"], rows, "ttn")
-    return [heading, listing, more(len(mistakes), len(rows), "kinds of mistake")] * bool(rows)
+    return [heading, listing, more(len(mistakes), len(rows), "kinds of mistake")] if rows else []
 
 
 def _matrix(truth: list[Any], predicted: list[Any]) -> Markup:
@@ -133,10 +118,10 @@ def _matrix(truth: list[Any], predicted: list[Any]) -> Markup:
     return scrolling(tag("table", tag("thead", head), tag("tbody", *rows), class_="matrix"))
 
 
-def number_scores(held_out: HeldOut, known: list[Any]) -> tuple[Markup, list[Markup]]:
+def number_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
     """A sentence for the top of the page, and the details."""
-    truth, predicted, _ = held_out
-    mean = math.fsum(known) / len(known)
+    truth, predicted = held_out.truth, held_out.predicted
+    mean = held_out.mean()
     guessed = [mean] * len(truth)
     error, baseline = rms_error(truth, predicted), rms_error(truth, guessed)
     verdict = svg.join(
@@ -180,13 +165,8 @@ def number_scores(held_out: HeldOut, known: list[Any]) -> tuple[Markup, list[Mar
 def _scatter(truth: list[float], predicted: list[float]) -> Markup:
     every = math.ceil(len(truth) / _MOST_DOTS)
     span = min(*truth, *predicted), max(*truth, *predicted)
-    title = f"One case in {every} is shown" * (every > 1)
+    title = f"One case in {every} is shown" if every > 1 else ""
     plot = Plot(520, 380, span, span, title, "true value", "predicted value")
     plot.line(span, span, svg.MUTED, stroke_dasharray="5 3")
     plot.dots(truth[::every], predicted[::every], svg.PALETTE[0])
     return svg.document(520, 380, "Predicted against true values", plot.markup())
-
-
-def _percent(share: float) -> str:
-    """To a tenth of a point, and 100% only for all."""
-    return "100%" if share == 1 else f"{min(share, 0.999):.1%}"

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core import bits
-from ...core.text import counted
+from ...core.text import counted, percent
 from ...data.series import SeriesSet
 from ...explain.importances import credits, importances
 from ...render import svg
 from ...render.svg import Markup, tag
-from ...render.text import agreement, member_name, percent, prediction
+from ...render.text import agreement, member_name, prediction
 from ...render.trees.diagram import diagram_of
 from ...render.trees.picture import tree_svg
 from ...tree.committee import Committee
@@ -76,14 +76,11 @@ def model_section(committee: Committee) -> Markup:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     else:
         reading += " Bars show the mix of classes among the training cases that came to a box."
-    if is_tree and diagram.notes[several:]:
+    if is_tree and any(box.kind == "folded" for box in diagram.boxes):
         reading += " A dashed box stands for more questions than there is room for."
     if committee.blend:
         reading += " The model then blends that number with those of nearby boxes."
-    parts += [
-        paragraph(reading),
-        figure(tree_svg(diagram)),
-    ]
+    parts += [paragraph(reading), figure(tree_svg(diagram))]
     whose = member_name(committee, 0) if several else "The same model"
     parts += [tag("h3", f"{whose}, rule by rule"), *_rules(committee)]
     return section("How it decides", *parts)
@@ -97,24 +94,19 @@ def _rules(committee: Committee) -> list[Markup]:
         outcomes = sorted(
             (o for o in outcomes if summaries[o].size), key=lambda o: -summaries[o].size
         )
+    otherwise = "always" if len(outcomes) == 1 else "no earlier rule fits"
     rows = []
     for outcome in outcomes[: _MOST_RULES if len(committee.members) == 1 else _MEMBERS_RULES]:
         summary = summaries[outcome]
         mark = "" if committee.classes is None else swatch(summary.winner)
         rule = committee.rule(member, outcome)
-        rows.append(
-            [
-                outcome + 1,
-                premise_list(rule.premises)
-                or ("always" if len(outcomes) == 1 else "no earlier rule fits"),
-                tag("div", mark, name(prediction(committee, summary)), class_="answer"),
-                f"{summary.size:,}",
-                agreement(committee, summary) if rule.accuracy is None else percent(rule.accuracy),
-            ]
-        )
+        answer = tag("div", mark, name(prediction(committee, summary)), class_="answer")
+        trust = agreement(committee, summary) if rule.accuracy is None else percent(rule.accuracy)
+        condition = premise_list(rule.premises) or otherwise
+        rows.append([outcome + 1, condition, answer, f"{summary.size:,}", trust])
     sure = "Spread" if committee.classes is None else "Confidence"
     heads = ["Box" if is_tree else "Rule", "If", "Then", "Cases", sure]
-    remark = "The rules that cover most training cases come first. " * is_tree
+    remark = "The rules that cover most training cases come first. " if is_tree else ""
     if committee.classes is not None:
         remark += (
             "Confidence is the share of its training cases that a rule gets right, marked down "

@@ -162,10 +162,8 @@ def _straighten(rows: list[list[Slot]]) -> None:
     """Pull each slot towards its neighbours, as far as the order and widths in its row allow."""
     for _ in range(2 * _SWEEPS):
         for row in rows + rows[::-1]:
-            packed = [
-                0.0,
-                *accumulate((a.width + b.width) / 2 + _GAP for a, b in zip(row, row[1:])),
-            ]
+            spacings = ((a.width + b.width) / 2 + _GAP for a, b in zip(row, row[1:]))
+            packed = list(accumulate(spacings, initial=0.0))
             wishes = []
             for slot, offset in zip(row, packed):
                 neighbours = {**slot.above, **slot.below}
@@ -184,10 +182,8 @@ def _remove_kinks(rows: list[list[Slot]]) -> None:
                     continue
                 neighbours = slot.below if upwards else slot.above
                 x = max(neighbours, key=neighbours.__getitem__).x
-                left, right = row[max(place - 1, 0) : place], row[place + 1 : place + 2]
-                gaps = [x - s.x - s.width / 2 for s in left] + [
-                    s.x - s.width / 2 - x for s in right
-                ]
+                gaps = [x - left.x - left.width / 2 for left in row[max(place - 1, 0) : place]]
+                gaps += [right.x - right.width / 2 - x for right in row[place + 1 : place + 2]]
                 if min(gaps, default=_GAP) >= _GAP / 2:
                     slot.x = x
 

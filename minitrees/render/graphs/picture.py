@@ -22,7 +22,7 @@ _ARROW = 7
 _LOOP = 16  # how far a loop sticks out
 
 
-class Box(NamedTuple):
+class Card(NamedTuple):
     lines: list[str]
     width: float
     height: float
@@ -81,7 +81,7 @@ def _drawing(view: GraphView, colorings: dict[str, Coloring]) -> tuple[Markup, f
     return svg.join(parts, "\n"), layout.width, max(bottoms, default=_CURVE_HEIGHT) - _CURVE_HEIGHT
 
 
-def _box(node: Node) -> Box:
+def _box(node: Node) -> Card:
     label = str(node)
     lines = svg.wrapped(label, 170)
     # A threshold on a line of its own keeps boxes narrow.
@@ -93,10 +93,10 @@ def _box(node: Node) -> Box:
         ]
     bold = node.outcome is not None
     width = max(svg.text_width(line, bold=bold) for line in lines) + (28 if bold else 14)
-    return Box(lines, width, _LINE_HEIGHT * len(lines) + (18 if bold else 12))
+    return Card(lines, width, _LINE_HEIGHT * len(lines) + (18 if bold else 12))
 
 
-def _node(view: GraphView, node: Node, box: Box, colorings: dict[str, Coloring]) -> Markup:
+def _node(view: GraphView, node: Node, box: Card, colorings: dict[str, Coloring]) -> Markup:
     """A node around the origin. An outcome is a bold pill, and a predicate has a bar of shares."""
     is_outcome = node.outcome is not None
     fill = colorings[view.color].fills[node]
@@ -126,7 +126,7 @@ def _node(view: GraphView, node: Node, box: Box, colorings: dict[str, Coloring])
     )
 
 
-def _share_bar(graph: PathGraph, node: Node, box: Box) -> Markup:
+def _share_bar(graph: PathGraph, node: Node, box: Card) -> Markup:
     parts, left = [], -box.width / 2
     for position, paths in enumerate(graph.ends(node).values()):
         width = box.width * paths / graph.paths[node]
@@ -137,7 +137,7 @@ def _share_bar(graph: PathGraph, node: Node, box: Box) -> Markup:
 
 
 def _edge(
-    link: Link, route: list[Slot], rows: list[Row], boxes: dict[Node, Box], pen: dict[str, object]
+    link: Link, route: list[Slot], rows: list[Row], boxes: dict[Node, Card], pen: dict[str, object]
 ) -> Markup:
     """Straight through each row, and curved between rows, where there is nothing to hit."""
     down = 1 if route[0].row < route[-1].row else -1
@@ -175,7 +175,7 @@ def _pen(graph: PathGraph, link: Link, busiest: int) -> dict[str, object]:
     }
 
 
-def _port(middle: float, towards: float, box: Box, down: int) -> float:
+def _port(middle: float, towards: float, box: Card, down: int) -> float:
     """Where an edge meets a box: nearer to where it is going, and aside if it runs upwards."""
     reach = max(box.width / 2 - 16, 0)
     if down < 0:
@@ -183,7 +183,7 @@ def _port(middle: float, towards: float, box: Box, down: int) -> float:
     return middle + reach * math.tanh((towards - middle) / (2 * box.width))
 
 
-def _loop(link: Link, box: Box) -> Markup:
+def _loop(link: Link, box: Card) -> Markup:
     side = box.width / 2
     curve = f"M{side:.0f} -8c{_LOOP + 4} -6 {_LOOP + 4} 18 {_ARROW} 15"
     return tag(

@@ -69,11 +69,8 @@ def _busiest(tree: Tree) -> dict[int, list[int]]:
     while waiting:
         _, node = heappop(waiting)
         children = nlargest(_MOST_BRANCHES, branches(tree, node), lambda c: tree.summaries[c].size)
-        if (
-            children
-            and tree.depths[node] < _FOLDED_DEPTH
-            and ends + len(children) <= _FOLDED_ENDS + 1
-        ):
+        has_room = tree.depths[node] < _FOLDED_DEPTH and ends - 1 + len(children) <= _FOLDED_ENDS
+        if children and has_room:
             shown[node] = sorted(children)
             ends += len(children) - 1
             for child in children:
@@ -112,7 +109,7 @@ def _tree_boxes(model: Committee, tree: Tree, max_depth: int | None) -> tuple[li
         f"{hidden:,} of the {leaves[0]:,} leaves are folded into the dashed boxes. "
         f"The whole tree is {counted(max(tree.depths), 'level')} deep."
     )
-    return boxes + more, [note] * bool(hidden)
+    return boxes + more, [note] if hidden else []
 
 
 def _question(tree: Tree, node: int, shown: list[int]) -> tuple[str, list[str]]:

@@ -54,7 +54,7 @@ def questions_of(
     for rule, fired in islice(member.masks(data, everyone), max_depth):
         asked, premises = everyone, committee.rule(member, rule).premises
         for part, premise in enumerate(premises, 1):
-            title = f"Rule {rule + 1}" + f", part {part}" * (len(premises) > 1)
+            title = f"Rule {rule + 1}, part {part}" if len(premises) > 1 else f"Rule {rule + 1}"
             yield Question(title, premise, asked)
             asked &= premise.mask(data)
         everyone ^= fired

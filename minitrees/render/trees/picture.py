@@ -10,8 +10,10 @@ from ..svg import Markup
 from .diagram import Box, Diagram, fill_of, stroke_of
 from .tidy import tidy
 
-_MARGIN, _PADDING, _LINE, _SMALL, _BAR = 18, 8, 15, 11, 11
-_LONGEST_KEY = 60
+_MARGIN, _PADDING = 18, 8  # around the picture; inside a card
+_LINE, _BAR = 15, 11  # the heights of a line of text and of the bar of shares
+_SMALL = 11  # the font size of all but headings
+_LONGEST_KEY = 60  # classes
 _PAGE = 1100  # a tree that would be wider than this grows to the right, if that is narrower
 
 
@@ -28,7 +30,7 @@ class Card:
         widths = [svg.text_width(line, bold=self.bold) for line in self.heading]
         widths += [svg.text_width(line, _SMALL) for line in self.facts]
         self.width = max(widths) + 2 * _PADDING
-        self.height = _LINE * len(widths) + _BAR * bool(box.shares) + 12.0
+        self.height = _LINE * len(widths) + (_BAR if box.shares else 0) + 12.0
         self.x = self.y = 0.0
 
     def markup(self) -> Markup:

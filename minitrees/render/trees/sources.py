@@ -16,7 +16,8 @@ def tree_dot(diagram: Diagram) -> str:
     ]
     for index, box in enumerate(diagram.boxes):
         look = f'fillcolor="{fill_of(box)}", color="{stroke_of(box)}"'
-        look += ', style="rounded,filled,dashed"' * (box.kind == "folded")
+        if box.kind == "folded":
+            look += ', style="rounded,filled,dashed"'
         lines.append(f"  n{index} [label={dot_label(*_words(box))}, {look}];")
         if index:
             lines.append(f"  n{box.parent} -> n{index} [label={dot_label(*_edge(box))}];")
@@ -27,7 +28,8 @@ def tree_mermaid(diagram: Diagram) -> str:
     lines = ["flowchart TD"]
     for index, box in enumerate(diagram.boxes):
         look = f"fill:{fill_of(box)},stroke:{stroke_of(box)},color:{svg.INK}"
-        look += ",stroke-dasharray:4 3" * (box.kind == "folded")
+        if box.kind == "folded":
+            look += ",stroke-dasharray:4 3"
         lines.append(f"  n{index}({mermaid_label(*_words(box))})")
         lines.append(f"  style n{index} {look}")
         if index:
