@@ -48,21 +48,26 @@ def decide_task(X: Any, y: list[Any]) -> tuple[str, str]:
     return "regress", f"it has {len(counts):,} different whole numbers"
 
 
-def make_model(options: Namespace, task: str, series: bool) -> Any:
-    """The unfitted estimator that the options ask for."""
+def estimator_class(kind: str, task: str, series: bool) -> Any:
+    """The estimator of this kind for this task and data."""
     column = 2 if series else 1 if task == "regress" else 0
-    name = KINDS[options.model][column]
+    name = KINDS[kind][column]
     if series and task == "regress":
         raise InputError("models of series predict classes, not numbers; try --task classify")
     if name is None:
-        suited = "|".join(kind for kind in KINDS if KINDS[kind][column])
+        suited = "|".join(other for other in KINDS if KINDS[other][column])
         if series:
-            raise InputError(f"--model {options.model} is for tables; series need {suited}")
+            raise InputError(f"--model {kind} is for tables; series need {suited}")
         raise InputError(
-            f"--model {options.model} predicts classes, but the target is read as numbers; "
+            f"--model {kind} predicts classes, but the target is read as numbers; "
             f"use --model {suited}, or --task classify"
         )
-    model = getattr(_package, name)(random_state=options.seed)
+    return getattr(_package, name)
+
+
+def make_model(options: Namespace, task: str, series: bool) -> Any:
+    """The unfitted estimator that the options ask for."""
+    model = estimator_class(options.model, task, series)(random_state=options.seed)
     if options.grammar is not None:
         if not series:
             raise InputError("--grammar is for series, but the data is a table; see --id")

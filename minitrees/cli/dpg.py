@@ -17,7 +17,7 @@ from typing import Any
 from ..core.checks import real, whole
 from ..core.errors import InputError, MinitreesError
 from ..core.text import counted, exact, rounded
-from .choosing import decide_task
+from .choosing import decide_task, estimator_class
 from .inputs import add_data_options, add_plugin_option, check_outputs, load_model, read
 from .terminal import csv_text, deliver, say, tamed
 
@@ -35,16 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     source("--model", metavar="MODEL", help="explain this saved model on all of the data")
     add_plugin_option(parser)
     add("--task", choices=["classify", "regress"], help="default: decided from the target")
-    add(
-        "--seed", metavar="N", type=int, default=0, help="for the split and the forest (default: 0)"
-    )
+    add("--seed", metavar="N", type=int, default=0, help="for the split and forest (default: 0)")
     about = "drop paths rarer than this share of all paths (default: 0)"
     add("--min-path-share", "--pv", metavar="SHARE", type=float, default=0.0, help=about)
     about = "round thresholds (default: to a thousandth of each feature's range)"
     add("--decimals", "--t", metavar="N", type=int, help=about)
-    about = (
-        "for centralities: inverse makes busy edges short; count gives the dpg package's numbers"
-    )
+    about = "for centralities: inverse makes busy edges short; count matches the dpg package"
     add("--weight", choices=["inverse", "count"], help=about)
     about = "how to find communities (default: outcome)"
     add("--method", choices=["outcome", "propagation", "louvain"], default="outcome", help=about)
@@ -64,12 +60,8 @@ def _add_picture_arguments(parser: ArgumentParser) -> None:
     color("--communities", action="store_true", help="colour by community (the default)")
     about = "give classes their own colours, and leave them out of a metric's scale"
     add("--mark-classes", "--class_flag", action="store_true", help=about)
-    add(
-        "--max-nodes",
-        metavar="N",
-        type=int,
-        help="draw the N busiest nodes of a large graph (default: 40)",
-    )
+    about = "draw the N busiest nodes of a large graph (default: 40)"
+    add("--max-nodes", metavar="N", type=int, help=about)
 
 
 def run(options: Namespace) -> None:
@@ -143,18 +135,14 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
 
 def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
     """A forest, the cases that it was fitted on, and its scores on the others."""
-    from .. import ForestClassifier, ForestRegressor, train_test_split
+    from .. import train_test_split
 
     if y is None:
         raise InputError(f"{options.data} has no labels to learn from")
-    classes = (options.task or decide_task(X, y)[0]) == "classify"
-    kind: Any = ForestClassifier if classes else ForestRegressor
-    if X.schema.series:
-        from .. import GrammarForestClassifier
-
-        classes, kind = True, GrammarForestClassifier
+    task = "classify" if X.schema.series else options.task or decide_task(X, y)[0]
+    kind = estimator_class("forest", task, X.schema.series)
     trees = whole("--trees", 5 if options.trees is None else options.trees, 1)
-    parts = train_test_split(X, y, 0.3, stratify=classes, random_state=options.seed)
+    parts = train_test_split(X, y, 0.3, stratify=task == "classify", random_state=options.seed)
     X_train, X_test, y_train, y_test = parts
     model = kind(n_estimators=trees, random_state=options.seed).fit(X_train, y_train)
     return model, X_train, _stats(model, X_test, y_test, "held out from the fit")

@@ -52,19 +52,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from ..data.convert import as_data
     from .scoring import note_copies, score_folds, score_held_out, score_test
 
     whole("--seed", options.seed)
     if options.jobs != -1:
         whole("--jobs", options.jobs, 1)
     _check_paths(options)
-    X, y = read(options, options.data)
-    if y is None:
-        raise InputError(f"{options.data} has no labels to learn from")
-    if options.id is not None and X.schema.series and max(X.lengths) == 1:
-        raise InputError("each id has one row, so this is a table; use --drop in place of --id")
-    X = as_data(X)
+    X, y = _read_training(options)
     if options.cv is not None:
         whole("--cv", options.cv, 2, max(2, len(X)))
     task, reason = _task(options, X, y)
@@ -135,6 +129,17 @@ def _task(options: Namespace, X: Any, y: list[Any]) -> tuple[str, str]:
     if options.task or str(X.schema.target).casefold() in named:
         return options.task or "classify", ""
     return decide_task(X, y)
+
+
+def _read_training(options: Namespace) -> tuple[Any, list[Any]]:
+    from ..data.convert import as_data
+
+    X, y = read(options, options.data)
+    if y is None:
+        raise InputError(f"{options.data} has no labels to learn from")
+    if options.id is not None and X.schema.series and max(X.lengths) == 1:
+        raise InputError("each id has one row, so this is a table; use --drop in place of --id")
+    return as_data(X), y
 
 
 def _read_test(options: Namespace, schema: Any) -> tuple[Any, list[Any]]:

@@ -87,7 +87,7 @@ def has_category_type(values: Any) -> bool:
 
 def column_of(name: str, values: Any, categorical: bool, place: Place) -> Column:
     """Numbers make a numeric column, unless it is to be `categorical`, as all else is."""
-    if not categorical and (floats := _floats_of_array(values)) is not None:
+    if not categorical and (floats := floats_of_array(values)) is not None:
         return finite_column(name, floats, place)
     cells = as_list(values)
     types = set(map(type, cells))
@@ -104,11 +104,11 @@ def column_of(name: str, values: Any, categorical: bool, place: Place) -> Column
         raise InputError(f"column {shown(name)} has a number too large for a float") from None
 
 
-def _floats_of_array(values: Any) -> array[float] | None:
+def floats_of_array(values: Any, kinds: Sequence[str] = ("f", "i", "u")) -> array[float] | None:
     """The numbers of a numpy array or a pandas column, copied as one block of bytes."""
-    if isinstance(values, array) and values.typecode == "d":
-        return values[:]
-    if getattr(getattr(values, "dtype", None), "kind", "") in ("f", "i", "u"):
+    if isinstance(values, array) and values.typecode in "df":
+        return array("d", values)
+    if getattr(getattr(values, "dtype", None), "kind", "") in kinds:
         if hasattr(values, "iloc"):
             values = values.to_numpy(dtype=float, na_value=math.nan)
         if type(values).__name__ == "ndarray" and values.ndim == 1:

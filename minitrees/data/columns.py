@@ -87,6 +87,11 @@ class CategoricalColumn:
 Column = Union[NumericColumn, CategoricalColumn]
 
 
+def pick(values: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
+    """`[values[row] for row in rows]`, at twice the speed."""
+    return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]
+
+
 def packed(typecode: str, items: Sequence[Any]) -> array[Any]:
     """`array(typecode, items)`, which `struct` fills three times as fast."""
     return array(typecode, struct.pack(f"{len(items)}{typecode}", *items))
@@ -130,6 +135,4 @@ def refilled(column: Column, items: array[Any], name: str | None = None) -> Colu
 
 
 def _gather(items: array[Any], rows: Iterable[int]) -> array[Any]:
-    rows = tuple(rows)
-    picked = itemgetter(*rows)(items) if len(rows) > 1 else [items[row] for row in rows]
-    return packed(items.typecode, picked)
+    return packed(items.typecode, pick(items, tuple(rows)))

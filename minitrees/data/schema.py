@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.text import listed as listed
-from ..core.text import shown as shown
+from ..core.text import listed, shown
 from .columns import Field
 
 

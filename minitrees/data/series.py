@@ -12,7 +12,7 @@ from typing import Any, Union
 
 from ..core.errors import InputError
 from ..core.text import counted, listed
-from .cells import as_list, plain
+from .cells import as_list, floats_of_array, plain
 from .columns import Column, refilled, store
 from .schema import Schema
 from .shapes import Parts, split_series
@@ -135,7 +135,10 @@ def end_to_end(data: Any) -> tuple[Parts, list[int], list[Any] | None]:
 
 
 def _joined(pieces: list[Any]) -> Any:
-    kinds = {(type(piece).__name__, getattr(piece, "ndim", 1)) for piece in pieces}
-    if kinds == {("ndarray", 1)} and all(piece.dtype == "float64" for piece in pieces):
-        return array("d", b"".join(piece.tobytes() for piece in pieces))
-    return list(chain.from_iterable(p if type(p) is list else as_list(p) for p in pieces))
+    """Arrays of floats stay packed, since a list of floats takes four times the memory."""
+    floats = array("d")
+    for piece in pieces:
+        if (more := floats_of_array(piece, kinds=["f"])) is None:
+            return list(chain.from_iterable(p if type(p) is list else as_list(p) for p in pieces))
+        floats += more
+    return floats

@@ -48,7 +48,7 @@ def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None)
         converted = (ForestClassifier if classes else ForestRegressor)(n_estimators=len(trees))
     converted._adopt(schema, classes)
     converted.committee_ = Committee(schema, converted._classes, trees)
-    vars(converted)["imported_"] = True  # a refitted clone would not be the same kind of model
+    converted.imported_ = True
     return converted
 
 

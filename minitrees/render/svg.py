@@ -147,6 +147,27 @@ def wrapped(value: object, width: float, size: float = FONT_SIZE, most: int = 4)
     return [*lines, shortened(rest, width, size)]
 
 
+def paragraph(
+    words: object, x: float, y: float, width: float, size: int = FONT_SIZE, **style: object
+) -> tuple[list[Markup], float]:
+    """Lines of text below `y`, and where they end."""
+    lines = []
+    for part in wrapped(words, width, size):
+        y += size + 4
+        lines.append(text(x, y, part, None, font_size=size, **style))
+    return lines, y
+
+
+def share_bar(x: float, y: float, width: float, height: float, shares: Iterable[float]) -> Markup:
+    """A bar divided among the classes' colours."""
+    parts = []
+    for index, share in enumerate(shares):
+        if share * width > 0.1:
+            parts.append(rect(x, y, share * width, height, colour(index)))
+        x += share * width
+    return join(parts)
+
+
 def stacked(title: str, pictures: Iterable[Markup]) -> Markup:
     """Whole pictures as one, each centred below the one before."""
     sized = [(picture, *dimensions(picture)) for picture in pictures]

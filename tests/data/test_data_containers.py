@@ -1,6 +1,8 @@
 import copy
 import math
 import pickle
+import tracemalloc
+from array import array
 from collections import namedtuple
 from datetime import date
 from decimal import Decimal
@@ -219,3 +221,13 @@ def test_labels():
     assert "row 0: the target is infinite" in refusal(as_labels, [math.inf])
     assert "y must be" in refusal(as_labels, None) and "y must be" in refusal(as_labels, "status")
     assert match_labels([1, 2, 5], ["1", "2", "x"]) == ["1", "2", 5]
+
+
+@pytest.mark.parametrize("typecode", "df")
+def test_series_of_arrays_are_joined_without_boxing_their_values(typecode):
+    data = [[array(typecode, range(500))] * 6] * 100
+    tracemalloc.start()
+    series = mt.SeriesSet(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert series.row(99)["x5"] == list(range(500)) and peak < 24 * 500 * 6 * 100

@@ -175,9 +175,9 @@ def _heads_numbers(rows: list[_Row]) -> bool:
 
 def _has_two_headers(rows: list[_Row]) -> bool:
     """Whether the first two rows both have different words over every column of numbers."""
-    if len(rows) < 3 or rows[0].cells == rows[1].cells:
+    if len(rows) < 3 or rows[0].cells == rows[1].cells or any(map(is_number, rows[1].cells)):
         return False
-    numeric = [at for at in range(rows[1].extent) if _are_numbers(_below(rows[1:], at))]
+    numeric = [at for at in range(rows[1].extent) if _are_numbers(_below(rows[1:10], at))]
     words = set(filter(_is_word, (rows[1].cells[at] for at in numeric)))
     return len(words) == len(numeric) > 1 and _heads_numbers([rows[0], *rows[2:]])
 

@@ -46,9 +46,8 @@ class Constraint(NamedTuple):
             f"{self.outcome}: {counted(self.support, 'case')}, "
             f"coverage {percent(self.coverage, 1)}, precision {percent(self.precision, 1)}"
         )
-        return "\n  ".join(
-            [head, *(map(str, self.premises) if self.premises else ["no constraint"])]
-        )
+        lines = list(map(str, self.premises)) or ["no constraint"]
+        return "\n  ".join([head, *lines])
 
 
 class Constraints(dict[Any, Constraint]):

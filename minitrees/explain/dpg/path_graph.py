@@ -155,7 +155,8 @@ class PathGraph(Digraph[Node]):
             return (paths_in(self._tallies[node], position) - usual * paths) / math.sqrt(paths)
 
         community = Community(sorted(nodes, key=surprise, reverse=True))
-        ends = self.ends(*[node for node in nodes if node.outcome is None] or nodes)
+        predicates = [node for node in nodes if node.outcome is None]
+        ends = self.ends(*(predicates or nodes))
         community.outcome, community.share = outcome, ends[outcome] / sum(ends.values())
         return community
 

@@ -62,11 +62,9 @@ class FormulaWriter:
         elif name in ("==", "!=") and "categorical" in map(self.kinds.get, (left, right)):
             operands = self._cells(left), self._cells(right)
         else:
-            bound = isinstance(right, (int, float))
-            operands = (
-                self.signal(left, steps),
-                (self._cells(right) if bound else self.signal(right, steps)),
-            )
+            constant = isinstance(right, (int, float))
+            bound = python_number(right) if constant else self.signal(right, steps)
+            operands = self.signal(left, steps), bound
         return f"compare({operands[0]}, {name!r}, {operands[1]})"
 
     def signal(self, part: Expression, steps: str) -> str:

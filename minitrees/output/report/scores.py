@@ -14,6 +14,7 @@ from ...models.metrics import classification_report, confusion_matrix, r_squared
 from ...render import svg
 from ...render.plot import Plot
 from ...render.svg import Markup, tag
+from ...tree.rule_pruning import pessimistic_accuracy
 from .html import aside, bar, figure, more, name, paragraph, scrolling, table
 
 # Refitting a whole large forest would cost nearly as much as fitting it did.
@@ -69,9 +70,8 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
 
 def wilson_interval(right: int, size: int, z: float = 1.96) -> tuple[float, float]:
     """Wilson's confidence interval for a share, which stays sensible near 0 and 1."""
-    middle = (right + z * z / 2) / (size + z * z)
-    reach = z * math.sqrt(right * (size - right) / size + z * z / 4) / (size + z * z)
-    return max(middle - reach, 0.0), min(middle + reach, 1.0)
+    least_right, least_wrong = (pessimistic_accuracy(n, size, z) for n in (right, size - right))
+    return max(least_right, 0.0), 1 - max(least_wrong, 0.0)
 
 
 def _by_class(truth: list[Any], predicted: list[Any]) -> list[Markup]:

@@ -106,6 +106,7 @@ def _node(view: GraphView, node: Node, box: Card, colorings: dict[str, Coloring]
         else {"stroke": svg.LINE}
     )
     first = -_LINE_HEIGHT * (len(box.lines) - 1) / 2 + (4 if is_outcome else 2)
+    shares = [paths / view.graph.paths[node] for paths in view.graph.ends(node).values()]
     data, facts = {}, [str(node)]
     for name, coloring in colorings.items():
         data[f"data-{name}"] = f"{coloring.values[node]:.12g}"
@@ -115,7 +116,9 @@ def _node(view: GraphView, node: Node, box: Card, colorings: dict[str, Coloring]
         "g",
         tag("title", svg.join(facts, "\n")),
         svg.rect(-box.width / 2, -box.height / 2, box.width, box.height, fill, **frame),
-        "" if is_outcome else _share_bar(view.graph, node, box),
+        ""
+        if is_outcome
+        else svg.share_bar(-box.width / 2, box.height / 2 - 4, box.width, 4, shares),
         *(
             svg.text(0, first + at * _LINE_HEIGHT, line, "middle")
             for at, line in enumerate(box.lines)
@@ -124,16 +127,6 @@ def _node(view: GraphView, node: Node, box: Card, colorings: dict[str, Coloring]
         font_weight="bold" if is_outcome else None,
         **data,
     )
-
-
-def _share_bar(graph: PathGraph, node: Node, box: Card) -> Markup:
-    parts, left = [], -box.width / 2
-    for position, paths in enumerate(graph.ends(node).values()):
-        width = box.width * paths / graph.paths[node]
-        if width > 0.5:
-            parts.append(svg.rect(left, box.height / 2 - 4, width, 4, svg.colour(position)))
-        left += width
-    return svg.join(parts)
 
 
 def _edge(

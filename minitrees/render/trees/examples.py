@@ -90,8 +90,8 @@ class Gallery(NamedTuple):
 def question_svg(question: Question, gallery: Gallery) -> Markup:
     """The question in words, and under it a column of plots for yes and another for no."""
     heading = f"{question.title}: {question.predicate.english()}?"
-    title, y = _paragraph(heading, 0, 0, _WIDTH / 1.08, 13, font_weight=700)
-    formula, y = _paragraph(question.predicate, 0, y, _WIDTH, 11, fill=svg.MUTED)
+    title, y = svg.paragraph(heading, 0, 0, _WIDTH / 1.08, 13, font_weight=700)
+    formula, y = svg.paragraph(question.predicate, 0, y, _WIDTH, 11, fill=svg.MUTED)
     passing = question.cases & question.predicate.mask(gallery.data)
     sides = {"Yes": passing, "No": question.cases ^ passing}
     examples = [gallery.typical(question, side) for side in sides.values()]
@@ -142,7 +142,9 @@ def _panel(title: str, examples: list[Example], both: list[Example]) -> tuple[li
             y += height
     for example in examples:
         pieces.append(svg.line(0, y + 11, 18, y + 11, example.colour, stroke_width=3))
-        reason, y = _paragraph(f"{example.name}: {example.evidence.text}", 24, y, _PANEL - 24, 11)
+        reason, y = svg.paragraph(
+            f"{example.name}: {example.evidence.text}", 24, y, _PANEL - 24, 11
+        )
         pieces += reason
     return pieces, y
 
@@ -182,14 +184,3 @@ def _draw_signal(plot: Plot, trace: Trace, marked: list[int], colour: str) -> No
     plot.dots(marked, [trace.values[step] for step in marked], colour, radius=3.5)
     if trace.summary == "mean" and trace.value is not None:
         plot.line(trace.window, [trace.value] * 2, colour, stroke_width=2.5)
-
-
-def _paragraph(
-    words: object, x: float, y: float, width: float, size: int, **style: object
-) -> tuple[list[Markup], float]:
-    """Lines of text below `y`, and where they end."""
-    pieces = []
-    for line in svg.wrapped(words, width, size):
-        y += size + 4
-        pieces.append(svg.text(x, y, line, None, font_size=size, **style))
-    return pieces, y

@@ -52,11 +52,7 @@ class Card:
         for line in self.facts:
             y += _LINE
             parts.append(svg.text(middle, y, line, "middle", font_size=_SMALL, fill=svg.MUTED))
-        left, room = float(_PADDING), self.width - 2 * _PADDING
-        for index, share in enumerate(box.shares):
-            if share:
-                parts.append(svg.rect(left, y + 7, share * room, 6, svg.colour(index)))
-                left += share * room
+        parts.append(svg.share_bar(_PADDING, y + 7, self.width - 2 * _PADDING, 6, box.shares))
         return svg.moved(self.x, self.y, *parts)
 
 
@@ -81,9 +77,9 @@ def tree_svg(diagram: Diagram) -> Markup:
     key, height = _legend(diagram.classes, min(width, _PAGE))
     parts.append(svg.moved(0, y, key))
     y += height
-    for line in svg.wrapped(" ".join(diagram.notes), width, _SMALL) if diagram.notes else ():
-        parts.append(svg.text(0, y + 12, line, font_size=_SMALL, fill=svg.MUTED))
-        y += _LINE
+    if diagram.notes:
+        lines, y = svg.paragraph(" ".join(diagram.notes), 0, y, width, _SMALL, fill=svg.MUTED)
+        parts += lines
     title = "A list of rules" if diagram.listed else "A decision tree"
     return svg.document(width + 2 * _MARGIN, y + 2 * _MARGIN, title, svg.moved(_MARGIN, 22, *parts))
 

@@ -11,10 +11,11 @@ import math
 from itertools import compress
 from typing import Any
 
+from ...data.columns import pick
 from .cases import Cases
 from .coding import Coded, Numbers
 from .judges import Cell, Scan
-from .tallies import AT_MOST, count_ones, distinct, pick
+from .tallies import AT_MOST, count_ones, distinct
 
 # A bin that was not ruled out: its code, the most that a cut in or beside it can gain, the rows
 # and the 1s on the left before it, and its own rows.

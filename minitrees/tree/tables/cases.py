@@ -8,12 +8,13 @@ from itertools import accumulate, compress, repeat
 from operator import mul, sub
 from typing import Any
 
+from ...data.columns import pick
 from ..criteria import class_summary
 from ..target import Summary
 from .coding import Coded, Numbers
 from .judges import Cell, ClassJudge, Judge, SumJudge, entropy_gain, variance_gain
 from .sheet import Sheet
-from .tallies import NOT, count_each, count_ones, distinct, pick
+from .tallies import NOT, count_each, count_ones, distinct
 
 TINY = 8  # rows; so few are sorted afresh, since the search usually stops after a few columns
 
@@ -193,9 +194,8 @@ class Cases:
         if sheet.classes is None:
             parts = [(0, codes, self.rows)]
         else:
-            parts = list(
-                zip(range(len(self.counts)), self.by_class(codes), self.by_class(self.rows))
-            )
+            labels = range(len(self.counts))
+            parts = list(zip(labels, self.by_class(codes), self.by_class(self.rows)))
         cells: list[Cell] = []
         for label, part, rows in parts:
             groups: dict[int, list[int]] = {code: [] for code in set(part)}
@@ -204,21 +204,19 @@ class Cases:
             for code, group in groups.items():
                 weight = math.fsum(pick(sheet.weights, group)) if sheet.weights else len(group)
                 if sheet.classes is None:
-                    cells.append((code, len(group), weight, math.fsum(pick(self.scratch, group))))
+                    payload = math.fsum(pick(self.scratch, group))
                 else:
-                    cells.append(
-                        (code, len(group), weight, label * weight if sheet.by_sums else label)
-                    )
+                    payload = label * weight if sheet.by_sums else label
+                cells.append((code, len(group), weight, payload))
         cells.sort()
         return _merged(cells) if sheet.classes and sheet.by_sums else cells
 
     def is_larger(self, flags: bytes) -> bool:
         """Whether the flagged rows weigh at least as much as the others."""
         weights = self.sheet.weights
-        flagged = (
-            math.fsum(compress(pick(weights, self.rows), flags)) if weights else count_ones(flags)
-        )
-        return 2 * flagged >= self.summary.weight
+        if not weights:
+            return 2 * count_ones(flags) >= self.summary.weight
+        return 2 * math.fsum(compress(pick(weights, self.rows), flags)) >= self.summary.weight
 
     def divide(self, flags: bytes) -> tuple[Cases, Cases]:
         """The rows whose flag is 1, and the others."""

@@ -15,8 +15,7 @@ from typing import Union
 
 from ...core.seeds import stream
 from ...core.text import short_between
-from ...data.columns import CategoricalColumn, NumericColumn
-from .tallies import pick
+from ...data.columns import CategoricalColumn, NumericColumn, pick
 
 MOST_BINS = 255  # with the gap's code, that fills a byte
 _SAMPLE = 4096  # rows; enough to place the edges of the bins

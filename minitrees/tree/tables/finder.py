@@ -84,11 +84,8 @@ class TableFinder:
         columns, bar = self._candidates(), _ANY_CUT
         if self.narrows and self.sheet.bisect_from <= len(cases.rows) < self.sheet.exact_below:
             columns, bar = contenders(cases, self.columns, judge, bar)
-        searches, penalty, ceiling = (
-            self.searches,
-            self.settings.penalty,
-            self._ceiling(cases, judge),
-        )
+        searches, penalty = self.searches, self.settings.penalty
+        ceiling = self._ceiling(cases, judge)
         best, untried = None, self.enough
         for column in columns:
             worth = self._worth(column) if penalty else 1.0

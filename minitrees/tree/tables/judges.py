@@ -119,17 +119,14 @@ class ClassJudge(Judge):
         left_count = left_weight = 0
         for key, count, weight, label in cells:
             if key != last and fewest <= left_count <= most and 0 < left_weight < whole:
+                right_weight = whole - left_weight
                 if self.is_gini:
-                    after = left_terms / left_weight + right_terms / (whole - left_weight)
+                    after = left_terms / left_weight + right_terms / right_weight
                 else:
-                    after = (
-                        left_terms + right_terms - terms[left_weight] - terms[whole - left_weight]
-                    )
-                if after - before > bar:
-                    best, bar = (
-                        (after - before, last, key, left_weight),
-                        after - before + self.slack,
-                    )
+                    after = left_terms + right_terms - terms[left_weight] - terms[right_weight]
+                gain = after - before
+                if gain > bar:
+                    best, bar = (gain, last, key, left_weight), gain + self.slack
             on_left = left[label]
             on_right = totals[label] - on_left
             left_terms += terms[on_left + weight] - terms[on_left]

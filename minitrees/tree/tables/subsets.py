@@ -23,9 +23,7 @@ _MOST_TRIED_IN_FULL = 6  # categories; with more, and over two classes, orders a
 _CLASSES_TO_ORDER_BY = 3
 
 Groups = list[list[Cell]]  # the cells of each category
-Moves = Iterable[
-    tuple[int, int]
-]  # a group's position, and +1 to move it left or -1 to move it back
+Moves = Iterable[tuple[int, int]]  # a group's position, and +1 to move it left or -1 back
 
 
 def best_subset(cases: Cases, column: Categories, judge: Judge, bar: float) -> Cut | None:
@@ -89,9 +87,10 @@ def _groups(cells: list[Cell]) -> Groups:
 
 def _every_subset(size: int) -> Iterator[tuple[int, int]]:
     """Visit each division once, moving one category at a time: a Gray code."""
-    for step in range(1, 1 << size - 1):
-        moved = (step & -step).bit_length() - 1
-        yield moved, 1 if (step ^ step >> 1) >> moved & 1 else -1
+    for step in range(1, 2 ** (size - 1)):
+        subset = step ^ (step >> 1)
+        moved = (step & -step).bit_length() - 1  # the step's lowest set bit
+        yield moved, 1 if subset >> moved & 1 else -1
 
 
 def _orders_by_class(groups: Groups, shares: Sequence[float]) -> Iterator[Moves]:

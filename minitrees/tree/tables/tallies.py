@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from operator import itemgetter
-from typing import Any
 from zlib import adler32
 
 # `codes.translate(AT_MOST[c])` has a 1 for each code up to c, and `NOT` swaps 0s and 1s.
@@ -34,8 +31,3 @@ def count_each(codes: bytes, present: bytes) -> list[int]:
     if len(present) > 50 and len(codes) > 200:  # one pass of `Counter` costs fifty of `count`
         return list(map(Counter(codes).__getitem__, present))
     return list(map(codes.count, present))
-
-
-def pick(values: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
-    """`[values[row] for row in rows]`, at twice the speed."""
-    return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]

@@ -12,16 +12,18 @@ from itertools import accumulate
 from random import Random
 
 from ...core.text import short_between
+from ...data.columns import pick
 from ..predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Interval, Predicate
 from .bisection import bisect_codes, bisect_exactly
 from .cases import Cases
 from .coding import Numbers
 from .judges import Cell, Cut, Judge, Scan
 from .sweeps import sweep_classes, sweep_sums
-from .tallies import AT_MOST, pick
+from .tallies import AT_MOST
 
 # A cut's `test` is the values on both sides of it, and where the node's gaps go.
 _NO_GAPS, _GAPS_LEFT, _GAPS_RIGHT = range(3)
+_GAP = 2  # beside a random threshold, a row's code is 0 below it, 1 above it, or this
 _FEW_CODES = 8  # counting each of them is quicker than bisection
 
 
@@ -100,13 +102,13 @@ def random_threshold(
     share = 0.999 * rng.random()
     ends = [min(high, max(low, low * (1 - s) + high * s)) for s in (share, share + 0.001)]
     threshold = short_between(ends[0], ends[1], leeway=0.5) if ends[0] < high else low
-    sides = bytes([0 if key <= threshold else 1 if key <= high else 2 for key in keys])
+    sides = bytes([0 if key <= threshold else 1 if key <= high else _GAP for key in keys])
     cells = cases.tally(sides)
     cut = None
     for gaps in (_GAPS_RIGHT, _GAPS_LEFT) if has_gaps else (_NO_GAPS,):
-        if best := judge.scan(_gaps_first(cells, 2) if gaps == _GAPS_LEFT else cells, bar):
+        if best := judge.scan(_gaps_first(cells, _GAP) if gaps == _GAPS_LEFT else cells, bar):
             gain, below, above, weight = best
-            test = threshold, math.inf if 2 in (below, above) else threshold, gaps
+            test = threshold, math.inf if _GAP in (below, above) else threshold, gaps
             cut, bar = Cut(gain, test, (weight, judge.weight - weight)), gain + judge.slack
     return cut
 
