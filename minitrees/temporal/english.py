@@ -98,6 +98,8 @@ class English:
             if name == "G" or negated:
                 adverb = "never" if name == "F" else "not always" if negated else "always"
                 return self._atom(inner, False, adverb) + steps
+            if not start and first == last > 0:
+                return f"{counted(first, 'step')} later {self._atom(inner, False, '')}"
             if not start and first <= 1 <= last < math.inf:
                 steps = f" {'' if first else 'then or '}within the next {counted(last, 'step')}"
                 return self._atom(inner, False, "") + steps

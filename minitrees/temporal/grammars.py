@@ -55,6 +55,7 @@ class Grammar(BaseGrammar):
         series, text = as_series(X), str(self)
         kinds = {field.name: field.kind for field in series.schema.fields}
         length = sorted(series.lengths)[len(series) // 2]
+        durations = sorted({max(2, length // 16), max(4, length // 6)})
         return self.filled(
             {
                 "$numeric": [name for name in kinds if kinds[name] == "numeric"],
@@ -64,7 +65,7 @@ class Grammar(BaseGrammar):
                 "$half": _windows(length, 2),
                 "$quarter": _windows(length, 4),
                 "$eighth": _windows(length, 8),
-                "$duration": sorted({max(2, length // 16), max(4, length // 6)}),
+                "$duration": durations,
                 "$rare": [min(1.5 / length, 0.25)],
             }
         )

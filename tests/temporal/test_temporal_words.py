@@ -27,6 +27,10 @@ LOG = {
             "G(door -> F[0,2](mode == 'run'))",
             'whenever door is true, mode is "run" then or within the next 2 steps',
         ),
+        (
+            "F(door and F[3,3](a > 1))",
+            "at some step, door is true and then 3 steps later a is above 1",
+        ),
         ("F(stays(door, 5))", "at some step, door is true for 5 steps in a row"),
         (
             "F(G[0,4](door))",
