@@ -37,6 +37,8 @@ def short_between(low: float, high: float, leeway: float = 0.125) -> float:
     middle = low + half_gap
     if 0 < unit < 1e300:
         middle = round(middle, -math.floor(math.log10(unit)))
+    elif unit:  # where `round` could overflow
+        middle = float(f"{middle:.9g}")
     return middle + 0.0 if low <= middle < high else low
 
 

@@ -16,11 +16,17 @@ from .series import Data, SeriesSet, end_to_end, step_place
 from .shapes import Parts, cases_of, holds_series, is_frame, table_parts
 from .table import Table
 
+_NEEDS_A_TABLE = (
+    "this model takes a table, but the data is a set of series; "
+    "use GrammarTreeClassifier or GrammarForestClassifier"
+)
+
 
 def as_table(X: Any, categorical: Any = None) -> Table:
     """Training data as a table, in which ids and dates are blanked."""
-    if isinstance(X, SeriesSet):
-        raise InputError("this model takes a table, but the data is a set of series")
+    X = X if isinstance(X, (Table, SeriesSet)) else cases_of(X)
+    if _is_series(X):
+        raise InputError(_NEEDS_A_TABLE)
     if not isinstance(X, Table) or not (categorical is None or categorical is False):
         X = Table(X, categorical)
     if not len(X):
@@ -41,10 +47,12 @@ def as_series(X: Any, categorical: Any = None) -> SeriesSet:
 
 def as_data(X: Any, categorical: Any = None) -> Data:
     """Training data as series if its cells are sequences, and otherwise as a table."""
-    if not isinstance(X, (Table, SeriesSet)):
-        X = cases_of(X)
-    series = isinstance(X, SeriesSet) or (not isinstance(X, Table) and holds_series(X))
-    return as_series(X, categorical) if series else as_table(X, categorical)
+    X = X if isinstance(X, (Table, SeriesSet)) else cases_of(X)
+    return as_series(X, categorical) if _is_series(X) else as_table(X, categorical)
+
+
+def _is_series(X: Any) -> bool:
+    return isinstance(X, SeriesSet) or (not isinstance(X, Table) and holds_series(X))
 
 
 def conform(X: Any, schema: Schema) -> Data:

@@ -154,6 +154,7 @@ def _read_series(
     from .files.tsfile import read_ts
 
     step = parse_step(step) if step is not None else schema.step if schema else None
+    date_order = date_order or (schema.date_order if schema else None)
     if source.is_ts():
         series, labels = read_ts(source, gap_words(options, schema), step, date_order)
         steps = Table(series.steps, options.categorical).drop(options.drop)

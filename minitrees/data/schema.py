@@ -21,6 +21,8 @@ class Schema(NamedTuple):
     step: float | None = None  # in seconds, if the times are dates
     named: bool = True  # false if the names x0, x1, ... are ours
     missing: tuple[str, ...] = ()  # the user's own words for a gap
+    decimal: str | None = None  # the user's own decimal mark, for numbers such as 1,234
+    date_order: str | None = None
 
 
 class Names:

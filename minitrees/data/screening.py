@@ -61,6 +61,10 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
         column = conformed(column, Field(column.name, "numeric"), table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
     reason = "it is empty" if len(column) > _FEW and is_empty(column) else objection(column)
+    if reason and isinstance(column, NumericColumn) and not table.source and not is_empty(column):
+        # A file has whatever was exported, but data in Python has the features that were chosen.
+        notes.append(f"column {name} looks like an id; if it is one, leave it out")
+        return column
     if not reason and table.source and column is table.columns[0] and _counts_rows(column):
         if _is_row_number(column, table):
             reason = f"it counts the rows; to use it, pass {option('numeric', [column.name])}"

@@ -153,6 +153,8 @@ def _schema(state: Any) -> Schema:
         typed(name, getattr(saved, name), bool)
     for name in "target", "id", "time":
         typed(name, getattr(saved, name), str, None)
+    if saved.decimal not in (None, ".", ",") or saved.date_order not in (None, "dmy", "mdy", "ymd"):
+        raise damaged("its decimal mark or its order of dates is unknown")
     missing = [typed("missing", word, str) for word in typed("missing", state["missing"], list)]
     step = None if saved.step is None else number("step", saved.step, math.ulp(0))
     return saved._replace(fields=fields, missing=tuple(missing), step=step)

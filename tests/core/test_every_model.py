@@ -33,5 +33,16 @@ def test_labels_that_share_nothing_with_the_classes_are_refused():
 
 
 def test_a_printed_model_names_the_columns_that_it_ignored():
-    model = mt.TreeClassifier().fit({"index": X["x"], "noise": X["noise"]}, Y)
-    assert str(model).endswith("Ignored as ids, dates or empty: 'index'")
+    model = mt.TreeClassifier().fit({"index": X["x"], "name": [f"n{x}" for x in X["x"]]}, Y)
+    assert model.selected_features_ == ["index"]
+    assert str(model).endswith("Ignored as ids, dates or empty: 'name'")
+
+
+def test_a_model_of_tables_points_series_to_their_own():
+    with pytest.raises(mt.MinitreesError, match="GrammarTreeClassifier"):
+        mt.TreeClassifier().fit([{"x": [1, 2]}, {"x": [3, 4]}], ["a", "b"])
+
+
+def test_a_threshold_between_huge_numbers_is_short():
+    model = mt.TreeClassifier().fit([[1.2e308], [1.6e308]] * 5, ["a", "b"] * 5)
+    assert "x0 <= 1.4e+308" in str(model)

@@ -115,7 +115,11 @@ def test_ids_and_dates_are_kept_out_of_training():
         "nothing": [None] * size,
     }
     useful = {"x": list(range(size)), "paid": list(range(size)), "shop_id": [1, 2] * 20}
-    whole = mt.Table({**useless, **useful})
+    chosen = as_table({**useless, **useful})  # in Python, numbers are kept, with a note
+    assert [field.name for field in chosen.schema.fields if field.ignored] == list(useless)[2:]
+    assert len(chosen.notes) == len(useless)
+    rows = [[*useless, *useful], *zip(*useless.values(), *useful.values())]
+    whole = read("\n".join(",".join(map(str, row)).replace("None", "") for row in rows))
     table = as_table(whole)
     assert [field.name for field in table.schema.fields if field.ignored] == list(useless)
     assert len(table.notes) == len(useless) and cells(whole) == {**useless, **useful}

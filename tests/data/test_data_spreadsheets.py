@@ -96,3 +96,20 @@ def test_a_model_takes_a_file_with_no_rows():
     for X, header in (read("x,kind\n1,a\n"), "x,kind\n"), (series, "run,step,x,y\n"):
         empty, y = mt.read_data(file(header), schema=X.schema)
         assert (len(empty), empty.names, y) == (0, X.names, None)
+
+
+@pytest.mark.parametrize(("day", "order"), [("03", "mdy"), ("31", None)])
+def test_a_model_remembers_the_order_of_day_and_month(day, order):
+    X, _ = mt.read_series(file(f"date,x\n01/{day}/2024,1\n01/02/2024,2\n"), date_order=order)
+    new, _ = mt.read_series(file("date,x\n02/01/2024,5\n01/02/2024,6\n"), schema=X.schema)
+    assert new.row(0) == {"x": [6, 5]}
+
+
+def test_a_model_remembers_the_decimal_mark_for_numbers_that_leave_it_open():
+    schema = read("a;b\n1,500;x\n", decimal=",").schema
+    for text in "a;b\n1,234;x\n", "a,b\n1.234,x\n":
+        assert cells(read(text, schema=schema))["a"] == [1.234]
+
+
+def test_the_word_that_makes_numbers_categories_has_its_line():
+    assert "'oops' (the file, line 3)" in read("a,y\n1.5,p\noops,q\n3.5,p\n").notes[0]

@@ -70,3 +70,12 @@ def test_c_agrees_with_predict(estimator, seed, most_readable):
 def test_extreme_shapes():
     for _, model, cases in extreme_models():
         check(model, cases)
+
+
+@pytest.mark.parametrize("most_readable", [400, 0])
+@pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
+def test_categories_match_in_any_case_unless_case_tells_them_apart(homes, most_readable):
+    model = mt.ID3Classifier().fit({"home": [*homes, "own"]}, [*homes, "own"])
+    spellings = ["Rent", "rent", "RENT ", " Own", "ren", "rents", None]
+    with patch.object(shapes, "MOST_READABLE", most_readable):
+        check(model, [{"home": home} for home in spellings])

@@ -59,7 +59,7 @@ def read_csv(
             "pass header=False (--no-header)"
         )
 
-    place = source.place(lines)
+    place, mark = source.place(lines), mark or (schema.decimal if schema else None)
     columns, notes = [], list(dict.fromkeys(layout.notes))  # each pass adds its own
     for at, field in types.items():
         held, name = cells.pop(at), layout.names[at]
@@ -70,7 +70,9 @@ def read_csv(
             notes += (f"column {shown(name)}: {remark}" for remark in held.remarks)
         if field or not name.startswith(UNNAMED) or not is_empty(column):
             columns.append(column)
-    table = Table.of(columns, Schema((), named=layout.named, missing=own_gaps))
+    table = Table.of(
+        columns, Schema((), named=layout.named, missing=own_gaps, decimal=options.decimal)
+    )
     table.source, table.lines = source.name, lines
     table.vouched = frozenset(layout.names[at] for at, field in types.items() if field)
     for note in notes:
@@ -91,7 +93,7 @@ def _interpreted(
     if field.kind == "numeric" if field else cells.is_numeric():
         own_mark = cells.marks[0] if len(cells.marks) == 1 else None
         return cells.as_numbers(name, decimal or own_mark or mark_of_file, place)
-    return cells.as_categories(name, literally=field is not None)
+    return cells.as_categories(name, place, literally=field is not None)
 
 
 def gap_words(options: Options, schema: Schema | None) -> tuple[str, ...]:

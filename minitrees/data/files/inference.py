@@ -162,7 +162,7 @@ class TextCells:
             elif len(units) > 1 and ("%" in units or len(units - {""}) > 1):
                 yield text, f"has {shown(text)} among other units; correct it, or {as_text}"
 
-    def as_categories(self, name: str, literally: bool) -> CategoricalColumn:
+    def as_categories(self, name: str, place: Place, literally: bool) -> CategoricalColumn:
         """Unless taken `literally`, NA may be a gap, and Yes and yes are one category."""
         present = set(self.texts) - self.gaps.in_text
         solid = present.difference(self.gaps.in_numbers)
@@ -173,17 +173,18 @@ class TextCells:
             meaning = {text: float(text) for text in solid}
         else:
             meaning = {text: text for text in present} if literally else self._tidied(name, present)
+            if self.numbers and self.words and not literally:
+                word = min(self.words, key=self.texts.index)
+                where = place(self.codes.index(self.texts.index(word)))
+                example = f"{shown(word)} ({where})"
+                self.remarks.append(f"words such as {example} make its numbers categories")
         return self._column(name, list(map(meaning.get, self.texts)))
 
     def _tidied(self, name: str, present: set[str]) -> dict[str, str]:
         undo = f"to take it as written, pass {option('categorical', [name])}"
-        if self.numbers and self.words:
-            self.remarks.append(
-                f"words such as {shown(min(self.words))} make its numbers categories"
-            )
-        elif self.numbers:
+        if self.numbers and not self.words:
             self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
-        elif len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
+        elif not self.numbers and len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
             self.remarks.append(f"values such as {shown(min(present))} are categories, not numbers")
         if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
             others = present - {"NA"}

@@ -18,7 +18,7 @@ from ..schema import option
 from ..screening import date_and_clock, is_calendar, objection, time_columns
 from ..series import SeriesSet
 from ..table import Table
-from .times import are_compact_dates, parse_times
+from .times import are_compact_dates, evident_order, parse_times
 
 TIME_JOINT = " + "  # in the name of a time that is made of two columns
 MAX_GRID_CELLS = 50_000_000
@@ -54,7 +54,10 @@ def gather_series(
         raise InputError(f"the id, the time and the target must differ, but are {listed(roles)}")
     labels = _labels(table, target_column, starts, ids) if target_column else None
     channels = [column for column in table.columns if column.name not in roles]
-    steps = table.with_columns(channels, id=id, time=time, target=target, step=step)
+    if time_column and not date_order:
+        date_order = evident_order(time_column.field.categories)
+    how_read = {"id": id, "time": time, "target": target, "step": step, "date_order": date_order}
+    steps = table.with_columns(channels, **how_read)
     if labels:
         steps = _without_ids(steps, starts)
     if step and not times:

@@ -57,6 +57,15 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
     return valid[0]  # type: ignore[return-value]
 
 
+def evident_order(stamps: Iterable[Any]) -> str | None:
+    """The order of day and month, if these stamps fit only one, as 31/01/2024 does."""
+    days = {str(stamp).partition(" ")[0] for stamp in stamps}
+    fitting = [
+        order for order in ("dmy", "mdy") if None not in (_midnight(d, order, True) for d in days)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
 def are_compact_dates(texts: Iterable[str]) -> bool:
     """Whether all these numbers are dates such as 20240131."""
     return all(map(_COMPACT.fullmatch, texts))

@@ -106,7 +106,7 @@ def read_ts(
         step_lines += array("i", [line]) * (stop - start)
     place = source.place(step_lines)
     columns = map(finite_column, default_names(len(channels)), channels, repeat(place))
-    steps = Table.of(columns, Schema((), named=False, missing=missing))
+    steps = Table.of(columns, Schema((), named=False, missing=missing, date_order=date_order))
     steps.source, steps.lines = source.name, step_lines
     series = SeriesSet.of(steps, starts)
     if stamped:

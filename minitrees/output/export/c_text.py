@@ -10,15 +10,22 @@ stdout struct switch template this thread_local throw true try typedef typeid ty
 typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq"""
 
 IS = """\
-static int is(const char *text, const char *category) {
-    return text != NULL && strcmp(text, category) == 0;
+/* With `loosely`, the text may have capitals, and spaces around it. */
+static int is(const char *text, const char *category, int loosely) {
+    if (text == NULL || !loosely) return text != NULL && strcmp(text, category) == 0;
+    while (*text == ' ') text++;
+    for (; *category; text++, category++) {
+        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *category) return 0;
+    }
+    while (*text == ' ') text++;
+    return *text == 0;
 }"""
 
 TYPES = """\
 #include <stdint.h>
 
 /* A column of categories is read as positions in `categories`. */
-struct category { const char *text; double number; };
+struct category { const char *text; int loosely; double number; };
 /* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
 struct test { int column, if_missing; double low, high; long from, to; int if_listed; };
 /* A place is a node's number, or -1 - n for outcome n. */
@@ -30,7 +37,7 @@ static double position(const char *text, double number, long from, long to) {
     if (text == NULL && isnan(number)) return NAN;
     for (long at = from; at < to; at++) {
         const struct category *known = &categories[at];
-        if (text ? strcmp(text, known->text) == 0 : number == known->number) return at;
+        if (text ? is(text, known->text, known->loosely) : number == known->number) return at;
     }
     return -1;
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -145,3 +145,10 @@ def filled(items: Iterable[str], per_line: int, separator: str = ", ") -> Iterat
     listed = list(items)
     for start in range(0, len(listed), per_line):
         yield "    " + separator.join(listed[start : start + per_line]) + separator.rstrip()
+
+
+def are_words(categories: Sequence[Any]) -> bool:
+    """Whether SQL and C can match these in any letter case: ASCII texts that then still differ."""
+    texts = [text for text in categories if isinstance(text, str) and text.isascii()]
+    lowered = {text.lower() for text in texts if text == text.strip()}
+    return len(lowered) == len(categories) and any(map(str.islower, lowered))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from ...core.errors import InputError
 from ...core.text import exact, shown
 from ...data.schema import Schema
 from ...tree.predicates import Among, Interval
-from .shapes import bounds_of, whole_text
+from .shapes import are_words, bounds_of, whole_text
 
 _WIDEST_SHIFT = 62  # a power of two must fit in a 64-bit integer
 
@@ -55,7 +54,7 @@ class Values:
         shadowed = any(field.name.lower() in ("true", "false") for field in schema.fields)
         self.truths = ("(1 = 0)", "(1 = 1)") if shadowed else ("FALSE", "TRUE")
         self._conditions: dict[Any, str] = {}
-        self._words = {field.name for field in schema.fields if _are_words(field.categories)}
+        self._words = {field.name for field in schema.fields if are_words(field.categories)}
 
     def literal(self, value: Any) -> str:
         if isinstance(value, str):
@@ -92,13 +91,6 @@ class Values:
         if values:
             return f"{column} {'<>' if test.negated else '='} {values[0]}"
         return f"{column} IS NOT NULL" if test.negated else ""
-
-
-def _are_words(categories: Sequence[Any]) -> bool:
-    """Whether these are texts that every database lowers alike, and that then still differ."""
-    texts = [text for text in categories if isinstance(text, str) and text.isascii()]
-    lowered = {text.lower() for text in texts if text == text.strip()}
-    return len(lowered) == len(categories) and any(map(str.islower, lowered))
 
 
 def _interval(test: Interval, column: str) -> str:

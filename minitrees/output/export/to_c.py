@@ -14,6 +14,7 @@ from . import c_text
 from .shapes import (
     Syntax,
     Tables,
+    are_words,
     bounds_of,
     filled,
     identifiers,
@@ -48,6 +49,7 @@ class _Writer:
         self.fields = {f.name: f for f in committee.schema.fields if not f.ignored}
         self.variables = identifiers(self.fields, c_text.RESERVED.split())
         self.texts = {name for name, field in self.fields.items() if holds_text(field)}
+        self.words = {name for name, field in self.fields.items() if are_words(field.categories)}
         self.compares_text = False
         for values in committee.classes or (), *(self.fields[n].categories for n in self.variables):
             if len(set(map(str, values))) < len(values):
@@ -93,6 +95,7 @@ class _Writer:
             _array("struct node nodes[]", nodes or ["{0, 0, 0}"], 4),
             _array("long roots[]", map(str, tables.roots), 10),
             *constants,
+            c_text.IS,
             c_text.WALK,
         ]
         row = ["    const double row[] = {", *(f"        {cell}," for cell in cells), "    };"]
@@ -101,12 +104,12 @@ class _Writer:
 
     def _row(self) -> tuple[list[str], list[str], dict[tuple[str, Any], int]]:
         """The code that reads each field as a number, all categories, and their positions."""
-        cells, categories, positions = [], ["{NULL, 0}"], {}
+        cells, categories, positions = [], ["{NULL, 0, 0}"], {}
         for name, field in self.fields.items():
             cell, text, start = f"x->{self.variables[name]}", name in self.texts, len(categories)
             for value in field.categories:
                 positions[name, value] = len(categories)
-                entry = f"{_string(value)}, 0" if text else f"NULL, {_number(value)}"
+                entry = f"{self._text(name, value)}, 0" if text else f"NULL, 0, {_number(value)}"
                 categories.append(f"{{{entry}}}")
             if field.categories:
                 given = f"{cell}, NAN" if text else f"NULL, {cell}"
@@ -139,6 +142,12 @@ class _Writer:
         one = "    return outcomes[descend(roots[0], row)];"
         return outcomes, one if members == 1 else c_text.AVERAGE.format(members=members)
 
+    def _text(self, name: str, category: Any) -> str:
+        """A category, and whether to match it loosely, as `is` takes them."""
+        return (
+            f"{_string(category.lower())}, 1" if name in self.words else f"{_string(category)}, 0"
+        )
+
     def _conjunction(self, tests: Iterable[Any]) -> str:
         choices = [self._alternatives(test) for test in tests]
         if len(choices) == 1:
@@ -151,7 +160,9 @@ class _Writer:
         missing = f"{cell} == NULL" if text else f"isnan({cell})"
         if isinstance(test, Among):
             matches = [
-                f"is({cell}, {_string(value)})" if text else f"{cell} == {_number(value)}"
+                f"is({cell}, {self._text(test.feature, value)})"
+                if text
+                else f"{cell} == {_number(value)}"
                 for value in test.values
             ]
             self.compares_text |= text and bool(matches)
