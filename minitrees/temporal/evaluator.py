@@ -33,7 +33,7 @@ from .language import (
 from .memo import Memo, remembered, size_of
 from .timeline import Timeline
 
-CACHE_MB = 128
+CACHE_MB = 96
 _MOST_ORDERED = 50_000
 
 

@@ -11,6 +11,7 @@ import minitrees as mt
 from benchmarks.series_data import planted
 from examples.event_logs import CAUSES, make_logs
 from minitrees.core.bits import from_flags
+from minitrees.tree.formulas.blur import Blur
 from minitrees.tree.formulas.cuts import Cases, gini_loss
 from minitrees.tree.target import Target
 
@@ -130,6 +131,24 @@ def test_a_planted_rule_is_recovered():
     assert (
         mt.GrammarForestClassifier(n_estimators=15).fit(X, y).score(*planted(300, seed=6)) >= 0.95
     )
+
+
+def test_a_pattern_that_the_first_batch_misses_is_found_by_trees_and_forests():
+    X, y = planted(80, seed=1, channels=8, length=30)
+    new = planted(200, seed=2, channels=8, length=30)
+    assert mt.GrammarTreeClassifier(n_candidates=400).fit(X, y).score(*new) >= 0.95
+    forest = mt.GrammarForestClassifier(n_candidates=400, n_estimators=15)
+    assert forest.fit(X, y).score(*new) >= 0.9
+
+
+def test_a_stray_case_is_split_off_by_what_suits_its_class():
+    """Both channels isolate series 0 from class 0, but only `y` agrees with the rest of class 1."""
+    target = Target([1] * 9 + [0] * 8, "ab")
+    node = Cases([0, *range(9, 17)], target, gini_loss, 1)
+    blur = Blur(node, [list(range(9, 17)), list(range(9))], target)
+    x, y = [9] + [0] * 8 + [0] * 8, [5] + [3, 7] * 4 + [-1, 1] * 4
+    losses = [gini_loss(*blur.sides(scores, node.best_cut(scores))) for scores in (x, y)]
+    assert losses[1] < losses[0] / 2
 
 
 def test_labels_that_are_noise_give_a_small_tree():
