@@ -1,6 +1,6 @@
 """The walk-through of GBDTs.jl: telling eight Australian signs apart from a glove's sensors.
 
-Usage: python examples/auslan.py PATH/auslan_youtube8.zip
+Usage: python -m examples.auslan PATH/auslan_youtube8.zip
 
 The zip is the one published with GBDTs.jl. M. W. Kadous recorded the signs (UCI repository).
 """

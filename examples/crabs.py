@@ -1,7 +1,7 @@
 """Tell the two colour forms of a crab apart with a Gaussian process, as GaussianProcesses.jl does.
 
-    python examples/crabs.py           a short version, in a few seconds
-    python examples/crabs.py --full    the published 5,000 iterations, in about a minute
+    python -m examples.crabs           a short version, in a few seconds
+    python -m examples.crabs --full    the published 5,000 iterations, in about a minute
 
 It writes three pictures to the current folder.
 """

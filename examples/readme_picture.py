@@ -1,6 +1,6 @@
 """The README's picture: a tree of temporal tests, with real recordings on each side of each test.
 
-Run `python examples/readme_picture.py docs/tree.svg` to renew it.
+Run `python -m examples.readme_picture docs/tree.svg` to renew it.
 """
 
 import sys

@@ -76,7 +76,10 @@ def make_model(options: Namespace, task: str, series: bool) -> Any:
         raise InputError("--plugin needs a --grammar that uses its operators")
     if "n_jobs" in model.get_params():
         model.set_params(n_jobs=1 if options.trace else options.jobs)  # traces must not mix
-    return model.set_params(**dict(map(_setting, options.set)))
+    settings = dict(map(_setting, options.set))
+    if options.seed and "random_state" in settings:
+        raise InputError("give either --seed or --set random_state, not both")
+    return model.set_params(**settings)
 
 
 def _set_grammar(model: Any, options: Namespace) -> None:

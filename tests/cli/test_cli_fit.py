@@ -186,6 +186,7 @@ def test_long_lists_are_wrapped_and_then_cut():
         ("fit iris --cv 151", "from 2 to 150"),
         ("fit iris --cv 3 --no-score", "not allowed"),
         ("fit iris --seed -1", "--seed"),
+        ("fit iris --seed 1 --set random_state=2", "not both"),
         ("fit iris --jobs 0", "--jobs"),
         ("fit iris --set depth=3", "max_depth"),
         ("fit iris --set max_depth", "NAME=VALUE"),
