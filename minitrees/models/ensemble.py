@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from random import Random
 from typing import Any
 
 from ..core.checks import flag, whole
+from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.events import emit, muted, wanted
 from ..core.parallel import run_jobs
@@ -39,7 +41,9 @@ class Ensemble(TreeModel):
             raise InputError("oob_score needs bootstrap=True, or no case is out of the bag")
         learn = partial(_learn, self._learner(data, target), target.rows(), bootstrap, self._seed())
         n_jobs, executor = (1, None) if self._in_order() else (self.n_jobs, executor)
-        members = run_jobs(learn, numbers, "growing the members", n_jobs, executor)
+        # Formulas may run users' code, whose garbage could hold cycles.
+        with nullcontext() if data.schema.series else collector_paused():
+            members = run_jobs(learn, numbers, "growing the members", n_jobs, executor)
         self.committee_ = Committee(self.schema_, self._classes, members, self._voting)
         if self.oob_score:
             self.oob_score_ = self._out_of_bag_score(data, target)

@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 
 from .. import __version__
+from ..core.collector import collector_paused
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.files import Path, write_atomically
 from ..core.saved import damaged
 from ..core.text import printable, shown
 from ..models.saving import model_from_state, model_state
-from .collector import collector_paused
 
 FORMAT = "minitrees model"
 VERSION = 1

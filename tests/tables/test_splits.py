@@ -11,6 +11,7 @@ from table_oracle import best_gain, column_for, gain, impurity, tables
 
 import minitrees as mt
 from minitrees.tree.tables import sheet, thresholds
+from minitrees.tree.tables.sweeps import out_of_reach
 from minitrees.tree.tables.tallies import count_ones
 
 TASKS = [("variance", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 4)]
@@ -90,7 +91,10 @@ def noisy_table(rows, classes, seed=0):
 def test_large_nodes_give_the_tree_of_the_plain_sweep(criterion, classes):
     columns, targets = noisy_table(3000, classes)
     quick = fit(criterion, columns, targets, None, max_depth=6)
-    with mock.patch.object(sheet.Sheet, "_sweep_limit", lambda self: math.inf):
+    with (
+        mock.patch.object(sheet.Sheet, "_sweep_limit", lambda self: math.inf),
+        mock.patch.object(thresholds, "out_of_reach", lambda *_: False),
+    ):
         plain = fit(criterion, columns, targets, None, max_depth=6)
     assert str(quick) == str(plain)
 
@@ -105,6 +109,16 @@ def test_bins_limit_the_thresholds_until_a_node_is_small(criterion, classes):
 
     assert fitted(0).n_leaves_ == 4
     assert fitted(30).predict({"x": values}) == targets
+
+
+@given(st.lists(st.integers(0, 2), min_size=2, max_size=60), st.floats(0, 30))
+def test_strides_never_pass_a_cut_that_beats_the_bar(labels, bar):
+    labels = sorted(labels[::2]) + labels[1::2]  # so that some cuts gain much
+    rows, ones = list(range(len(labels))), [1] * len(labels)
+    best = max(gain("gini", labels, ones, [rows[:cut], rows[cut:]]) for cut in rows[1:])
+    counts = [labels.count(label) for label in range(3)]
+    assert not out_of_reach(bytes(labels), counts, min(bar, best - 1e-9), 1)
+    assert out_of_reach(bytes(labels), counts, best + 2.001, 1)
 
 
 def test_many_categories_and_many_classes():

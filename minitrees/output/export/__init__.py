@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.checks import one_of
+from ...core.collector import collector_paused
 from ...core.errors import InputError
 from ...core.text import listed
 from ...models.saving import plugin_operators
 from ...models.tree_model import TreeModel
-from ..collector import collector_paused
 from .to_c import to_c
 from .to_python import to_python
 from .to_sql import to_sql

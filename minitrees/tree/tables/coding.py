@@ -11,7 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import Union
+from typing import Any, Union
 
 from ...core.seeds import stream
 from ...core.text import short_between
@@ -37,6 +37,7 @@ class Numbers:
             self.keys = array("d", [value if value == value else math.inf for value in self.keys])
         if listed:
             self.keys = list(self.keys)
+        self.predicates: dict[Any, Any] = {}  # a forest makes the same tests again and again
         self.binned = False
         self.codes: Sequence[int] = b""
 
@@ -68,6 +69,7 @@ class Categories:
     def __init__(self, index: int, column: CategoricalColumn) -> None:
         self.index, self.name, self.categories = index, column.name, column.categories
         self.gap = len(column.categories)
+        self.predicates: dict[Any, Any] = {}
         codes = map(list(range(self.gap + 1)).__getitem__, column.codes)  # -1 becomes the last
         self.codes: Sequence[int] = bytes(codes) if self.gap <= MOST_BINS else list(codes)
 

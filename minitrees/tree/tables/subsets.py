@@ -28,9 +28,10 @@ Moves = Iterable[tuple[int, int]]  # a group's position, and +1 to move it left 
 
 def best_subset(cases: Cases, column: Categories, judge: Judge, bar: float) -> Cut | None:
     """The best division of the categories in two. A cut's `test` is the codes of both sides."""
-    cells = cases.tally(cases.codes(column))
-    if cells[0][0] == cells[-1][0]:
+    codes = cases.codes(column)
+    if codes[0] == codes[-1] and codes.count(codes[0]) == len(codes):
         return None
+    cells = cases.tally(codes)
     if not cases.sheet.by_sums:
         groups = _groups(cells)
         if len(groups) <= _MOST_TRIED_IN_FULL:
@@ -128,11 +129,9 @@ def subset_test(cases: Cases, column: Categories, cut: Cut) -> tuple[Predicate, 
     listed, rest = cut.test
     if cut.weights[0] > cut.weights[1]:
         listed, rest = rest, listed
-    gaps = GAPS_FAIL, GAPS_PASS if column.gap in rest else GAPS_PASS_SILENTLY
-    if column.gap in listed:
-        gaps = GAPS_PASS, GAPS_FAIL
-    known = column.categories
-    values = tuple([known[code] for code in sorted(listed) if code != column.gap])
+    test = tuple(sorted(listed)), column.gap in rest
+    if test not in column.predicates:
+        column.predicates[test] = _subset_predicates(column, *test)
     is_listed = bytearray(max(256, column.gap + 1))
     for code in listed:
         is_listed[code] = 1
@@ -141,8 +140,19 @@ def subset_test(cases: Cases, column: Categories, cut: Cut) -> tuple[Predicate, 
         flags = codes.translate(is_listed)
     else:
         flags = bytes(map(is_listed.__getitem__, codes))
-    inside = Among(column.name, values, False, gaps[0], known)
-    return inside, Among(column.name, values, True, gaps[1], known), flags
+    inside, outside = column.predicates[test]
+    return inside, outside, flags
+
+
+def _subset_predicates(
+    column: Categories, codes: Sequence[int], gaps_outside: bool
+) -> tuple[Among, Among]:
+    gaps = GAPS_FAIL, GAPS_PASS if gaps_outside else GAPS_PASS_SILENTLY
+    if column.gap in codes:
+        gaps = GAPS_PASS, GAPS_FAIL
+    name, known = column.name, column.categories
+    values = tuple([known[code] for code in codes if code != column.gap])
+    return Among(name, values, False, gaps[0], known), Among(name, values, True, gaps[1], known)
 
 
 def each_test(column: Categories, codes: Sequence[int]) -> list[Predicate]:

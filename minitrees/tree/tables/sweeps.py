@@ -63,3 +63,24 @@ def sweep_classes(
         size += 1.0
         previous = row
     return None if best is None else (best, keys[below], keys[above], 0.0)
+
+
+def out_of_reach(labels: bytes, counts: Sequence[int], bar: float, shortest_stride: int) -> bool:
+    """Whether a few strides along the sorted labels show that no cut's Gini gain beats the bar.
+
+    Moving one row to the left adds less than 2 to the gain. So from a cut that gains g, the next
+    (bar - g) / 2 cuts need no look.
+    """
+    size = sum(counts)
+    before = sum([count * count for count in counts]) / size
+    left = [0] * len(counts)
+    position, gain = 0, 0.0
+    while (stride := int((bar - gain) / 2)) >= shortest_stride:
+        start, position = position, position + stride
+        if position >= len(labels):
+            return True
+        left = [n + labels.count(label, start, position) for label, n in enumerate(left)]
+        left_squares = sum([n * n for n in left])
+        right_squares = sum([(count - n) ** 2 for count, n in zip(counts, left)])
+        gain = left_squares / position + right_squares / (size - position) - before
+    return False

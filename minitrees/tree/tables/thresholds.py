@@ -18,13 +18,14 @@ from .bisection import bisect_codes, bisect_exactly
 from .cases import Cases
 from .coding import Numbers
 from .judges import Cell, Cut, Judge, Scan
-from .sweeps import sweep_classes, sweep_sums
+from .sweeps import out_of_reach, sweep_classes, sweep_sums
 from .tallies import AT_MOST
 
 # A cut's `test` is the values on both sides of it, and where the node's gaps go.
 _NO_GAPS, _GAPS_LEFT, _GAPS_RIGHT = range(3)
 _GAP = 2  # beside a random threshold, a row's code is 0 below it, 1 above it, or this
 _FEW_CODES = 8  # counting each of them is quicker than bisection
+_SHORTEST_STRIDE, _MOST_CLASSES_TO_STRIDE = 8, 32  # past these, a plain sweep is quicker
 
 
 def best_threshold(cases: Cases, column: Numbers, judge: Judge, bar: float) -> Cut | None:
@@ -69,6 +70,11 @@ def sweep(cases: Cases, order: list[int], keys: Sequence[float], judge: Judge, b
         scales = cases.scales = cases.scales or sheet.even_scales(len(cases.rows))
     if sheet.by_sums:
         return sweep_sums(order, keys, scales, cases.centred(), bar, judge.slack)
+    stride = _SHORTEST_STRIDE + 2 * len(cases.counts)
+    if bar > 3 * stride and len(cases.counts) <= _MOST_CLASSES_TO_STRIDE:
+        labels = bytes(pick(sheet.targets, order))
+        if out_of_reach(labels, cases.counts, bar, stride):
+            return None
     return sweep_classes(order, keys, scales, sheet.targets, cases.counts, bar, judge.slack)
 
 
@@ -120,14 +126,19 @@ def threshold_test(cases: Cases, column: Numbers, cut: Cut) -> tuple[Predicate, 
     if above == inf or below == inf:
         flags = bytes([keys[row] == inf for row in cases.rows])
         return Interval(name, inf, inf, GAPS_PASS), Interval(name), flags
-    threshold = short_between(below, above)
     if gaps == _GAPS_LEFT:
-        flags = bytes([not threshold < keys[row] < inf for row in cases.rows])
+        flags = bytes([not below < keys[row] < inf for row in cases.rows])
     elif cases.is_packed and column.codes and below in column.code_of_top:
         flags = cases.codes(column).translate(AT_MOST[column.code_of_top[below]])
     else:
-        flags = bytes([keys[row] <= threshold for row in cases.rows])
+        flags = bytes([keys[row] <= below for row in cases.rows])
     gaps_left = gaps == _GAPS_LEFT if gaps else cases.is_larger(flags)
-    passing = GAPS_PASS if gaps else GAPS_PASS_SILENTLY
-    left = Interval(name, -inf, threshold, passing if gaps_left else GAPS_FAIL)
-    return left, Interval(name, threshold, inf, GAPS_FAIL if gaps_left else passing), flags
+    test = below, above, gaps_left, gaps
+    if test not in column.predicates:
+        threshold = short_between(below, above)
+        passing = GAPS_PASS if gaps else GAPS_PASS_SILENTLY
+        left = Interval(name, -inf, threshold, passing if gaps_left else GAPS_FAIL)
+        right = Interval(name, threshold, inf, GAPS_FAIL if gaps_left else passing)
+        column.predicates[test] = left, right
+    left, right = column.predicates[test]
+    return left, right, flags
