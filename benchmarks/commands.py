@@ -98,6 +98,18 @@ def two_processes(table: Path) -> Row:
     return Row(f"A forest on {len(y):,} rows in two processes", took[2], "one process", took[1])
 
 
+def a_million_rows(path: Path) -> Row:
+    rng = random.Random(0)
+    with open(path, "w") as file:
+        file.write(",".join(f"c{n}" for n in range(20)) + ",label\n")
+        for _ in range(1_000_000):
+            x = [rng.random() for _ in range(20)]
+            label = "yes" if x[0] + x[1] * x[2] + rng.random() > 1.25 else "no"
+            file.write(",".join(f"{value:.6f}" for value in x) + f",{label}\n")
+    cpu, peak = process("-m", "minitrees", "fit", path, "--set", "max_depth=8", repeats=1)
+    return Row("`fit DATA --set max_depth=8`, 1,000,000 × 20", cpu, megabytes=peak)
+
+
 def run(data: Path | None) -> Iterator[Row]:
     yield from start_up()
     saved = ["predict MODEL DATA --proba", "explain MODEL DATA", "show MODEL", "export MODEL"]
@@ -111,3 +123,4 @@ def run(data: Path | None) -> Iterator[Row]:
         yield from commands("20,000 rows", table_jobs, *tables[1:])
         yield from commands("500 series", series_jobs, *series)
         yield two_processes(tables[2])
+        yield a_million_rows(Path(folder, "million.csv"))
