@@ -28,6 +28,7 @@ class Cases:
 
     __slots__ = (
         "_centred",
+        "_class_terms",
         "_joined",
         "counts",
         "orders",
@@ -45,6 +46,7 @@ class Cases:
         self.sheet, self.scratch, self.rows, self.counts = sheet, scratch, rows, counts
         self.orders: dict[int, list[int]] = {}  # the rows sorted by a column, by its index
         self.scales: list[float] | None = None  # kept for the sweeps
+        self._class_terms: tuple[list[float], float, float] | None = None
         self._joined = b""
         self._centred = False
 
@@ -79,6 +81,13 @@ class Cases:
         if not weights:
             return self.counts
         return [math.fsum(map(weights.__getitem__, rows)) for rows in self.by_class(self.rows)]
+
+    def class_terms(self) -> tuple[list[float], float, float]:
+        """What `sweep_classes` needs of the counts, which is the same for every column."""
+        if self._class_terms is None:
+            size, squares = len(self.rows), sum([count * count for count in self.counts])
+            self._class_terms = list(map(float, self.counts)), 2 / size, squares / size**2
+        return self._class_terms
 
     def by_class(self, values: Any) -> list[Any]:
         """Cut a list that has one value for each row into a part for each class."""

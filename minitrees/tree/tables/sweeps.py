@@ -36,18 +36,18 @@ def sweep_classes(
     keys: Sequence[float],
     scales: Sequence[float],
     labels: Sequence[int],
-    counts: Sequence[int],
+    totals: Sequence[float],
+    twice_per_row: float,
+    purity: float,
     bar: float,
     slack: float,
 ) -> Scan:
     """For Gini with many classes. The gain is sum((left[c] - size * share[c])^2) * scale.
 
-    Multiplied out, that needs only two running sums: of left[c]^2 and of left[c] * counts[c].
+    Multiplied out, that needs only two running sums: of left[c]^2 and of left[c] * totals[c].
+    `purity` is sum(share[c]^2), and `twice_per_row` is 2 over the node's size.
     """
-    totals = list(map(float, counts))
-    twice_per_row = 2 / sum(counts)
-    purity = sum([count * count for count in counts]) / sum(counts) ** 2
-    next_odd = [1.0] * len(counts)  # a square grows by the next odd number
+    next_odd = [1.0] * len(totals)  # a square grows by the next odd number
     best = None
     squares = products = size = 0.0
     previous = 0

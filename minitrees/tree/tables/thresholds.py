@@ -75,7 +75,7 @@ def sweep(cases: Cases, order: list[int], keys: Sequence[float], judge: Judge, b
         labels = bytes(pick(sheet.targets, order))
         if out_of_reach(labels, cases.counts, bar, stride):
             return None
-    return sweep_classes(order, keys, scales, sheet.targets, cases.counts, bar, judge.slack)
+    return sweep_classes(order, keys, scales, sheet.targets, *cases.class_terms(), bar, judge.slack)
 
 
 def _search_codes(
