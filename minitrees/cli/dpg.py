@@ -81,10 +81,11 @@ def run(options: Namespace) -> None:
     else:
         stats = _stats(model, X, y, "of the data, which the model may have been fitted on")
     graph = PredicateGraph(model, X, options.min_path_share, options.decimals)
+    communities = graph.communities(options.method, options.seed)
     name = _name(options, len(model.committee_.members))
     files = {
         f"{name}_stats.txt": tamed(stats),
-        f"{name}_dpg_metrics.txt": tamed(_summary(graph, options)),
+        f"{name}_dpg_metrics.txt": tamed(_summary(graph, communities, options.coverage)),
         f"{name}_node_metrics.csv": _node_table(graph, options.weight),
     }
     files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
@@ -96,7 +97,7 @@ def run(options: Namespace) -> None:
         files[f"{stem}.svg"] = graph_svg(graph, **picture)
         files[f"{stem}.dot"] = graph_dot(graph, **picture)
     say(stats.partition("\n\n")[0].rstrip())
-    say(f"\n{graph.headline()}\n{graph.communities(options.method, options.seed)}")
+    say(f"\n{graph.headline()}\n{communities}")
     check_outputs(files, [source, options.model, *options.plugin])
     for path, text in files.items():
         deliver(text, path)
@@ -167,10 +168,10 @@ def _stats(model: Any, X: Any, y: Any, which: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _summary(graph: Any, options: Namespace) -> str:
-    lines = [graph.headline(), "", "Constraints:", str(graph.constraints(options.coverage))]
+def _summary(graph: Any, communities: Any, coverage: float) -> str:
+    lines = [graph.headline(), "", "Constraints:", str(graph.constraints(coverage))]
     lines += ["", "Communities, with their most telling predicates first:"]
-    for community in graph.communities(options.method, options.seed):
+    for community in communities:
         lines.append(community.describe(most=len(community)))
     return "\n".join(lines) + "\n"
 

@@ -31,16 +31,18 @@ def run(options: Namespace) -> None:
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False)
     _note_empty_columns(model, X.steps if X.schema.series else X)
-    header, columns = ["prediction"], [model.predict(X)]
+    if options.proba and hasattr(model, "classes_"):
+        shares, classes = model.predict_proba(X), model.classes_
+        header = ["prediction", *(f"p({label})" for label in classes)]
+        columns = [[classes[row.index(max(row))] for row in shares], *zip(*shares)]
+    else:
+        header, columns = ["prediction"], [model.predict(X)]
+        if options.proba:
+            header += ["low", "high"]
+            columns += zip(*model.predict_interval(X))
     if X.schema.series:
         header.insert(0, X.schema.id or "id")
         columns.insert(0, X.ids)
-    if options.proba and hasattr(model, "classes_"):
-        header += [f"p({label})" for label in model.classes_]
-        columns += zip(*model.predict_proba(X))
-    elif options.proba:
-        header += ["low", "high"]
-        columns += zip(*model.predict_interval(X))
     deliver(csv_text([header, *zip(*columns)]), options.output)
 
 

@@ -19,6 +19,14 @@ def from_flags(flags: Iterable[int]) -> int:
     return int(bytes(flags).translate(_FLAG_TO_DIGIT)[::-1] or b"0", 2)
 
 
+def bit_set(rows: Iterable[int], size: int) -> int:
+    """The set of these cases, out of `size`."""
+    flags = bytearray(size)
+    for row in rows:
+        flags[row] = 1
+    return from_flags(flags)
+
+
 def to_flags(bits: int, size: int = 0) -> bytes:
     """One byte per case, 1 for members and 0 for others, padded to at least `size`."""
     digits = f"{bits:b}" if bits else ""

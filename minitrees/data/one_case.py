@@ -1,4 +1,4 @@
-"""Reading one row for a prediction, without the cost of making a table."""
+"""Reading one case for a prediction. A row can be read without making a table."""
 
 from __future__ import annotations
 
@@ -12,8 +12,19 @@ from .cells import is_sequence, plain
 from .convert import conform
 from .matching import CategoryFinder, as_number
 from .schema import Schema, match_fields
+from .series import Data, SeriesSet
 from .shapes import is_frame, is_record
 from .table import Table
+
+
+def conform_one(case: Any, schema: Schema) -> Data:
+    """`conform` for one row or one series."""
+    if not schema.series:
+        return conform([case_reader(schema)(case)], schema)
+    data = conform(case if isinstance(case, SeriesSet) else [case], schema)
+    if len(data) != 1:
+        raise InputError(f"expected one case, not {len(data):,} series")
+    return data
 
 
 def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:

@@ -11,9 +11,9 @@ from ..core.errors import InputError, NotFittedError
 from ..core.text import listed
 from ..data.convert import as_table, conform, wants_arrays
 from ..data.labels import as_labels, match_labels, paired
-from ..data.one_case import case_reader
+from ..data.one_case import conform_one
 from ..data.schema import Schema
-from ..data.series import Data, SeriesSet
+from ..data.series import Data
 from ..explain.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
@@ -186,13 +186,7 @@ class Model:
         return conform(X, self._schema())
 
     def _conform_one(self, case: Any) -> Data:
-        schema = self._schema()
-        if not schema.series:
-            return conform([case_reader(schema)(case)], schema)
-        data = conform(case if isinstance(case, SeriesSet) else [case], schema)
-        if len(data) != 1:
-            raise InputError(f"expected one case, not {len(data):,} series")
-        return data
+        return conform_one(case, self._schema())
 
     def _seed(self) -> int:
         return whole("random_state", 0 if self.random_state is None else self.random_state)

@@ -13,6 +13,7 @@ from ..core.events import muted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from ..core.text import aligned
+from ..data.columns import pick
 from ..data.convert import as_data
 from ..data.labels import paired
 from ..data.series import Data
@@ -119,7 +120,7 @@ def train_test_split(
         seen += len(group)
         test += group[: min(len(group) - 1, max(0, round(share * seen) - len(test)))]
     train, test = sorted(set(range(len(data))) - set(test)), sorted(test)
-    return data.take(train), data.take(test), _at(labels, train), _at(labels, test)
+    return data.take(train), data.take(test), list(pick(labels, train)), list(pick(labels, test))
 
 
 class _Trial(NamedTuple):
@@ -148,7 +149,11 @@ class _Trial(NamedTuple):
 
     def run(self, model: Any, fold: Fold, score_training: bool = False) -> tuple[list[Any], float]:
         train, test = fold
-        known = self.data.take(train), _at(self.y, train), self.weights and _at(self.weights, train)
+        known = (
+            self.data.take(train),
+            pick(self.y, train),
+            self.weights and pick(self.weights, train),
+        )
         with muted("note", "trace"):
             fitted = clone(model).fit(*known)
         return fitted.predict(self.data.take(test)), fitted.score(*known) if score_training else 0.0
@@ -156,7 +161,7 @@ class _Trial(NamedTuple):
     def pooled(self, folds: list[Fold], predicted: list[list[Any]]) -> CrossValidation:
         def score(rows: list[int], guesses: list[Any]) -> float:
             measure = accuracy if self.classifies else r_squared
-            return measure(_at(self.y, rows), guesses, self.weights and _at(self.weights, rows))
+            return measure(pick(self.y, rows), guesses, self.weights and pick(self.weights, rows))
 
         rows = [row for _, test in folds for row in test]
         guesses = [guess for part in predicted for guess in part]
@@ -179,7 +184,3 @@ def _shuffled_groups(labels: list[Any], by_label: bool, seed: int) -> list[list[
     for row in stream(whole("random_state", seed), "folds").sample(range(len(labels)), len(labels)):
         groups.setdefault(labels[row] if by_label else None, []).append(row)
     return list(groups.values())
-
-
-def _at(values: Sequence[Any], rows: list[int]) -> list[Any]:
-    return [values[row] for row in rows]

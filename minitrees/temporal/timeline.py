@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import itemgetter, mul, sub
 
-from ..core.bits import everyone, from_flags
+from ..core.bits import bit_set, everyone, from_flags
 
 
 class Timeline:
@@ -22,10 +22,7 @@ class Timeline:
         self.lengths = list(map(sub, self.ends, self.starts))
         self.longest = max(self.lengths, default=0)
         self.all = everyone(self.size)
-        flags = bytearray(self.size)
-        for end in self.ends:
-            flags[end - 1] = 1
-        self.lasts = from_flags(flags)
+        self.lasts = bit_set((end - 1 for end in self.ends), self.size)
         self.body = self.all ^ self.lasts
         self._room = _room_finder(self.all, self.body)
         # Index 0 stands twice more because `itemgetter` needs two indices to give a tuple.

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from ..core.bits import from_flags
+from ..core.bits import bit_set, from_flags
 from ..core.compat import popcount
 from .predicates import Predicate
 from .target import Target
@@ -35,13 +35,6 @@ class Coverage:
         for premise in premises:
             cases &= self.mask(premise)
         return cases
-
-
-def bit_set(rows: Iterable[int], size: int) -> int:
-    flags = bytearray(size)
-    for row in rows:
-        flags[row] = 1
-    return from_flags(flags)
 
 
 def weigher(rows: Sequence[int], target: Target) -> Callable[[int], float]:

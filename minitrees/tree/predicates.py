@@ -101,6 +101,11 @@ class Among(NamedTuple):
     def features(self) -> Sequence[str]:
         return (self.feature,)
 
+    @property
+    def cells(self) -> list[Any]:
+        """`values`, and None if a gap goes the way that they do."""
+        return [*self.values, None] if bool(self.gaps) != self.negated else list(self.values)
+
     def holds(self, case: Mapping[str, Any]) -> bool:
         value = case[self.feature]
         return bool(self.gaps) if value is None else (value in self.values) != self.negated
@@ -163,9 +168,9 @@ def simplified(premises: Iterable[Predicate]) -> tuple[Predicate, ...]:
     return tuple(kept)
 
 
-def conjunction(premises: Sequence[Predicate], english: bool = False) -> str:
+def conjunction(premises: Sequence[Predicate]) -> str:
     """Premises joined by "and", with brackets where an "or" would make that ambiguous."""
-    texts = [premise.english() if english else str(premise) for premise in premises]
+    texts = list(map(str, premises))
     if len(texts) > 1:
         texts = [f"({text})" if " or " in text or " -> " in text else text for text in texts]
     return " and ".join(texts)

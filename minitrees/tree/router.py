@@ -40,11 +40,8 @@ def test(position: dict[str, int], predicate: Interval | Among, yes: Step, no: S
     """The step that goes on to `yes` if the predicate holds, and to `no` otherwise."""
     column = position[predicate.feature]
     if isinstance(predicate, Among):
-        listed = frozenset(predicate.values)
-        if bool(predicate.gaps) != predicate.negated:
-            listed |= {None}
         inside, outside = (no, yes) if predicate.negated else (yes, no)
-        return column, listed, inside, outside, None
+        return column, frozenset(predicate.cells), inside, outside, None
     _, low, high, gaps = predicate
     gap = yes if gaps else no
     if low == -math.inf:
@@ -64,4 +61,4 @@ def rows_of(table: Table, needed: Container[str]) -> Iterator[Row]:
         else:
             wrapped = [frozenset([category]) for category in (*column.categories, None)]
             columns.append(map(wrapped.__getitem__, column.codes))
-    return zip(*columns) if columns else repeat((), len(table))
+    return zip(*columns)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from ..core.bits import everyone, to_flags
-from .coverage import Coverage, bit_set
+from ..core.bits import bit_set, everyone, to_flags
+from .coverage import Coverage
 from .criteria import gini
 from .grow import Learner
 from .predicates import simplified

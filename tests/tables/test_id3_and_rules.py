@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from table_oracle import column_for, gain, tables
 
 import minitrees as mt
-from minitrees.tree.coverage import bit_set, weigher
+from minitrees.core.bits import bit_set
+from minitrees.tree.coverage import weigher
 from minitrees.tree.rule_learner import RuleLearner
 from minitrees.tree.rule_pruning import pessimistic_accuracy
 from minitrees.tree.target import Target

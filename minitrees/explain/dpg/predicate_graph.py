@@ -10,6 +10,7 @@ from ...core.errors import InputError
 from ...core.events import emit
 from ...core.text import counted, percent, printable, rounded
 from ...data.convert import conform
+from ...data.one_case import conform_one
 from ...tree.committee import Committee
 from .constraints import Constraints, class_constraints
 from .counts import Branches, End, branches_of, count_paths, premises, without_rare_paths
@@ -72,7 +73,7 @@ class PredicateGraph(PathGraph):
     def for_case(self, case: Any) -> CaseGraph:
         """One row's or series' paths through the graph, and how the trees voted."""
         committee = self._committee
-        data = conform([case], committee.schema)
+        data = conform_one(case, committee.schema)
         arrivals: Arrivals = list(map(Counter, committee.routes(data)))
         members = self._branches(arrivals)
         view = CaseGraph(*self._count(members), self.outcomes)

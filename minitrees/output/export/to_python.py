@@ -170,17 +170,12 @@ def _interval(test: Interval, name: str) -> str:
 
 
 def _among(test: Among, name: str) -> str:
-    values = _members(test)
+    values = test.cells
     if values == [None]:
         return f"{name} is not None" if test.negated else f"{name} is None"
     if len(values) == 1:
         return f"{name} {'!=' if test.negated else '=='} {values[0]!r}"
     return f"{name} {'not in' if test.negated else 'in'} {_set(values)}"
-
-
-def _members(test: Among) -> list[Any]:
-    """The test's categories, and None if a gap goes the way that they do."""
-    return [*test.values, None] if bool(test.gaps) != test.negated else list(test.values)
 
 
 def _set(values: list[Any]) -> str:
@@ -189,7 +184,7 @@ def _set(values: list[Any]) -> str:
 
 def _test_entry(test: Interval | Among, column: int) -> str:
     if isinstance(test, Among):
-        return f"({column}, {_set(_members(test))}, {not test.negated})"
+        return f"({column}, {_set(test.cells)}, {not test.negated})"
     bounds = f"{test.low!r}, {test.high!r}".replace("inf", "math.inf")
     return f"({column}, {bounds}, {bool(test.gaps)})"
 

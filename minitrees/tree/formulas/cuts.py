@@ -10,8 +10,8 @@ from operator import itemgetter, sub
 from random import Random
 from typing import NamedTuple
 
+from ...core.bits import bit_set
 from ...core.compat import popcount
-from ..coverage import bit_set
 from ..target import Target
 
 # Gets the weight of each class on the true side and on the false side.

@@ -207,10 +207,7 @@ class Cases:
             parts = list(zip(labels, self.by_class(codes), self.by_class(self.rows)))
         cells: list[Cell] = []
         for label, part, rows in parts:
-            groups: dict[int, list[int]] = {code: [] for code in set(part)}
-            for code, row in zip(part, rows):
-                groups[code].append(row)
-            for code, group in groups.items():
+            for code, group in _by_code(part, rows).items():
                 weight = math.fsum(pick(sheet.weights, group)) if sheet.weights else len(group)
                 if sheet.classes is None:
                     payload = math.fsum(pick(self.scratch, group))
@@ -258,16 +255,21 @@ class Cases:
 
     def group(self, codes: Sequence[int]) -> dict[int, Cases]:
         """The rows of each code."""
-        groups: dict[int, list[int]] = {code: [] for code in sorted(set(codes))}
-        for code, row in zip(codes, self.rows):
-            groups[code].append(row)
         labels, classes = self.sheet.targets, range(len(self.counts))
         return {
             code: Cases(
                 self.sheet, self.scratch, rows, tuple(map(pick(labels, rows).count, classes))
             )
-            for code, rows in groups.items()
+            for code, rows in _by_code(codes, self.rows).items()
         }
+
+
+def _by_code(codes: Sequence[int], rows: Sequence[int]) -> dict[int, list[int]]:
+    """The rows that have each code, in order of code."""
+    groups: dict[int, list[int]] = {code: [] for code in sorted(set(codes))}
+    for code, row in zip(codes, rows):
+        groups[code].append(row)
+    return groups
 
 
 def _merged(cells: list[Cell]) -> list[Cell]:

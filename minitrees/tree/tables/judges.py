@@ -49,6 +49,10 @@ class Judge:
     def scan(self, cells: Iterable[Cell], bar: float) -> Scan:
         raise NotImplementedError
 
+    def cut(self, gain: float, test: Any, left_weight: float) -> Cut:
+        """A cut in two, with this much weight on its left."""
+        return Cut(gain, test, (left_weight, self.weight - left_weight))
+
 
 class SumJudge(Judge):
     """For numbers and for two classes, where a cell's payload is the sum of its targets."""

@@ -44,7 +44,7 @@ def best_subset(cases: Cases, column: Categories, judge: Judge, bar: float) -> C
         return None
     codes = [cell[0] for cell in cells]
     middle = codes.index(best[2])
-    return Cut(best[0], (codes[:middle], codes[middle:]), (best[3], judge.weight - best[3]))
+    return judge.cut(best[0], (codes[:middle], codes[middle:]), best[3])
 
 
 def random_subset(
@@ -60,7 +60,7 @@ def random_subset(
     cells = [(key, *cell[1:]) for key in (0, 1) for group in sides[key] for cell in group]
     best = judge.scan(cells, bar)
     codes = [[group[0][0] for group in side] for side in sides]
-    return best and Cut(best[0], codes, (best[3], judge.weight - best[3]))
+    return best and judge.cut(best[0], codes, best[3])
 
 
 def branch_each(cases: Cases, column: Categories, judge: Judge, bar: float) -> Cut | None:
@@ -118,7 +118,7 @@ def _best_of(groups: Groups, plans: Iterable[Moves], judge: Judge, bar: float) -
         return None
     gain, subset, _, weight = best
     sides = [[g[0][0] for i, g in enumerate(groups) if subset >> i & 1 == side] for side in (1, 0)]
-    return Cut(gain, sides, (weight, judge.weight - weight))
+    return judge.cut(gain, sides, weight)
 
 
 def subset_test(cases: Cases, column: Categories, cut: Cut) -> tuple[Predicate, Predicate, bytes]:

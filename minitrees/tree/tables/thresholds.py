@@ -41,7 +41,7 @@ def best_threshold(cases: Cases, column: Numbers, judge: Judge, bar: float) -> C
     if column.has_gaps and cases.has_gaps(column):
         better = search(cases, column, judge, best[0] + judge.slack if best else bar, True)
         best, gaps = (better, _GAPS_LEFT) if better else (best, _GAPS_RIGHT)
-    return best and Cut(best[0], (best[1], best[2], gaps), (best[3], judge.weight - best[3]))
+    return best and judge.cut(best[0], (best[1], best[2], gaps), best[3])
 
 
 def _search_rows(cases: Cases, column: Numbers, judge: Judge, bar: float, gaps_first: bool) -> Scan:
@@ -115,7 +115,7 @@ def random_threshold(
         if best := judge.scan(_gaps_first(cells, _GAP) if gaps == _GAPS_LEFT else cells, bar):
             gain, below, above, weight = best
             test = threshold, math.inf if _GAP in (below, above) else threshold, gaps
-            cut, bar = Cut(gain, test, (weight, judge.weight - weight)), gain + judge.slack
+            cut, bar = judge.cut(gain, test, weight), gain + judge.slack
     return cut
 
 
