@@ -18,7 +18,7 @@ setup(
     packages=find_packages(include=["minitrees", "minitrees.*"]),
     package_data={
         "": ["LICENSE", "py.typed", "*.pyi", "*.grammar", "*.css", "*.js", "*.html", "*.txt"],
-        "minitrees.data": ["bundled/*"],
+        "minitrees.io": ["bundled/*"],
     },
     include_package_data=False,
     entry_points={"console_scripts": ["minitrees = minitrees.cli:main"]},

@@ -29,7 +29,7 @@ MINIROCKET = {
 
 def comparisons(model: Any) -> float:
     """The mean number of comparisons with a signal in a tree's formulas."""
-    tests = model.committee_.members[0].predicates[1:]
+    tests = model.ensemble_.members[0].predicates[1:]
     return mean(sum(head(p) in COMPARISONS for p in parts(t.formula.expression)) for t in tests)
 
 

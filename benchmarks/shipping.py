@@ -36,7 +36,7 @@ def files(name, model, path):
     other = path.with_suffix(".pickle")
     ours = seconds(lambda: mt.save(model, path))
     theirs = seconds(lambda: other.write_bytes(pickle.dumps(model)))
-    nodes = sum(len(member.summaries) for member in model.committee_.members)
+    nodes = sum(len(member.stats) for member in model.ensemble_.members)
     sizes = f"{path.stat().st_size / 1e3:,.0f} kB against {other.stat().st_size / 1e3:,.0f}"
     yield Row(f"save {name}", ours, "pickle", theirs, result=f"{nodes:,} nodes, {sizes}")
     ours, theirs = seconds(lambda: mt.load(path)), seconds(lambda: pickle.loads(other.read_bytes()))

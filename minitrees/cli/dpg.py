@@ -14,12 +14,12 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..core.checks import real, whole
+from ..core.checks import check_float, check_int
 from ..core.errors import InputError, MinitreesError
 from ..core.text import counted, exact, rounded
 from .choosing import decide_task, estimator_class
 from .inputs import add_data_options, add_plugin_option, check_outputs, load_model, read
-from .terminal import csv_text, deliver, say, tamed
+from .terminal import csv_text, deliver, escape_controls, say
 
 _COLUMNS = ["Label", "Degree", "In degree nodes", "Out degree nodes"]
 _COLUMNS += ["Betweenness centrality", "Local reaching centrality"]
@@ -67,9 +67,9 @@ def _add_picture_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from .. import PredicateGraph
 
-    real("--min-path-share", options.min_path_share, 0, 1, "[]")
-    real("--coverage", options.coverage, 0, 1, "(]")
-    whole("--decimals", options.decimals or 0)
+    check_float("--min-path-share", options.min_path_share, 0, 1, "[]")
+    check_float("--coverage", options.coverage, 0, 1, "(]")
+    check_int("--decimals", options.decimals or 0)
     picture = _picture_options(options)
     source = _source(options)
     model = None if options.model is None else load_model(options)
@@ -82,10 +82,10 @@ def run(options: Namespace) -> None:
         stats = _stats(model, X, y, "of the data, which the model may have been fitted on")
     graph = PredicateGraph(model, X, options.min_path_share, options.decimals)
     communities = graph.communities(options.method, options.seed)
-    name = _name(options, len(model.committee_.members))
+    name = _name(options, len(model.ensemble_.members))
     files = {
-        f"{name}_stats.txt": tamed(stats),
-        f"{name}_dpg_metrics.txt": tamed(_summary(graph, communities, options.coverage)),
+        f"{name}_stats.txt": escape_controls(stats),
+        f"{name}_dpg_metrics.txt": escape_controls(_summary(graph, communities, options.coverage)),
         f"{name}_node_metrics.csv": _node_table(graph, options.weight),
     }
     files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
@@ -130,7 +130,7 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
         raise InputError(f"cannot colour by {options.color_by!r}; choose one of {known}")
     picture = {name: vars(options)[name] for name in ("weight", "method", "mark_classes")}
     if options.max_nodes is not None:
-        picture["max_nodes"] = whole("--max-nodes", options.max_nodes, 2, MOST_NODES)
+        picture["max_nodes"] = check_int("--max-nodes", options.max_nodes, 2, MOST_NODES)
     return {"color": color, "random_state": options.seed, **picture}
 
 
@@ -142,7 +142,7 @@ def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
         raise InputError(f"{options.data} has no labels to learn from")
     task = "classify" if X.schema.series else options.task or decide_task(X, y)[0]
     kind = estimator_class("forest", task, X.schema.series)
-    trees = whole("--trees", 5 if options.trees is None else options.trees, 1)
+    trees = check_int("--trees", 5 if options.trees is None else options.trees, 1)
     parts = train_test_split(X, y, 0.3, stratify=task == "classify", random_state=options.seed)
     X_train, X_test, y_train, y_test = parts
     model = kind(n_estimators=trees, random_state=options.seed).fit(X_train, y_train)

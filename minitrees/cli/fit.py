@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from typing import Any
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
@@ -54,13 +54,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from .scoring import note_copies, score_folds, score_held_out, score_test
 
-    whole("--seed", options.seed)
+    check_int("--seed", options.seed)
     if options.jobs != -1:
-        whole("--jobs", options.jobs, 1)
+        check_int("--jobs", options.jobs, 1)
     _check_paths(options)
     X, y = _read_training(options)
     if options.cv is not None:
-        whole("--cv", options.cv, 2, max(2, len(X)))
+        check_int("--cv", options.cv, 2, max(2, len(X)))
     task, reason = _task(options, X, y)
     model = make_model(options, task, X.schema.series)
     _check_formats(options, X.schema.series)

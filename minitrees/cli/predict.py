@@ -47,7 +47,7 @@ def run(options: Namespace) -> None:
 
 
 def _note_empty_columns(model: Any, table: Any) -> None:
-    used = model.committee_.features if hasattr(model, "committee_") else ()
+    used = model.ensemble_.features if hasattr(model, "ensemble_") else ()
     empty = [column.name for column in table.columns if column.name in used and is_empty(column)]
     if empty and len(table) > 1:
         note(f"every value is missing in {listed(empty)}, which the model uses")

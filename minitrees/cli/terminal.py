@@ -23,11 +23,11 @@ _BAR_WIDTH = 24
 
 def say(text: object = "") -> None:
     """Print a result for people to read."""
-    _write(sys.stdout, tamed(f"{text}\n"))
+    _write(sys.stdout, escape_controls(f"{text}\n"))
 
 
 def note(text: str, kind: str = "note") -> None:
-    _write(sys.stderr, tamed(f"{kind}: {text}\n" if kind else f"{text}\n"))
+    _write(sys.stderr, escape_controls(f"{kind}: {text}\n" if kind else f"{text}\n"))
 
 
 def deliver(text: str, path: str | None = None) -> None:
@@ -37,13 +37,13 @@ def deliver(text: str, path: str | None = None) -> None:
         note(f"wrote {path}", "")
     elif not sys.stdout.isatty():
         _write(sys.stdout, text, "utf-8")
-    elif tamed(text) == text:
+    elif escape_controls(text) == text:
         say(text.removesuffix("\n"))
     else:
         raise MinitreesError("the output has control characters in it; write it with -o FILE")
 
 
-def tamed(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with its control characters spelled out, so that a terminal cannot obey them."""
     return re.sub(_CONTROL, lambda found: found[0].encode("unicode_escape").decode(), text)
 
@@ -56,7 +56,7 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
         if not isinstance(value, str):
             return "" if value is None else str(value)
         if value not in spelled:
-            text = tamed(value)
+            text = escape_controls(value)
             if re.match(_FORMULA, text) and not re.fullmatch(_HARMLESS, text):
                 text = "'" + text
             quoted = '"' + text.replace('"', '""') + '"'

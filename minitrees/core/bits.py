@@ -9,7 +9,7 @@ _FLAG_TO_DIGIT = b"0" + b"1" * 255
 _DIGIT_TO_FLAG = bytes.maketrans(b"01", b"\0\1")
 
 
-def everyone(size: int) -> int:
+def full_mask(size: int) -> int:
     """The set of all `size` cases."""
     return (1 << size) - 1
 

@@ -12,7 +12,7 @@ from .errors import InputError
 T = TypeVar("T")
 
 
-def whole(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+def check_int(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
     """A whole number from `low` to `high`."""
     if hasattr(value, "__index__") and not isinstance(value, bool) and low <= value <= high:
         return index(value)
@@ -20,7 +20,9 @@ def whole(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
     raise InputError(f"{name} must be a whole number {span}, not {value!r}")
 
 
-def real(name: str, value: Any, low: float, high: float = math.inf, ends: str = "[)") -> float:
+def check_float(
+    name: str, value: Any, low: float, high: float = math.inf, ends: str = "[)"
+) -> float:
     """A number in an interval, whose `ends` are open or closed as in mathematics."""
     if hasattr(value, "__float__") and not isinstance(value, (bool, str)):
         above = low <= value if ends[0] == "[" else low < value
@@ -32,11 +34,11 @@ def real(name: str, value: Any, low: float, high: float = math.inf, ends: str = 
     )
 
 
-def flag(name: str, value: Any) -> bool:
-    return one_of(name, value, [True, False])
+def check_bool(name: str, value: Any) -> bool:
+    return check_choice(name, value, [True, False])
 
 
-def one_of(name: str, value: Any, choices: Sequence[T]) -> T:
+def check_choice(name: str, value: Any, choices: Sequence[T]) -> T:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return choices[choices.index(value)]

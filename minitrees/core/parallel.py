@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from .checks import whole
+from .checks import check_int
 from .compat import require
 from .errors import MinitreesError, UnavailableError
 from .events import emit, muted
@@ -29,7 +29,7 @@ def run_jobs(
     """
     if n_jobs == -1 or (executor is not None and n_jobs in (None, 1)):
         n_jobs = os.cpu_count()
-    n_batches = min(whole("n_jobs", 1 if n_jobs is None else n_jobs, 1), len(jobs))
+    n_batches = min(check_int("n_jobs", 1 if n_jobs is None else n_jobs, 1), len(jobs))
     if executor is not None:
         return _run_on(executor, work, jobs, task, n_batches)
     if n_batches > 1:

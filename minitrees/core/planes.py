@@ -13,7 +13,7 @@ import sys
 from array import array
 from functools import cached_property
 
-from .bits import everyone
+from .bits import full_mask
 
 _SIGN = 63
 
@@ -24,7 +24,7 @@ class Planes:
     def __init__(self, values: array[float]) -> None:
         self._values = values
         self._planes: list[int] = []  # from the sign downwards
-        self._all = everyone(len(values))
+        self._all = full_mask(len(values))
 
     def plane(self, bit: int) -> int:
         """The rows whose float has this bit set; 63 is the sign."""

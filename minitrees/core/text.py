@@ -77,7 +77,7 @@ def is_float32_edge(number: float) -> bool:
     return single != following
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's name or cell for a message: quoted, on one line, and not too long."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
@@ -85,4 +85,4 @@ def shown(value: object) -> str:
 
 def listed(values: Sequence[object], most: int = 12) -> str:
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(shown, values[:most])) + more
+    return ", ".join(map(short_repr, values[:most])) + more

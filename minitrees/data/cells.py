@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.text import shown
+from ..core.text import short_repr
 from .columns import CategoricalColumn, Category, Column, NumericColumn, packed
 from .schema import option
 from .spelling import NUMERIC_GAPS
@@ -39,7 +39,7 @@ def plain(cell: Any) -> Category | None:
     if type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     if is_sequence(cell) or isinstance(cell, complex):
-        raise InputError(f"{shown(cell)} is not a single real number, text or truth value")
+        raise InputError(f"{short_repr(cell)} is not a single real number, text or truth value")
     kind = getattr(getattr(cell, "dtype", None), "kind", "")
     if kind == "M":
         return None if cell != cell else str(cell)
@@ -92,7 +92,7 @@ def column_of(name: str, values: Any, categorical: bool, place: Place) -> Column
     cells = as_list(values)
     types = set(map(type, cells))
     if not types <= _PLAIN_TYPES:
-        cells = plain_cells(cells, f"column {shown(name)}", place)
+        cells = plain_cells(cells, f"column {short_repr(name)}", place)
         types = set(map(type, cells))
     if categorical or not _are_numbers(name, cells, types, place):
         return categorical_column(name, cells)
@@ -101,7 +101,7 @@ def column_of(name: str, values: Any, categorical: bool, place: Place) -> Column
     try:
         return finite_column(name, packed("d", cells), place)
     except (struct.error, OverflowError):
-        raise InputError(f"column {shown(name)} has a number too large for a float") from None
+        raise InputError(f"column {short_repr(name)} has a number too large for a float") from None
 
 
 def floats_of_array(values: Any, kinds: Sequence[str] = ("f", "i", "u")) -> array[float] | None:
@@ -124,8 +124,8 @@ def _are_numbers(name: str, cells: list[Any], types: set[type], place: Place) ->
     if words and are_strays(words.values(), numbers.values()):
         word = next(iter(words))
         raise InputError(
-            f"{place(cells.index(word))}: column {shown(name)} holds numbers, but also "
-            f"{shown(word)}; correct it, or pass categorical=[{name!r}]"
+            f"{place(cells.index(word))}: column {short_repr(name)} holds numbers, but also "
+            f"{short_repr(word)}; correct it, or pass categorical=[{name!r}]"
         )
     return bool(numbers) and not words
 
@@ -145,7 +145,7 @@ def finite_column(name: str, values: array[float], place: Place) -> NumericColum
     row = first_infinite(values)
     if row is not None:
         raise InputError(
-            f"{place(row)}: column {shown(name)} has an infinite value; correct it, "
+            f"{place(row)}: column {short_repr(name)} has an infinite value; correct it, "
             f"or leave it empty, or read the file with {option('missing', [str(values[row])])}"
         )
     return NumericColumn(name, values)
@@ -191,7 +191,7 @@ def labels_of(column: Column, place: Place) -> list[Any]:
     labels = column.cells()
     if None in labels:
         raise InputError(
-            f"{place(labels.index(None))}: the target {shown(column.name)} is missing; "
+            f"{place(labels.index(None))}: the target {short_repr(column.name)} is missing; "
             "fill it in or remove the row"
         )
     if isinstance(column, NumericColumn) and all(map(float.is_integer, labels)):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.text import listed, shown
+from ..core.text import listed, short_repr
 from .cells import as_list, plain, plain_cells, row_place
 from .columns import CategoricalColumn, NumericColumn
 from .matching import CategoryFinder
@@ -29,7 +29,7 @@ def as_labels(y: Any) -> list[Any]:
         or not hasattr(y, "__iter__")
         or not getattr(y, "ndim", 1)
     ):
-        raise InputError(f"y must be a list with one target per case, not {shown(y)}")
+        raise InputError(f"y must be a list with one target per case, not {short_repr(y)}")
     labels = plain_cells(as_list(y), "y", row_place)
     faults = {
         label for label in set(labels) if label in (None, math.inf, -math.inf) or label != label

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.events import emit
-from ..core.text import listed, shown
+from ..core.text import listed, short_repr
 from .cells import Place, categorical_column, plain, recoded
 from .columns import CategoricalColumn, Category, Column, Field, NumericColumn, blank, packed
 from .spelling import NUMERIC_GAPS, TRUTH, is_code, number
@@ -56,7 +56,9 @@ def as_number(cell: Any) -> float:
     try:
         result = float(value)
     except (ValueError, OverflowError):
-        raise InputError(f"{shown(value)} is not a number, but the column is numeric") from None
+        raise InputError(
+            f"{short_repr(value)} is not a number, but the column is numeric"
+        ) from None
     if math.isinf(result):
         raise InputError("the value is infinite")
     return result
@@ -81,7 +83,7 @@ def conformed(column: Column, field: Field, place: Place) -> Column:
     if same_kind and column.name == field.name and categories == column.categories:
         return column
     if unseen := categories[len(known) :]:
-        emit("note", f"column {shown(field.name)}: training never saw {listed(unseen, 5)}")
+        emit("note", f"column {short_repr(field.name)}: training never saw {listed(unseen, 5)}")
     code_of: dict[Any, int] = {category: code for code, category in enumerate(categories)}
     codes = recoded(column.codes, (code_of.get(cell, -1) for cell in meant))
     return CategoricalColumn(field.name, codes, categories)
@@ -95,5 +97,5 @@ def _numbers_of(column: CategoricalColumn, place: Place) -> array[float]:
                 value_of[code] = as_number(column.categories[code])
         except InputError as error:
             where = place(column.codes.index(code))
-            raise InputError(f"{where}, column {shown(column.name)}: {error}") from None
+            raise InputError(f"{where}, column {short_repr(column.name)}: {error}") from None
     return packed("d", list(map(value_of.__getitem__, column.codes)))

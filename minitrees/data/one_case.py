@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.text import shown
+from ..core.text import short_repr
 from .cells import is_sequence, plain
 from .convert import conform
 from .matching import CategoryFinder, as_number
@@ -48,7 +48,7 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
             try:
                 cells[at] = finders[at].find(plain(cell)) if at in finders else as_number(cell)
             except InputError as error:
-                raise InputError(f"column {shown(names[at])}: {error}") from None
+                raise InputError(f"column {short_repr(names[at])}: {error}") from None
         return cells
 
     def read(case: Any) -> list[Any]:
@@ -91,7 +91,7 @@ def _cells_in_order(case: Any, schema: Schema) -> list[Any]:
     if hasattr(case, "_asdict"):
         case = case._asdict()
     if not is_sequence(case):
-        raise InputError(f"a case must be a list or a dict of values, not {shown(case)}")
+        raise InputError(f"a case must be a list or a dict of values, not {short_repr(case)}")
     if is_record(case):
         keys, cells = list(case.keys()), [cell for _, cell in case.items()]
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.text import listed, shown
+from ..core.text import listed, short_repr
 from .columns import Field
 
 
@@ -98,7 +98,7 @@ def check_distinct(names: Sequence[str], place: str = "the data") -> None:
     for position, name in enumerate(names, 1):
         if first.setdefault(name, position) != position:
             raise InputError(
-                f"{place}: columns {first[name]} and {position} are both named {shown(name)}; "
+                f"{place}: columns {first[name]} and {position} are both named {short_repr(name)}; "
                 "rename one of these duplicates"
             )
 

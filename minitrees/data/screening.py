@@ -8,7 +8,7 @@ from itertools import count, groupby
 from operator import eq
 
 from ..core.errors import InputError
-from ..core.text import shown
+from ..core.text import short_repr
 from .cells import far_outnumber
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty, store
 from .matching import conformed
@@ -56,7 +56,7 @@ def screened(table: Table) -> Table:
 
 
 def _screen(column: Column, table: Table, notes: list[str]) -> Column:
-    name = shown(column.name)
+    name = short_repr(column.name)
     if _spells_numbers(column):
         column = conformed(column, Field(column.name, "numeric"), table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
@@ -190,7 +190,7 @@ def check_cases(table: Table, target: str | int | None) -> None:
             )
     if target is None and isinstance(label, CategoricalColumn) and objection(label):
         raise InputError(
-            f"{table.source}: the last column, {shown(label.name)}, {_kind_of_text(label)}; "
+            f"{table.source}: the last column, {short_repr(label.name)}, {_kind_of_text(label)}; "
             "name the target with target= (--target)"
         )
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.text import shown
+from ..core.text import short_repr
 from .cells import as_list, is_sequence, plain
 from .schema import check_distinct, default_names
 
@@ -39,7 +39,9 @@ def is_record(data: Any) -> bool:
 def cases_of(data: Any) -> Any:
     """Data as it came, or as a list if it can be read only once or not by position."""
     if isinstance(data, (str, bytes, os.PathLike)):
-        raise InputError(f"expected data, not {shown(data)}; read_table and read_series read files")
+        raise InputError(
+            f"expected data, not {short_repr(data)}; read_table and read_series read files"
+        )
     if hasattr(data, "toarray"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
     if isinstance(data, (list, Mapping)) or is_frame(data):
@@ -47,7 +49,9 @@ def cases_of(data: Any) -> Any:
     if hasattr(data, "__array__") and not hasattr(data, "ndim"):
         data = data.__array__()
     if not isinstance(data, Iterable) or getattr(data, "ndim", 1) == 0:
-        raise InputError(f"expected rows, columns, an array or a data frame, not {shown(data)}")
+        raise InputError(
+            f"expected rows, columns, an array or a data frame, not {short_repr(data)}"
+        )
     return data if getattr(data, "ndim", 1) > 1 or _record_names(data) else list(data)
 
 
@@ -84,11 +88,13 @@ def _named(keys: Sequence[Any], values: list[Any]) -> Parts:
     check_distinct(names)
     for name, column in zip(names, values):
         if not is_sequence(column) or isinstance(column, (Mapping, set)):
-            raise InputError(f"{shown(name)} must be a list of values, not {shown(column)}")
+            raise InputError(
+                f"{short_repr(name)} must be a list of values, not {short_repr(column)}"
+            )
         if len(column) != len(values[0]):
             raise InputError(
-                f"{shown(name)} has {len(column)} values, "
-                f"but {shown(names[0])} has {len(values[0])}"
+                f"{short_repr(name)} has {len(column)} values, "
+                f"but {short_repr(names[0])} has {len(values[0])}"
             )
     if list(keys) == list(range(len(keys))):  # what pandas calls the columns of a bare array
         return Parts(default_names(len(keys)), values, False)
@@ -101,7 +107,7 @@ def _common_width(rows: list[Any]) -> int:
     for index, row in enumerate(rows):
         if not is_sequence(row) or is_record(row) or not hasattr(row, "__getitem__"):
             raise InputError(
-                f"row {index} is {shown(row)}, but rows must be all lists or all dicts. "
+                f"row {index} is {short_repr(row)}, but rows must be all lists or all dicts. "
                 "Reshape your data: one case is [[a, b, c]], and one column is [[a], [b], [c]]"
             )
         if len(row) != len(rows[0]):
@@ -160,7 +166,9 @@ def _looks_long(parts: Parts) -> bool:
 
 def _channels(series: Any) -> Parts:
     if not is_sequence(series):
-        raise InputError(f"expected {{channel: values}} or a list of channels, not {shown(series)}")
+        raise InputError(
+            f"expected {{channel: values}} or a list of channels, not {short_repr(series)}"
+        )
     if isinstance(series, Mapping) or is_frame(series) or isinstance(_first(series), Mapping):
         return table_parts(series)
     channels = list(series) if is_sequence(_first(series)) else [series]

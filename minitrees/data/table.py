@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.events import emit
-from ..core.text import aligned, counted, listed, printable, shown
+from ..core.text import aligned, counted, listed, printable, short_repr
 from .cells import (
     Place,
     as_list,
@@ -125,12 +125,12 @@ class Table:
         cells, share = target.cells(), f"{gaps:,} of {counted(len(self), 'row')}"
         if not labelled_only or gaps == len(self):
             raise InputError(
-                f"{self.place(cells.index(None))}: the target {shown(target.name)} is missing "
+                f"{self.place(cells.index(None))}: the target {short_repr(target.name)} is missing "
                 f"({share}); fill it in, leave such rows out with labelled_only=True "
                 "(--labelled-only), or name another target= (--target)"
             )
         labelled = self.take(row for row, cell in enumerate(cells) if cell is not None)
-        labelled.note(f"left out {share}, which have no {shown(target.name)}")
+        labelled.note(f"left out {share}, which have no {short_repr(target.name)}")
         return labelled.split_target(name)
 
     def place(self, row: int) -> str:

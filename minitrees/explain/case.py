@@ -7,35 +7,35 @@ from typing import Any
 
 from ..core.text import is_float32_edge
 from ..data.series import Data
-from ..tree.committee import Committee
+from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
-from ..tree.predicates import GAPS_PASS, Among, Interval
+from ..tree.predicates import MISSING_PASSES, InSet, Interval
 from ..tree.tree import Tree
 from .counterfactual import counterfactual, said
 from .explanation import BlendedLeaf, Explanation, Step
 
 
-def explain(committee: Committee, case: Data) -> Explanation:
-    """Explain the one case in some data that conforms to the committee's schema."""
-    members = committee.members
-    result = Explanation(committee.classes, committee.scores(case)[0])
-    outcomes = [route[0] for route in committee.routes(case)]
+def explain(ensemble: TreeEnsemble, case: Data) -> Explanation:
+    """Explain the one case in some data that conforms to the ensemble's schema."""
+    members = ensemble.members
+    result = Explanation(ensemble.classes, ensemble.scores(case)[0])
+    outcomes = [route[0] for route in ensemble.routes(case)]
     chosen = 0
     if len(members) > 1:
-        chosen = _hear_members(result, committee, outcomes)
-    elif not committee.schema.series:
-        result.counterfactual = counterfactual(committee, case.row(0))
+        chosen = _hear_members(result, ensemble, outcomes)
+    elif not ensemble.schema.series:
+        result.counterfactual = counterfactual(ensemble, case.row(0))
     member, outcome = members[chosen], outcomes[chosen]
     result.steps = _steps(member, outcome, case)
-    result.rule = committee.rule(member, outcome)
+    result.rule = ensemble.rule(member, outcome)
     result.number, result.support = outcome + 1, result.rule.support
     result.in_tree = isinstance(member, Tree)
-    if committee.blend:
-        (leaves,) = committee.neighbours(case, committee.blend)
-        weights = [committee.blend.regularization**height for height in range(len(leaves))]
+    if ensemble.blend:
+        (leaves,) = ensemble.neighbours(case, ensemble.blend)
+        weights = [ensemble.blend.regularization**height for height in range(len(leaves))]
         total = sum(weights)
         result.blended = [
-            BlendedLeaf(leaf + 1, member.summaries[leaf].value[0], weight / total)
+            BlendedLeaf(leaf + 1, member.stats[leaf].value[0], weight / total)
             for leaf, weight in zip(leaves, weights)
         ]
     return result
@@ -46,12 +46,12 @@ def _steps(member: Member, outcome: int, case: Data) -> list[Step]:
     nodes = member.lineage(outcome)[1:] if isinstance(member, Tree) else []
     test: Any
     for position, test in enumerate(member.path(outcome)):
-        if isinstance(test, (Among, Interval)):
+        if isinstance(test, (InSet, Interval)):
             value = row[test.feature]
             reason = f"it is {said(value)}"
-            if value is None and test.gaps != GAPS_PASS:
+            if value is None and test.gaps != MISSING_PASSES:
                 reason += ", and gaps go this way"
-            elif isinstance(test, Among) and value not in (None, *test.known):
+            elif isinstance(test, InSet) and value not in (None, *test.known):
                 reason += ", which training never saw; new categories go this way"
         else:
             value = test.formula.evidence(case)
@@ -59,7 +59,7 @@ def _steps(member: Member, outcome: int, case: Data) -> list[Step]:
         if isinstance(test, Interval):
             test = _without_float32_noise(test, row)
         node = nodes[position] + 1 if nodes else None
-        steps.append(Step(test, value, reason, node, node and member.summaries[node - 1].size))
+        steps.append(Step(test, value, reason, node, node and member.stats[node - 1].size))
     return steps
 
 
@@ -70,16 +70,16 @@ def _without_float32_noise(test: Interval, row: dict[str, Any]) -> Interval:
     return short if low < high and short.holds(row) else test
 
 
-def _hear_members(result: Explanation, committee: Committee, outcomes: list[int]) -> int:
+def _hear_members(result: Explanation, ensemble: TreeEnsemble, outcomes: list[int]) -> int:
     """Count the votes, and return the position of a member that speaks for the ensemble."""
-    summaries = [member.summaries[end] for member, end in zip(committee.members, outcomes)]
-    answers = [committee.decide(summary.value) for summary in summaries]
+    summaries = [member.stats[end] for member, end in zip(ensemble.members, outcomes)]
+    answers = [ensemble.decide(summary.value) for summary in summaries]
     result.votes = dict(Counter(answers).most_common())
-    if committee.voting == "mean" and isinstance(committee.members[0], Tree):
-        _share_credit(result, committee, outcomes)
+    if ensemble.voting == "mean" and isinstance(ensemble.members[0], Tree):
+        _share_credit(result, ensemble, outcomes)
 
     def fitness(at: int) -> tuple[float, int]:
-        if committee.classes is None:
+        if ensemble.classes is None:
             return -abs(answers[at] - result.prediction), summaries[at].size
         return answers[at] == result.prediction, summaries[at].size
 
@@ -88,14 +88,14 @@ def _hear_members(result: Explanation, committee: Committee, outcomes: list[int]
     return chosen
 
 
-def _share_credit(result: Explanation, committee: Committee, leaves: list[int]) -> None:
+def _share_credit(result: Explanation, ensemble: TreeEnsemble, leaves: list[int]) -> None:
     """Saabas' method: each test is credited with the change in value along its branch."""
-    at = committee.classes.index(result.prediction) if committee.classes else 0
+    at = ensemble.classes.index(result.prediction) if ensemble.classes else 0
     baseline = 0.0
     credit: dict[str, float] = defaultdict(float)
-    for tree, leaf in zip(committee.members, leaves):
+    for tree, leaf in zip(ensemble.members, leaves):
         assert isinstance(tree, Tree)
-        values = [tree.summaries[node].value[at] / len(leaves) for node in tree.lineage(leaf)]
+        values = [tree.stats[node].value[at] / len(leaves) for node in tree.lineage(leaf)]
         baseline += values[0]
         for test, before, after in zip(tree.path(leaf), values, values[1:]):
             for feature in test.features:

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple, Union
 
 from ..core.text import exact, printable, rounded
 from ..data.schema import Schema
-from ..tree.committee import Committee
-from ..tree.predicates import GAPS_FAIL, GAPS_PASS, Among, Interval
+from ..tree.ensemble import TreeEnsemble
+from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, InSet, Interval
 from ..tree.tree import Tree
 
-Test = Union[Interval, Among]
+Test = Union[Interval, InSet]
 
 MAX_TRIES = 5_000  # for a list of rules the problem is NP-hard, so the search has an end
 
@@ -45,22 +45,22 @@ def said(value: Any) -> str:
     return exact(value) if isinstance(value, float) else printable(value)
 
 
-def counterfactual(committee: Committee, case: dict[str, Any]) -> Counterfactual | None:
+def counterfactual(ensemble: TreeEnsemble, case: dict[str, Any]) -> Counterfactual | None:
     """For one tree or list of rules. Of equally few changes, it takes the smallest."""
-    (member,) = committee.members
+    (member,) = ensemble.members
     found = _in_tree if isinstance(member, Tree) else _in_rules
-    before = committee.predict_row(case)
-    for changes in found(committee, case):
+    before = ensemble.predict_row(case)
+    for changes in found(ensemble, case):
         changed = {**case, **changes}
-        if (after := committee.predict_row(changed)) != before:
+        if (after := ensemble.predict_row(changed)) != before:
             return Counterfactual(changes, after, changed)
     return None
 
 
-def _in_tree(committee: Committee, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _in_tree(ensemble: TreeEnsemble, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The changes that lead to each leaf, cheapest first."""
-    tree: Any = committee.members[0]
-    search = _Search(committee.schema, case, tree.predicates[1:])
+    tree: Any = ensemble.members[0]
+    search = _Search(ensemble.schema, case, tree.predicates[1:])
     search.add(Box({}, {}), [], 0)
     for box, node in search:
         for child in tree.children[node]:
@@ -69,13 +69,13 @@ def _in_tree(committee: Committee, case: dict[str, Any]) -> Iterator[dict[str, A
             yield box.changes()
 
 
-def _in_rules(committee: Committee, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _in_rules(ensemble: TreeEnsemble, case: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Changes that meet a rule with another prediction, and break the rules in its way."""
-    rules: Any = committee.members[0]
-    search = _Search(committee.schema, case, chain.from_iterable(rules.premises))
-    before = committee.predict_row(case)
+    rules: Any = ensemble.members[0]
+    search = _Search(ensemble.schema, case, chain.from_iterable(rules.premises))
+    before = ensemble.predict_row(case)
     for rule, premises in enumerate(rules.premises):
-        if committee.decide(rules.summaries[rule].value) != before:
+        if ensemble.decide(rules.stats[rule].value) != before:
             search.add(Box({}, {}), premises, rule)
     for box, rule in islice(search, MAX_TRIES):
         yield box.changes()
@@ -104,7 +104,7 @@ class _Search:
         self.gappy: set[str] = set()  # a value may go missing only where training saw gaps
         thresholds: dict[str, list[float]] = {name: [] for name in case}
         for test in tests:
-            if test.gaps == GAPS_PASS:
+            if test.gaps == MISSING_PASSES:
                 self.gappy.add(test.feature)
             if isinstance(test, Interval):
                 thresholds[test.feature] += test.low, test.high
@@ -117,7 +117,7 @@ class _Search:
         box = Box(dict(box.tests), dict(box.moves))
         for test in tests:
             name = test.feature
-            if isinstance(test, Among):
+            if isinstance(test, InSet):
                 test = test._replace(known=self.categories[name])
             both = box.tests[name] = box.tests[name].joined(test) if name in box.tests else test
             if not both.holds(self.case):
@@ -136,7 +136,7 @@ class _Search:
         A number's change has a size below 1, a new category 1, and a value going missing 2.
         """
         own = self.case[test.feature]
-        if isinstance(test, Among):
+        if isinstance(test, InSet):
             listed = set(test.values)
             for category in test.known:
                 if (category in listed) != test.negated:
@@ -173,8 +173,8 @@ def _nearest(interval: Interval, own: float | None) -> float:
 
 def _opposites(test: Test) -> list[Test]:
     """Tests that between them pass all that this one fails."""
-    gaps = GAPS_FAIL if test.gaps else GAPS_PASS
-    if isinstance(test, Among):
+    gaps = MISSING_FAILS if test.gaps else MISSING_PASSES
+    if isinstance(test, InSet):
         return [test._replace(negated=not test.negated, gaps=gaps)]
     sides = (-math.inf, test.low), (test.high, math.inf)
     return [Interval(test.feature, low, high, gaps) for low, high in sides]

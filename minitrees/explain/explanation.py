@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.text import aligned, counted, printable, rounded
-from ..tree.predicates import Among, Interval, Predicate
+from ..tree.predicates import InSet, Interval, Predicate
 from ..tree.rules import Rule
 from .counterfactual import Counterfactual
 
@@ -126,7 +126,7 @@ class Explanation:
             tests = [f"[{step.node}] {test}" for step, test in zip(self.steps, tests)]
         width = max((len(test) for test in tests if len(test) <= _WIDEST_TEST), default=0)
         for test, step in zip(tests, self.steps):
-            if isinstance(step.test, (Among, Interval)):
+            if isinstance(step.test, (InSet, Interval)):
                 yield f"  {test:<{width}}  ({step.reason})"
             else:
                 yield f"  {test}\n      {step.reason}"

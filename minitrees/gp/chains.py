@@ -7,7 +7,7 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.events import emit, wanted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
@@ -35,11 +35,11 @@ class Schedule(NamedTuple):
 
     @classmethod
     def checked(cls, iterations: int, burn_in: int | None, thin: int, chains: int) -> Schedule:
-        iterations = whole("iterations", iterations, 1)
+        iterations = check_int("iterations", iterations, 1)
         burn_in = iterations // 5 if burn_in is None else burn_in
-        burn_in = whole("burn_in", burn_in, 0, iterations - 1)
-        thin = whole("thin", thin, 1, iterations - burn_in)
-        return cls(iterations, burn_in, thin, whole("chains", chains, 1))
+        burn_in = check_int("burn_in", burn_in, 0, iterations - 1)
+        thin = check_int("thin", thin, 1, iterations - burn_in)
+        return cls(iterations, burn_in, thin, check_int("chains", chains, 1))
 
 
 class Chains(NamedTuple):
@@ -69,7 +69,7 @@ class Chains(NamedTuple):
 def run_chains(
     walk: Walk, schedule: Schedule, seed: int, n_jobs: int | None, executor: Any
 ) -> Chains:
-    work = partial(_run_chain, walk, schedule, whole("random_state", seed))
+    work = partial(_run_chain, walk, schedule, check_int("random_state", seed))
     if executor is None and n_jobs in (None, 1):
         runs = list(map(work, range(schedule.chains)))  # reports each iteration, not each chain
     else:

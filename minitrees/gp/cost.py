@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.errors import InputError
 
 MAX_ROWS = 1000
@@ -22,7 +22,7 @@ def duration(seconds: float) -> str:
 
 
 def check_rows(rows: int, max_rows: int, cost: str, other_ways: str = "use fewer rows") -> None:
-    if rows > whole("max_rows", max_rows, 1):
+    if rows > check_int("max_rows", max_rows, 1):
         raise InputError(
             f"{rows:,} rows are more than the {max_rows:,} that a Gaussian process takes, as its "
             f"time grows with their cube: {cost}. To go ahead anyway, set max_rows={rows}; "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..core.checks import real
+from ..core.checks import check_float
 from ..core.errors import InputError
 from . import normal
 from .linalg import Vector
@@ -19,7 +19,7 @@ class Likelihood(Part):
 
     def observation(self, y: Any) -> float:
         """`y` as a number, if this likelihood can produce it."""
-        return real("each y", y, -math.inf, ends="()")
+        return check_float("each y", y, -math.inf, ends="()")
 
     def log_density(self, y: float, f: float) -> tuple[float, float, Vector]:
         """log p(y | f), its derivative by f, and its gradient by the parameters."""
@@ -67,7 +67,7 @@ class StudentT(Likelihood):
 
     def __init__(self, noise: float = 1.0, df: float = 4.0, *, priors: Priors = None) -> None:
         super().__init__(priors, noise=noise)
-        self.df = real("df", df, 0, ends="()")
+        self.df = check_float("df", df, 0, ends="()")
 
     def log_density(self, y: float, f: float) -> tuple[float, float, Vector]:
         df, noise = self.df, self["noise"]
@@ -86,7 +86,7 @@ class Poisson(Likelihood):
     """y is a count with the rate exp(f)."""
 
     def observation(self, y: Any) -> float:
-        count = real("each y", y, 0)
+        count = check_float("each y", y, 0)
         if not count.is_integer():
             raise InputError(f"a Poisson likelihood needs each y to be a count, not {y!r}")
         return count

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.compat import dot
 from ..core.errors import InputError
 from ..core.seeds import stream
@@ -106,7 +106,7 @@ class GP:
         """
         sampler = MALA() if sampler is None else sampler
         steps = sampler.schedule.iterations * sampler.schedule.chains
-        keep = min(max(steps // 60, 8), 200) if keep is None else whole("keep", keep, 1)
+        keep = min(max(steps // 60, 8), 200) if keep is None else check_int("keep", keep, 1)
         if not self.start:
             raise InputError("every parameter is fixed, so there is nothing to sample")
         labels = isinstance(self.process.likelihood, Bernoulli)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Optional, TypeVar
 
-from ..core.checks import one_of, real
+from ..core.checks import check_choice, check_float
 from ..core.errors import InputError
 from .linalg import Vector
 from .normal import LOG_ROOT_TWO_PI
@@ -30,8 +30,8 @@ class Normal(Prior):
     """A normal prior on a parameter or, if that is positive, on its logarithm."""
 
     def __init__(self, mean: float, sd: float) -> None:
-        self.mean = real("mean", mean, -math.inf, ends="()")
-        self.sd = real("sd", sd, 0, ends="()")
+        self.mean = check_float("mean", mean, -math.inf, ends="()")
+        self.sd = check_float("sd", sd, 0, ends="()")
 
     def log_density(self, x: float) -> tuple[float, float]:
         z = (x - self.mean) / self.sd
@@ -42,8 +42,8 @@ class Gamma(Prior):
     """A gamma prior on a positive parameter itself, carried over to the log scale."""
 
     def __init__(self, shape: float, rate: float) -> None:
-        self.shape = real("shape", shape, 0, ends="()")
-        self.rate = real("rate", rate, 0, ends="()")
+        self.shape = check_float("shape", shape, 0, ends="()")
+        self.rate = check_float("rate", rate, 0, ends="()")
 
     def log_density(self, x: float) -> tuple[float, float]:
         scaled = self.rate * math.exp(x)
@@ -78,7 +78,7 @@ class Part:
         self.values = {name: self._checked(name, value) for name, value in values.items()}
         self.priors = dict(priors or {})
         for name, prior in self.priors.items():
-            one_of(f"a key of the priors of {type(self).__name__}", name, list(values))
+            check_choice(f"a key of the priors of {type(self).__name__}", name, list(values))
             if not isinstance(prior, Prior):
                 raise InputError(f"the prior of {name} must be a Prior, such as Normal(0, 2)")
             if isinstance(prior, Gamma) and not self.positive:
@@ -87,7 +87,9 @@ class Part:
     def _checked(self, name: str, value: Any) -> Vector:
         several = name in ("length_scale", "slope") and isinstance(value, Iterable)
         low = 0 if self.positive else -math.inf
-        return [real(name, number, low, ends="()") for number in (value if several else [value])]
+        return [
+            check_float(name, number, low, ends="()") for number in (value if several else [value])
+        ]
 
     def __getitem__(self, name: str) -> float:
         return self.values[name][0]

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.compat import dot
 from ..core.seeds import stream
 from .diagnostics import Diagnostics
@@ -127,7 +127,7 @@ class Posterior:
     def _chosen(self, draw: int | None) -> list[Draw]:
         if draw is None:
             return self.draws
-        return [self.draws[whole("draw", draw, 0, len(self.draws) - 1)]]
+        return [self.draws[check_int("draw", draw, 0, len(self.draws) - 1)]]
 
     def predict_f(self, X: Iterable[Any], draw: int | None = None) -> Moments:
         """The mean and variance of the function at each row, for one draw or over all."""
@@ -141,8 +141,8 @@ class Posterior:
 
     def functions(self, X: Iterable[Any], count: int = 1, *, random_state: int = 0) -> list[Vector]:
         """Whole functions that could have produced the data, each as its values at the rows."""
-        points, rng = self._points(X), stream(whole("random_state", random_state), "functions")
-        chosen = rng.choices(self.draws, k=whole("count", count, 1))
+        points, rng = self._points(X), stream(check_int("random_state", random_state), "functions")
+        chosen = rng.choices(self.draws, k=check_int("count", count, 1))
         if not points:
             return [[] for _ in chosen]
         known = {draw: (draw.f_given_each(points), draw.spread(points)) for draw in set(chosen)}

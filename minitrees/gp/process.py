@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..core.checks import real
+from ..core.checks import check_float
 from ..core.compat import dot
 from ..core.errors import InputError
 from .kernels import Kernel, Pairs, Point
@@ -24,7 +24,9 @@ def as_points(X: Iterable[Any], n_features: int | None = None) -> list[Point]:
     points = []
     for row, values in enumerate(X):
         cells = enumerate(values if isinstance(values, Iterable) else [values])
-        point = tuple(real(f"X[{row}][{i}]", value, -math.inf, ends="()") for i, value in cells)
+        point = tuple(
+            check_float(f"X[{row}][{i}]", value, -math.inf, ends="()") for i, value in cells
+        )
         n_features = len(point) if n_features is None else n_features
         if len(point) != n_features:
             raise InputError(f"X[{row}] has {len(point)} features, not {n_features}")

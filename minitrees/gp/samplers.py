@@ -13,7 +13,7 @@ from operator import add, mul
 from random import Random
 from typing import Any, NamedTuple
 
-from ..core.checks import real, whole
+from ..core.checks import check_float, check_int
 from ..core.compat import dot
 from ..core.errors import InputError
 from .chains import Chains, Move, Schedule, run_chains
@@ -78,7 +78,9 @@ class Sampler:
         thin: int = 1,
         chains: int = 2,
     ) -> None:
-        self.step_size = None if step_size is None else real("step_size", step_size, 0, ends="()")
+        self.step_size = (
+            None if step_size is None else check_float("step_size", step_size, 0, ends="()")
+        )
         self.schedule = Schedule.checked(iterations, burn_in, thin, chains)
 
     def step(self, density: LogDensity, state: State, h: float, rng: Random) -> tuple[State, float]:
@@ -164,7 +166,7 @@ class HMC(Sampler):
 
     def __init__(self, *, leaps: int = 15, **settings: Any) -> None:
         super().__init__(**settings)
-        self.leaps = whole("leaps", leaps, 1)
+        self.leaps = check_int("leaps", leaps, 1)
 
     def step(self, density: LogDensity, state: State, h: float, rng: Random) -> tuple[State, float]:
         first = last = _Particle(state, normals(len(state.position), rng))
@@ -207,7 +209,7 @@ class NUTS(Sampler):
 
     def __init__(self, *, max_depth: int = 8, **settings: Any) -> None:
         super().__init__(**settings)
-        self.max_depth = whole("max_depth", max_depth, 1, 20)
+        self.max_depth = check_int("max_depth", max_depth, 1, 20)
 
     def step(self, density: LogDensity, state: State, h: float, rng: Random) -> tuple[State, float]:
         origin = _Particle(state, normals(len(state.position), rng))

@@ -14,7 +14,7 @@ from itertools import accumulate, chain, product
 from random import Random
 from typing import Any
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.errors import InputError
 from .expressions import MAX_NESTING, MAX_PARTS, Expression, Symbol, nesting, parts
 
@@ -70,7 +70,7 @@ class Space:
             for choice in choices:
                 choice.depth = 1 + max((least[child] for child in choice.children), default=0)
             self.choices[name] = [choice for choice in choices if choice.depth < math.inf]
-        self.depth = whole("depth", self._enough() if depth is None else depth, 1, MAX_NESTING)
+        self.depth = check_int("depth", self._enough() if depth is None else depth, 1, MAX_NESTING)
         if self.depth < least[start]:
             raise InputError(f"depth {least[start]} is needed to derive {start}, not {self.depth}")
         self._refuse_huge_expressions()

@@ -13,7 +13,7 @@ from operator import itemgetter
 from random import Random
 from typing import NamedTuple
 
-from ..core.checks import one_of, whole
+from ..core.checks import check_choice, check_int
 from ..core.events import emit, wanted
 from ..core.seeds import stream
 from .derivations import Choice, Derived, Space
@@ -56,7 +56,7 @@ class Search:
             stream(random_state),
             size_penalty,
         )
-        best = nsmallest(whole("k", k, 1), found.items(), key=itemgetter(1))
+        best = nsmallest(check_int("k", k, 1), found.items(), key=itemgetter(1))
         ranking = [(printing(expression), total) for expression, total in best]
         return Best(*ranking[0], ranking)
 
@@ -102,7 +102,7 @@ class MonteCarlo(Search):
     """Draw expressions independently, by the grammar's weights."""
 
     def __init__(self, draws: int = 2000, depth: int | None = None) -> None:
-        self.draws, self.depth = whole("draws", draws, 1), depth
+        self.draws, self.depth = check_int("draws", draws, 1), depth
 
     def propose(self, space: Space, judge: Judge, random: Random) -> None:
         pick = space.at_random(random)
@@ -125,8 +125,8 @@ class CrossEntropy(Search):
     """Draw in rounds, moving the weights towards the choices made by each round's best tenth."""
 
     def __init__(self, population: int = 400, rounds: int = 5, depth: int | None = None) -> None:
-        self.population = whole("population", population, 1)
-        self.rounds, self.depth = whole("rounds", rounds, 1), depth
+        self.population = check_int("population", population, 1)
+        self.rounds, self.depth = check_int("rounds", rounds, 1), depth
 
     def propose(self, space: Space, judge: Judge, random: Random) -> None:
         weights: dict[Choice, float] = {}
@@ -153,8 +153,8 @@ class Genetic(Search):
     def __init__(
         self, population: int = 400, generations: int = 5, depth: int | None = None
     ) -> None:
-        self.population = whole("population", population, 1)
-        self.generations, self.depth = whole("generations", generations, 1), depth
+        self.population = check_int("population", population, 1)
+        self.generations, self.depth = check_int("generations", generations, 1), depth
 
     def propose(self, space: Space, judge: Judge, random: Random) -> None:
         pick = space.at_random(random)
@@ -211,4 +211,4 @@ def as_search(search: Search | str) -> Search:
     """A search, or the name of one with its default settings."""
     if isinstance(search, Search):
         return search
-    return SEARCHES[one_of("search", search, list(SEARCHES))]()
+    return SEARCHES[check_choice("search", search, list(SEARCHES))]()

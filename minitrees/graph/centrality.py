@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from ..core.checks import one_of
+from ..core.checks import check_choice
 from ..core.events import emit, wanted
 from ..core.text import printable
 from .components import reach_counts
@@ -54,7 +54,7 @@ def local_reaching(graph: Digraph[Node], weight: str | None = None) -> dict[Node
     mean weight of all edges. Busy edges are then short (Mones, Vicsek and Vicsek, 2012).
     """
     others = max(len(graph.nodes) - 1, 1)
-    if one_of("weight", weight, WEIGHTS) is None or not graph.edges:
+    if check_choice("weight", weight, WEIGHTS) is None or not graph.edges:
         return graph.by_node(reached / others for reached in reach_counts(graph))
     links = graph.links
     mean_weight = math.fsum(graph.edges.values()) / len(graph.edges)
@@ -88,7 +88,7 @@ def closeness(graph: Digraph[Node], weight: str | None = None) -> dict[Node, flo
 def _shortest_paths(
     links: Sequence[dict[int, float]], weight: str | None, task: str
 ) -> Iterator[Paths]:
-    if one_of("weight", weight, WEIGHTS) == "inverse":
+    if check_choice("weight", weight, WEIGHTS) == "inverse":
         links = [{node: 1 / count for node, count in targets.items()} for targets in links]
     for done, paths in enumerate(dijkstra(links) if weight else breadth_first(links), 1):
         yield paths

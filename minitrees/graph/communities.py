@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from random import Random
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.errors import InputError
 from ..core.seeds import stream
 from .digraph import Digraph, Node
@@ -41,7 +41,7 @@ def label_propagation(graph: Digraph[Node], random_state: int = 0) -> list[list[
     none changes. Labels thus spread against the edges, and each dead end keeps its own.
     """
     nodes, links = _in_fixed_order(graph)
-    random = stream(whole("random_state", random_state), "label propagation")
+    random = stream(check_int("random_state", random_state), "label propagation")
     labels = list(range(len(nodes)))
     order = [node for node in labels if links[node]]
     for _ in range(_MOST_ROUNDS):
@@ -63,7 +63,7 @@ def louvain(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
     Move nodes while that gains, merge each community into one node, and start again.
     """
     nodes, links = _in_fixed_order(graph)
-    random = stream(whole("random_state", random_state), "louvain")
+    random = stream(check_int("random_state", random_state), "louvain")
     links = _shares(links)
     home = list(range(len(nodes)))
     while True:

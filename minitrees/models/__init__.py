@@ -2,15 +2,15 @@
 
 # Every estimator's module. A model file can name nothing else.
 MODELS = {
-    "TreeClassifier": "trees",
-    "TreeRegressor": "trees",
-    "GrammarTreeClassifier": "grammar_trees",
-    "GrammarForestClassifier": "grammar_trees",
-    "ID3Classifier": "id3",
-    "RulesetClassifier": "ruleset",
-    "BaggingClassifier": "bagging",
-    "ForestClassifier": "forests",
-    "ForestRegressor": "forests",
-    "GPClassifier": "gaussian.classifier",
-    "GPRegressor": "gaussian.regressor",
+    "TreeClassifier": "models.trees",
+    "TreeRegressor": "models.trees",
+    "GrammarTreeClassifier": "temporal.estimators",
+    "GrammarForestClassifier": "temporal.estimators",
+    "ID3Classifier": "models.id3",
+    "RulesetClassifier": "models.ruleset",
+    "BaggingClassifier": "models.bagging",
+    "ForestClassifier": "models.forests",
+    "ForestRegressor": "models.forests",
+    "GPClassifier": "gp.estimators.classifier",
+    "GPRegressor": "gp.estimators.regressor",
 }

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
@@ -16,9 +16,9 @@ from ..core.seeds import stream
 from ..core.text import counted
 from ..data.convert import conform
 from ..data.series import Data
-from ..explain.importances import Importances
-from ..tree.committee import Committee
+from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
+from ..tree.importances import Importances
 from ..tree.target import Target
 from .base import Classifier, Model, clone
 from .ensemble import Ensemble, resample
@@ -95,7 +95,7 @@ class BaggingClassifier(Ensemble, Classifier):
         if self.oob_score:
             raise InputError("oob_score needs an estimator that is one tree or one rule set")
         fit = partial(_fit_whole, self.estimator, data, target, self._seed())
-        numbers = range(whole("n_estimators", self.n_estimators, 1))
+        numbers = range(check_int("n_estimators", self.n_estimators, 1))
         self.estimators_ = run_jobs(fit, numbers, "fitting the members", self.n_jobs, executor)
 
     def _scores(self, data: Data) -> list[list[float]]:
@@ -120,7 +120,7 @@ class BaggingClassifier(Ensemble, Classifier):
     def _state(self) -> dict[str, Any]:
         if not self._whole_models():
             return super()._state()
-        from .saving import model_state
+        from ..io.saving import model_state
 
         return {"estimators": list(map(model_state, self.estimators_))}
 
@@ -128,17 +128,17 @@ class BaggingClassifier(Ensemble, Classifier):
         if "estimators" not in state:
             super()._restore(state, plugins)
             return
-        from .saving import model_from_state
+        from ..io.saving import model_from_state
 
         models = self.estimators_ = [model_from_state(s, plugins) for s in state["estimators"]]
         classes = set(self._classes or ())
         if not models or not all(m._classes and set(m._classes) <= classes for m in models):
             raise InputError("its members do not predict its classes")
 
-    def _committee(self) -> Committee:
+    def _ensemble(self) -> TreeEnsemble:
         if self._whole_models():
             raise InputError("a bag of forests or Gaussian processes has no rules; see estimators_")
-        return super()._committee()
+        return super()._ensemble()
 
     def _whole_models(self) -> bool:
         return "estimators_" in vars(self)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ..core.checks import whole
+from ..core.checks import check_int
 from ..core.errors import InputError, NotFittedError
 from ..core.text import listed
 from ..data.convert import as_table, conform, wants_arrays
@@ -14,7 +14,7 @@ from ..data.labels import as_labels, match_labels, paired
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
-from ..explain.importances import Importances
+from ..tree.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
 from .targets import class_target, number_target
@@ -189,7 +189,7 @@ class Model:
         return conform_one(case, self._schema())
 
     def _seed(self) -> int:
-        return whole("random_state", 0 if self.random_state is None else self.random_state)
+        return check_int("random_state", 0 if self.random_state is None else self.random_state)
 
 
 class Classifier(Model):

@@ -9,14 +9,14 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from ..core.checks import flag, whole
+from ..core.checks import check_bool, check_int
 from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.events import emit, muted, wanted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from ..data.series import Data
-from ..tree.committee import Committee
+from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
 from ..tree.member import Member
 from ..tree.target import Target
@@ -35,16 +35,16 @@ class Ensemble(TreeModel):
     _voting = "mean"
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        numbers = range(whole("n_estimators", self.n_estimators, 1))
-        bootstrap = flag("bootstrap", self.bootstrap)
-        if flag("oob_score", self.oob_score) and not bootstrap:
+        numbers = range(check_int("n_estimators", self.n_estimators, 1))
+        bootstrap = check_bool("bootstrap", self.bootstrap)
+        if check_bool("oob_score", self.oob_score) and not bootstrap:
             raise InputError("oob_score needs bootstrap=True, or no case is out of the bag")
         learn = partial(_learn, self._learner(data, target), target.rows(), bootstrap, self._seed())
         n_jobs, executor = (1, None) if self._in_order() else (self.n_jobs, executor)
         # Formulas may run users' code, whose garbage could hold cycles.
         with nullcontext() if data.schema.series else collector_paused():
             members = run_jobs(learn, numbers, "growing the members", n_jobs, executor)
-        self.committee_ = Committee(self.schema_, self._classes, members, self._voting)
+        self.ensemble_ = TreeEnsemble(self.schema_, self._classes, members, self._voting)
         if self.oob_score:
             self.oob_score_ = self._out_of_bag_score(data, target)
 
@@ -53,15 +53,15 @@ class Ensemble(TreeModel):
         return False
 
     def _out_of_bag_score(self, data: Data, target: Target) -> float:
-        committee, rows = self.committee_, target.rows()
+        ensemble, rows = self.ensemble_, target.rows()
         totals = {row: [0.0] * len(self._classes or [None]) for row in rows}
         votes = dict.fromkeys(rows, 0)
-        for number, member in enumerate(committee.members):
+        for number, member in enumerate(ensemble.members):
             unseen = sorted(totals.keys() - resample(rows, stream(self._seed(), number)))
-            (route,) = committee.alone(number).routes(data.take(unseen))
+            (route,) = ensemble.alone(number).routes(data.take(unseen))
             for row, outcome in zip(unseen, route):
                 votes[row] += 1
-                for index, amount in committee.ballot(member.summaries[outcome]):
+                for index, amount in ensemble.ballot(member.stats[outcome]):
                     totals[row][index] += amount
         judged = [row for row in rows if votes[row]]
         if not judged:
@@ -76,7 +76,7 @@ class Ensemble(TreeModel):
         return {**super()._state(), "oob_score": vars(self).get("oob_score_")}
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
-        from ..core.saved import number
+        from ..io.saved import number
 
         super()._restore(state, plugins)
         if state["oob_score"] is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.checks import one_of, whole
+from ..core.checks import check_choice, check_int
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.grow import Learner
@@ -56,10 +56,10 @@ class ID3Classifier(TreeModel, Classifier):
         # Inside a rule set, the default is no class unless the data has it.
         has_default = self.default in target.classes
         settings = Settings(
-            criterion=one_of("criterion", self.criterion, ["entropy", "gain_ratio"]),
+            criterion=check_choice("criterion", self.criterion, ["entropy", "gain_ratio"]),
             multiway=True,
             max_depth=depth_limit(self.max_depth),
-            min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
+            min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
             default=target.classes.index(self.default) if has_default else None,
         )
         return pruned(TableLearner(data, target, settings), self.prune)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..core.checks import one_of, real
+from ..core.checks import check_choice, check_float
 from ..core.errors import InputError
 from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
@@ -48,9 +48,9 @@ class RulesetClassifier(TreeModel, Classifier):
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        pooled = one_of("method", self.method, ["pooled", "plain"]) == "pooled"
+        pooled = check_choice("method", self.method, ["pooled", "plain"]) == "pooled"
         if self.min_gain is not None:
-            min_gain = real("min_gain", self.min_gain, 0)
+            min_gain = check_float("min_gain", self.min_gain, 0)
         else:  # a small table cannot spare a row for each rule
             min_gain = min(1.0, len(data) / 100) if pooled else 0.0
         return RuleLearner(data, target, self._grower(data, target), pooled, min_gain)
@@ -60,7 +60,7 @@ class RulesetClassifier(TreeModel, Classifier):
         if tree is None:
             if not isinstance(data, SeriesSet):
                 return TableLearner(data, target, self._settings(len(data)))
-            from .grammar_trees import GrammarTreeClassifier
+            from ..temporal.estimators import GrammarTreeClassifier
 
             tree = GrammarTreeClassifier()
         if not learns_one_member(tree):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..core.checks import flag, one_of, real, whole
+from ..core.checks import check_bool, check_choice, check_float, check_int
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.tables.coding import MOST_BINS
@@ -32,18 +32,18 @@ class TableTrees(TreeModel):
         assert isinstance(table, Table)
         criterion = "variance"
         if target.classes is not None:
-            criterion = one_of("criterion", self.criterion, ["gini", "entropy", "gain_ratio"])
+            criterion = check_choice("criterion", self.criterion, ["gini", "entropy", "gain_ratio"])
         max_bins = self.max_bins
         settings = Settings(
             criterion=criterion,
             max_depth=depth_limit(self.max_depth),
-            min_samples_split=whole("min_samples_split", self.min_samples_split, 2),
-            min_samples_leaf=whole("min_samples_leaf", self.min_samples_leaf, 1),
+            min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
+            min_samples_leaf=check_int("min_samples_leaf", self.min_samples_leaf, 1),
             max_features=features_per_split(self.max_features, len(table.columns)),
-            max_bins=None if max_bins is None else whole("max_bins", max_bins, 2, MOST_BINS),
-            bin_factor=real("bin_factor", self.bin_factor, 0),
-            extreme=flag("extreme", self.extreme),
-            penalty=real("penalty", self.penalty, 0, 1),
+            max_bins=None if max_bins is None else check_int("max_bins", max_bins, 2, MOST_BINS),
+            bin_factor=check_float("bin_factor", self.bin_factor, 0),
+            extreme=check_bool("extreme", self.extreme),
+            penalty=check_float("penalty", self.penalty, 0, 1),
         )
         return TableLearner(table, target, settings)
 
@@ -54,7 +54,7 @@ def features_per_split(max_features: Any, features: int) -> int | None:
         return None
     if isinstance(max_features, str):
         named = {"sqrt": math.sqrt(features), "log2": math.log2(features), "third": features / 3}
-        return max(1, int(named[one_of("max_features", max_features, list(named))]))
+        return max(1, int(named[check_choice("max_features", max_features, list(named))]))
     if isinstance(max_features, float):
-        return max(1, int(real("max_features", max_features, 0, 1, "(]") * features))
-    return whole("max_features", max_features, 1, features)
+        return max(1, int(check_float("max_features", max_features, 0, 1, "(]") * features))
+    return check_int("max_features", max_features, 1, features)

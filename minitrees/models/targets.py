@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..core.checks import real
+from ..core.checks import check_float
 from ..core.errors import InputError
 from ..data.labels import as_labels
 from ..tree.target import Target
@@ -85,4 +85,4 @@ def _class_factors(class_weight: Any, target: Target) -> list[float]:
     unknown = [label for label in class_weight if label not in classes]
     if unknown and not all(label in class_weight for label in classes):
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {classes}")
-    return [real(f"class_weight[{c!r}]", class_weight.get(c, 1), 0) for c in classes]
+    return [check_float(f"class_weight[{c!r}]", class_weight.get(c, 1), 0) for c in classes]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core.checks import flag, real, whole
+from ..core.checks import check_bool, check_float, check_int
 from ..core.seeds import stream
 from ..data.series import Data
 from ..tree.blend import Blend
-from ..tree.committee import Committee
+from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
 from ..tree.pruning import prune_by_cost
 from ..tree.target import Target
@@ -84,22 +84,24 @@ class TreeRegressor(TableTrees, Regressor):
     @property
     def regularization_(self) -> float:
         """The regularization in use: the one given, or the one that "auto" chose."""
-        blend = self._committee().blend
+        blend = self._ensemble().blend
         return blend.regularization if blend else 0.0
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        max_height = whole("max_height", self.max_height)
+        max_height = check_int("max_height", self.max_height)
         automatic = self.regularization == "auto"
-        regularization = 0.0 if automatic else real("regularization", self.regularization, 0, 1)
-        alpha = None if self.ccp_alpha is None else real("ccp_alpha", self.ccp_alpha, 0)
+        regularization = (
+            0.0 if automatic else check_float("regularization", self.regularization, 0, 1)
+        )
+        alpha = None if self.ccp_alpha is None else check_float("ccp_alpha", self.ccp_alpha, 0)
         grower = self._grower(data, target)
         folds = Folds(data, target, grower.afresh, stream(self._seed(), "folds"))
         if automatic:
             regularization = folds.best_regularization(max_height)
-        if alpha is None and flag("prune", self.prune) and not regularization:
+        if alpha is None and check_bool("prune", self.prune) and not regularization:
             alpha = folds.best_alpha()
         tree = grower.afresh(target.rows(), stream(self._seed()))
         if alpha is not None:
             tree = prune_by_cost(tree, alpha)
         blend = Blend(regularization, max_height) if regularization else None
-        self.committee_ = Committee(self.schema_, None, [tree], blend=blend)
+        self.ensemble_ = TreeEnsemble(self.schema_, None, [tree], blend=blend)

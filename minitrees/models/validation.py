@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.checks import real, whole
+from ..core.checks import check_float, check_int
 from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
@@ -109,7 +109,7 @@ def train_test_split(
 
     By default it is stratified, unless the targets are numbers with many different values.
     """
-    share = real("test_size", test_size, 0, 1, "()")
+    share = check_float("test_size", test_size, 0, 1, "()")
     data = as_data(X)
     labels = sized("y", paired(X, y), len(data))
     if stratify is None:
@@ -141,7 +141,7 @@ class _Trial(NamedTuple):
     def folds(self, folds: int | Sequence[Fold], seed: int) -> list[Fold]:
         if hasattr(folds, "__iter__"):
             return [(list(train), list(test)) for train, test in folds]
-        if len(self.y) < whole("folds", folds, 2):
+        if len(self.y) < check_int("folds", folds, 2):
             raise InputError(f"{folds} folds need at least {folds} cases, not {len(self.y)}")
         dealt = [row for group in _shuffled_groups(self.y, self.classifies, seed) for row in group]
         tests = [set(dealt[fold::folds]) for fold in range(folds)]
@@ -181,6 +181,8 @@ def _are_classes(labels: list[Any]) -> bool:
 
 def _shuffled_groups(labels: list[Any], by_label: bool, seed: int) -> list[list[int]]:
     groups: dict[Any, list[int]] = {}
-    for row in stream(whole("random_state", seed), "folds").sample(range(len(labels)), len(labels)):
+    for row in stream(check_int("random_state", seed), "folds").sample(
+        range(len(labels)), len(labels)
+    ):
         groups.setdefault(labels[row] if by_label else None, []).append(row)
     return list(groups.values())

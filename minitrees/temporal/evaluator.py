@@ -9,7 +9,7 @@ from itertools import repeat
 from operator import ne, sub
 from typing import Any
 
-from ..core.bits import everyone, from_flags, to_flags
+from ..core.bits import from_flags, full_mask, to_flags
 from ..core.errors import InputError
 from ..core.planes import Planes
 from ..core.text import listed
@@ -49,7 +49,7 @@ class Evaluator:
         self.columns, self._names = series.steps.columns, Names(series.names)
         self.operators = operators
         self.timeline = Timeline(series.starts)
-        self.everyone = everyone(len(series))
+        self.everyone = full_mask(len(series))
         self.memo = Memo(cache_mb)
         # Nearly every formula needs these, so they stay. They are no larger than the data.
         self._channel_planes: dict[Any, Planes] = {}

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.bits import to_flags
-from ..core.checks import real
+from ..core.checks import check_float
 from ..core.errors import InputError
 from ..core.events import emit, wanted
-from ..core.text import listed, shown
+from ..core.text import listed, short_repr
 from ..data.convert import as_series
 from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, parts, rewrite, show
@@ -69,7 +69,7 @@ class Formula:
         if isinstance(X, (list, tuple)) and not X:
             return []
         series = as_series(X)
-        evaluator = self._evaluator(series, real("cache_mb", cache_mb, 0))
+        evaluator = self._evaluator(series, check_float("cache_mb", cache_mb, 0))
         self._point_out_traps(evaluator)
         return list(map(bool, to_flags(holding(evaluator, self.expression), len(series))))
 
@@ -123,7 +123,7 @@ class Formula:
                 field, text = evaluator.column(part[1]).field, part[2][1]
                 known = list(map(str, field.categories))
                 if field.kind == "categorical" and text not in known:
-                    message = f"{shown(field.name)} is never {shown(text)}, only {listed(known)}"
+                    message = f"{short_repr(field.name)} is never {short_repr(text)}, only {listed(known)}"
                     if text.casefold() in map(str.casefold, known):
                         raise InputError(f"{message}; letter case matters")
                     emit("note", message)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import itemgetter, mul, sub
 
-from ..core.bits import bit_set, everyone, from_flags
+from ..core.bits import bit_set, from_flags, full_mask
 
 
 class Timeline:
@@ -21,7 +21,7 @@ class Timeline:
         self.starts, self.ends = starts[:-1], starts[1:]
         self.lengths = list(map(sub, self.ends, self.starts))
         self.longest = max(self.lengths, default=0)
-        self.all = everyone(self.size)
+        self.all = full_mask(self.size)
         self.lasts = bit_set((end - 1 for end in self.ends), self.size)
         self.body = self.all ^ self.lasts
         self._room = _room_finder(self.all, self.body)
@@ -71,7 +71,7 @@ class Timeline:
             return 0
         carried = (((truth & self.body) + self.body) | truth) & self.lasts
         if carried == self.lasts:
-            return everyone(len(self.ends))
+            return full_mask(len(self.ends))
         # Gather the byte with each series' last bit, and keep only that bit.
         picked = bytes(self._last_bytes(carried.to_bytes(self.size // 8 + 1, "little")))
         flags = int.from_bytes(picked, "little") & self._last_bits

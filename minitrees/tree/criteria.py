@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from .target import Summary
+from .target import NodeStats
 
 
 def gini(totals: Sequence[float], weight: float) -> float:
@@ -18,8 +18,8 @@ def entropy(totals: Sequence[float], weight: float) -> float:
     return math.fsum([total * math.log2(weight / total) for total in totals if total]) / weight
 
 
-def class_summary(size: int, totals: Sequence[float], criterion: str = "gini") -> Summary:
+def class_summary(size: int, totals: Sequence[float], criterion: str = "gini") -> NodeStats:
     """The summary of `size` cases with this total weight in each class."""
     weight = math.fsum(totals)
     impurity = (gini if criterion == "gini" else entropy)(totals, weight)
-    return Summary(size, weight, tuple([total / weight for total in totals]), impurity)
+    return NodeStats(size, weight, tuple([total / weight for total in totals]), impurity)

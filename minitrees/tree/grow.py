@@ -11,7 +11,7 @@ from ..core.events import emit, wanted
 from ..core.text import counted
 from .member import Member
 from .predicates import Predicate
-from .target import Summary
+from .target import NodeStats
 from .tree import Tree
 
 # Learns a tree or a list of rules from these rows, in which a bootstrap's repeats stand twice.
@@ -27,16 +27,16 @@ class Split(NamedTuple):
     loss: float | None = None
 
 
-class Finder(Protocol):
+class Splitter(Protocol):
     """Finds the tests of one tree. Only the finder knows how it holds a node's cases."""
 
-    def summarise(self, cases: Any) -> Summary: ...
+    def summarise(self, cases: Any) -> NodeStats: ...
 
-    def best_split(self, cases: Any, summary: Summary) -> Split | None:
+    def best_split(self, cases: Any, summary: NodeStats) -> Split | None:
         """The best test for these cases, or None if nothing separates them."""
 
 
-def grow(finder: Finder, cases: Any, max_depth: float = math.inf, min_split: int = 2) -> Tree:
+def grow(finder: Splitter, cases: Any, max_depth: float = math.inf, min_split: int = 2) -> Tree:
     """Split until a node is pure, too deep or too small, or has no test left."""
     tree = Tree()
     tracing, reporting = wanted("trace"), wanted("progress")
@@ -58,11 +58,11 @@ def grow(finder: Finder, cases: Any, max_depth: float = math.inf, min_split: int
                 tree.losses[node] = split.loss
         if reporting:
             settled += 0 if split else summary.size
-            emit("progress", "growing the tree", done=settled, total=tree.summaries[0].size)
+            emit("progress", "growing the tree", done=settled, total=tree.stats[0].size)
     return tree
 
 
-def _trace_node(node: int, predicate: Predicate | None, summary: Summary) -> None:
+def _trace_node(node: int, predicate: Predicate | None, summary: NodeStats) -> None:
     if summary.size:
         where = "the root" if predicate is None else predicate
         cases = counted(summary.size, "case")

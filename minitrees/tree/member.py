@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .predicates import Predicate
-from .target import Summary
+from .target import NodeStats
 
 T = TypeVar("T")
 
@@ -15,17 +15,17 @@ T = TypeVar("T")
 class Member(ABC):
     """Sends each case to exactly one outcome: a leaf, or the first rule that fires."""
 
-    summaries: list[Summary]  # indexed by outcome
+    stats: list[NodeStats]  # indexed by outcome
 
     @property
     @abstractmethod
-    def outcomes(self) -> Sequence[int]:
+    def leaves(self) -> Sequence[int]:
         """The numbers of the leaves or rules."""
 
     @property
     def n_leaves(self) -> int:
         """The number of outcomes, not counting those that only catch unforeseen cases."""
-        return sum(self.summaries[outcome].size > 0 for outcome in self.outcomes)
+        return sum(self.stats[outcome].size > 0 for outcome in self.leaves)
 
     @abstractmethod
     def path(self, outcome: int) -> Sequence[Predicate]:

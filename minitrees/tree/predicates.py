@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ..core.bits import everyone, from_flags
+from ..core.bits import from_flags, full_mask
 from ..core.planes import Planes
 from ..core.text import exact, printable
 
 # Where a missing value goes. Only gaps that training saw are worth printing.
-GAPS_FAIL, GAPS_PASS_SILENTLY, GAPS_PASS = 0, 1, 2
+MISSING_FAILS, MISSING_PASSES_SILENTLY, MISSING_PASSES = 0, 1, 2
 
 
 class Predicate(Protocol):
@@ -40,7 +40,7 @@ class Interval(NamedTuple):
     feature: str
     low: float = -math.inf
     high: float = math.inf
-    gaps: int = GAPS_FAIL
+    gaps: int = MISSING_FAILS
 
     @property
     def features(self) -> Sequence[str]:
@@ -58,7 +58,7 @@ class Interval(NamedTuple):
         inside = planes.present if self.high == math.inf else planes.at_most(self.high)
         if self.low > -math.inf:
             inside &= ~planes.at_most(self.low)
-        return inside | (everyone(len(data)) ^ planes.present) if self.gaps else inside
+        return inside | (full_mask(len(data)) ^ planes.present) if self.gaps else inside
 
     def joined(self, other: Predicate) -> Predicate | None:
         if not isinstance(other, Interval) or other.feature != self.feature:
@@ -81,10 +81,10 @@ class Interval(NamedTuple):
             return f"{name} is not missing"
         form = below if self.low == -math.inf else above if self.high == math.inf else between
         text = form.format(x=name, a=exact(self.low), b=exact(self.high))
-        return text + or_missing if self.gaps == GAPS_PASS else text
+        return text + or_missing if self.gaps == MISSING_PASSES else text
 
 
-class Among(NamedTuple):
+class InSet(NamedTuple):
     """`feature in values` or, when `negated`, `feature not in values`.
 
     Categories that training never saw pass only the negated form. `known` has all that it did
@@ -94,7 +94,7 @@ class Among(NamedTuple):
     feature: str
     values: tuple[Any, ...]
     negated: bool = False
-    gaps: int = GAPS_FAIL
+    gaps: int = MISSING_FAILS
     known: tuple[Any, ...] = ()
 
     @property
@@ -117,7 +117,7 @@ class Among(NamedTuple):
         return from_flags(map(passes.__getitem__, column.codes))
 
     def joined(self, other: Predicate) -> Predicate | None:
-        if not isinstance(other, Among) or other.feature != self.feature:
+        if not isinstance(other, InSet) or other.feature != self.feature:
             return None
         first, second = (other, self) if self.negated else (self, other)
         listed = set(second.values)
@@ -146,7 +146,7 @@ class Among(NamedTuple):
             text = f"{name} {unequal if negated else equal} {listed}"
         else:
             text = f"{name} {(outside if negated else inside).format(listed)}"
-        return text + or_missing if self.gaps == GAPS_PASS else text
+        return text + or_missing if self.gaps == MISSING_PASSES else text
 
 
 def _category(value: object) -> str:

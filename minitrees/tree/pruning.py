@@ -8,7 +8,7 @@ from random import Random
 
 from ..core.events import emit, wanted
 from .grow import TreeLearner
-from .target import Summary
+from .target import NodeStats
 from .tree import Tree
 
 _ERRORS_PER_BIT = 0.45  # just under a half, so that one odd case in four still gets its split
@@ -25,8 +25,8 @@ class Pruned:
         return self.prune(self.grow(rows, rng))
 
 
-def cheapest(
-    tree: Tree, loss: Callable[[Summary], float], price: Callable[[int], float]
+def cost_complexity_prune(
+    tree: Tree, loss: Callable[[NodeStats], float], price: Callable[[int], float]
 ) -> set[int]:
     """From the bottom up, find the nodes that lose no more as a leaf than their subtree costs.
 
@@ -36,7 +36,7 @@ def cheapest(
     below: dict[int, float] = {}
     tracing = wanted("trace")
     for node in reversed(range(len(tree))):
-        cost, parent = loss(tree.summaries[node]), tree.parents[node]
+        cost, parent = loss(tree.stats[node]), tree.parents[node]
         if node in below:
             subtree = below[node] + price(node)
             if cost <= subtree * (1 + 1e-12):
@@ -55,17 +55,21 @@ def prune_by_errors(tree: Tree) -> Tree:
 
     A price set by the node's own size prunes noise from a large table, and keeps a rare class.
     """
-    per_bit = _ERRORS_PER_BIT * min(1.0, tree.summaries[0].size / _SMALL_TABLE)
+    per_bit = _ERRORS_PER_BIT * min(1.0, tree.stats[0].size / _SMALL_TABLE)
 
     def price(node: int) -> float:
-        size, weight, _, _ = tree.summaries[node]
-        branches = sum(tree.summaries[child].size > 0 for child in tree.children[node])
+        size, weight, _, _ = tree.stats[node]
+        branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
         return per_bit * math.log2(size) * math.log2(branches) * weight / size
 
-    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price))
+    return tree.pruned(
+        cost_complexity_prune(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price)
+    )
 
 
 def prune_by_cost(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
-    price = alpha * tree.summaries[0].weight
-    return tree.pruned(cheapest(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price))
+    price = alpha * tree.stats[0].weight
+    return tree.pruned(
+        cost_complexity_prune(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price)
+    )

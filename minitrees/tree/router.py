@@ -13,7 +13,7 @@ from typing import Any
 
 from ..data.columns import NumericColumn
 from ..data.table import Table
-from .predicates import Among, Interval
+from .predicates import InSet, Interval
 
 Step = Any
 Row = Sequence[Any]
@@ -36,10 +36,10 @@ def end(outcome: int) -> Step:
     return None, outcome, None, None, None
 
 
-def test(position: dict[str, int], predicate: Interval | Among, yes: Step, no: Step) -> Step:
+def test(position: dict[str, int], predicate: Interval | InSet, yes: Step, no: Step) -> Step:
     """The step that goes on to `yes` if the predicate holds, and to `no` otherwise."""
     column = position[predicate.feature]
-    if isinstance(predicate, Among):
+    if isinstance(predicate, InSet):
         inside, outside = (no, yes) if predicate.negated else (yes, no)
         return column, frozenset(predicate.cells), inside, outside, None
     _, low, high, gaps = predicate

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from ..core.bits import bit_set, everyone, to_flags
+from ..core.bits import bit_set, full_mask, to_flags
 from .coverage import Coverage
 from .criteria import gini
 from .grow import Learner
 from .predicates import simplified
 from .rule_pruning import Candidate, RulePruner
 from .rules import RuleList, laplace
-from .target import Summary, Target
+from .target import NodeStats, Target
 
 
 class RuleLearner:
@@ -36,9 +36,9 @@ class RuleLearner:
         for third in thirds(rows, self.target.values, rng)[: 3 if self.pooled else 1]:
             tree = self.grow([row for row in rows if row not in third] or rows, rng)
             held_out = bit_set(third, size)
-            for leaf in tree.outcomes:
-                if leaf and tree.summaries[leaf].size:
-                    rule = Candidate(tree.path(leaf), tree.summaries[leaf].winner, 0)
+            for leaf in tree.leaves:
+                if leaf and tree.stats[leaf].size:
+                    rule = Candidate(tree.path(leaf), tree.stats[leaf].winner, 0)
                     rules.append(pruner.generalised(rule, held_out))
         judges = bit_set(rows, size) if self.pooled else held_out
         rules = pruner.ordered(rules, judges)
@@ -54,7 +54,7 @@ class RuleLearner:
         size = len(self.target.values)
         summaries, undecided = [], rows
         for rule in rules:
-            flags = to_flags(self.coverage.covered(rule.premises, everyone(size)), size)
+            flags = to_flags(self.coverage.covered(rule.premises, full_mask(size)), size)
             summaries.append(self._summary([row for row in undecided if flags[row]]))
             undecided = [row for row in undecided if not flags[row]]
         default = self._summary(undecided or rows)
@@ -62,7 +62,7 @@ class RuleLearner:
             default = default._replace(size=0, weight=0.0)
         return RuleList([*(simplified(rule.premises) for rule in rules), ()], [*summaries, default])
 
-    def _summary(self, rows: Sequence[int]) -> Summary:
+    def _summary(self, rows: Sequence[int]) -> NodeStats:
         """The commonest class gets its Laplace accuracy, and the others share the rest."""
         totals = self.target.class_weights(rows)
         weight = math.fsum(totals)
@@ -72,7 +72,7 @@ class RuleLearner:
         rest = (1 - accuracy) / (len(rows) - counts[winner] + len(counts) - 1 or 1)
         shares = [min(accuracy, rest * (count + 1)) for count in counts]
         shares[winner] = accuracy
-        return Summary(len(rows), weight, tuple(shares), gini(totals, weight))
+        return NodeStats(len(rows), weight, tuple(shares), gini(totals, weight))
 
 
 def thirds(rows: Sequence[int], labels: Sequence[int], rng: Random) -> list[set[int]]:

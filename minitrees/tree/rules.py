@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..core.text import counted, printable, rounded
 from .member import Member, T
 from .predicates import Predicate, conjunction
-from .target import Summary
+from .target import NodeStats
 
 
 def laplace(right: float, support: float) -> float:
@@ -52,12 +52,12 @@ class RuleList(Member):
     The shares in a rule's summary are smoothed, so that the largest is its Laplace accuracy.
     """
 
-    def __init__(self, premises: list[tuple[Predicate, ...]], summaries: list[Summary]) -> None:
+    def __init__(self, premises: list[tuple[Predicate, ...]], stats: list[NodeStats]) -> None:
         self.premises = premises
-        self.summaries = summaries
+        self.stats = stats
 
     @property
-    def outcomes(self) -> Sequence[int]:
+    def leaves(self) -> Sequence[int]:
         return range(len(self.premises))
 
     @property
@@ -81,7 +81,7 @@ class RuleList(Member):
 
     def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
         steps: list[Any] = [None]
-        for rule in reversed(self.outcomes):
+        for rule in reversed(self.leaves):
             step = end(rule)
             for premise in reversed(self.premises[rule]):
                 step = test(premise, step, steps[-1])

@@ -28,7 +28,7 @@ class Target(NamedTuple):
         return totals
 
 
-class Summary(NamedTuple):
+class NodeStats(NamedTuple):
     """The training cases at a node or under a rule."""
 
     size: int  # how many; a bootstrap's repeats count each time

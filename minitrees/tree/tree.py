@@ -8,7 +8,7 @@ from typing import Any
 
 from .member import Member, T
 from .predicates import Predicate
-from .target import Summary
+from .target import NodeStats
 
 
 class Tree(Member):
@@ -21,14 +21,14 @@ class Tree(Member):
     def __init__(self) -> None:
         self.parents: list[int] = []  # the root's is -1
         self.predicates: list[Any] = []  # on the branch into the node; the root's is None
-        self.summaries: list[Summary] = []
+        self.stats: list[NodeStats] = []
         self.losses: dict[int, float] = {}  # of the test at a node, where a search chose it
 
-    def add(self, parent: int, predicate: Predicate | None, summary: Summary) -> int:
+    def add(self, parent: int, predicate: Predicate | None, summary: NodeStats) -> int:
         """Append the next node in preorder, and return its number."""
         self.parents.append(parent)
         self.predicates.append(predicate)
-        self.summaries.append(summary)
+        self.stats.append(summary)
         return len(self.parents) - 1
 
     def __len__(self) -> int:
@@ -49,7 +49,7 @@ class Tree(Member):
         return depths
 
     @property
-    def outcomes(self) -> Sequence[int]:
+    def leaves(self) -> Sequence[int]:
         branching = set(self.parents)
         return [node for node in range(len(self)) if node not in branching]
 
@@ -68,7 +68,7 @@ class Tree(Member):
 
     def gain(self, node: int) -> float:
         """How much the test at a node lowers weight times impurity."""
-        before, *after = (self.summaries[n] for n in (node, *self.children[node]))
+        before, *after = (self.stats[n] for n in (node, *self.children[node]))
         gain = before.weight * before.impurity
         for child in after:
             gain -= child.weight * child.impurity
@@ -80,7 +80,7 @@ class Tree(Member):
         renumbered = {-1: -1}
         for node, parent in enumerate(self.parents):
             if parent in renumbered and parent not in new_leaves:
-                copy = tree.add(renumbered[parent], self.predicates[node], self.summaries[node])
+                copy = tree.add(renumbered[parent], self.predicates[node], self.stats[node])
                 renumbered[node] = copy
                 if node in self.losses and node not in new_leaves:
                     tree.losses[copy] = self.losses[node]

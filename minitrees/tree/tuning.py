@@ -10,7 +10,7 @@ from random import Random
 from ..core.events import emit, muted
 from ..data.series import Data
 from .blend import Blend
-from .committee import Committee
+from .ensemble import TreeEnsemble
 from .grow import TreeLearner
 from .target import Target
 from .tree import Tree
@@ -31,10 +31,10 @@ class Folds:
     def best_regularization(self, max_height: int) -> float:
         errors = dict.fromkeys(_REGULARIZATIONS, 0.0)
         blends = [Blend(regularization, max_height) for regularization in errors]
-        for tree, committee, held_out in self._folds():
-            neighbours = committee.neighbours(self.data.take(held_out), blends[0])
+        for tree, ensemble, held_out in self._folds():
+            neighbours = ensemble.neighbours(self.data.take(held_out), blends[0])
             for row, leaves in zip(held_out, neighbours):
-                values = [tree.summaries[leaf].value[0] for leaf in leaves]
+                values = [tree.stats[leaf].value[0] for leaf in leaves]
                 for blend in blends:
                     errors[blend.regularization] += self._error(row, blend.mix(values))
         for regularization, error in errors.items():
@@ -45,11 +45,11 @@ class Folds:
     def best_alpha(self) -> float:
         """The highest price of a leaf at which the held-out error is about at its lowest."""
         error, links = 0.0, []
-        for tree, committee, held_out in self._folds():
+        for tree, ensemble, held_out in self._folds():
             errors = [0.0] * len(tree)
-            for row, leaf in zip(held_out, committee.routes(self.data.take(held_out))[0]):
+            for row, leaf in zip(held_out, ensemble.routes(self.data.take(held_out))[0]):
                 for node in tree.lineage(leaf):
-                    errors[node] += self._error(row, tree.summaries[node].value[0])
+                    errors[node] += self._error(row, tree.stats[node].value[0])
             error += errors[0]
             links += weakest_links(tree, errors)
         links.sort(reverse=True)
@@ -62,7 +62,7 @@ class Folds:
         lowest = min(error for _, error in curve)
         return next(alpha for alpha, error in curve if error <= lowest * (1 + _WORTH_SIMPLICITY))
 
-    def _folds(self) -> Iterator[tuple[Tree, Committee, list[int]]]:
+    def _folds(self) -> Iterator[tuple[Tree, TreeEnsemble, list[int]]]:
         rows = self.target.rows()
         self.rng.shuffle(rows)
         needed = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(rows)))
@@ -70,7 +70,7 @@ class Folds:
             held_out = sorted(rows[fold::_FOLDS])
             with muted("trace"):
                 tree = self.grow(sorted(set(rows).difference(held_out)), self.rng)
-            yield tree, Committee(self.data.schema, None, [tree]), held_out
+            yield tree, TreeEnsemble(self.data.schema, None, [tree]), held_out
 
     def _error(self, row: int, prediction: float) -> float:
         miss: float = self.target.values[row] - prediction
@@ -96,4 +96,4 @@ def weakest_links(tree: Tree, errors: list[float]) -> list[tuple[float, float]]:
                 gain, splits, saved = gain + more_gain, splits + more_splits, saved + more_saved
             heapq.heappush(heap, (-gain / splits, gain, splits, saved))
             heaps[node] = heap
-    return [(-rate / tree.summaries[0].weight, saved) for rate, _, _, saved in heaps[0]]
+    return [(-rate / tree.stats[0].weight, saved) for rate, _, _, saved in heaps[0]]

@@ -21,7 +21,7 @@ def test_a_bag_of_whole_models_has_importances():
 
 def test_the_node_members_of_one_tree_of_a_forest():
     forest = mt.ForestClassifier(n_estimators=3, max_features=None).fit(X, Y)
-    left = forest.committee_.members[2].predicates[1]
+    left = forest.ensemble_.members[2].predicates[1]
     assert forest.node_members(X, tree=3)[2] == [x for x in X["x"] if x <= left.high]
 
 

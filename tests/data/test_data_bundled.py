@@ -37,7 +37,7 @@ def test_an_unknown_name_gets_the_list():
 
 
 def test_the_sets_are_small():
-    assert sum(path.stat().st_size for path in (PACKAGE / "data/bundled").iterdir()) < 600_000
+    assert sum(path.stat().st_size for path in (PACKAGE / "io/bundled").iterdir()) < 600_000
 
 
 def test_the_package_works_without_them(tmp_path):

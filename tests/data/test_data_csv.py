@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.data.files import source
+from minitrees.io import source
 
 CLEAN = """\
 age,income,country,zip,member,status

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.data.files.times import parse_times
+from minitrees.io.times import parse_times
 
 HEADER = "run,time,speed,mode,result\n"
 ROWS = [

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 
 import minitrees as mt
 from minitrees.data.columns import Field
-from minitrees.tree.predicates import GAPS_PASS, Interval
+from minitrees.tree.predicates import MISSING_PASSES, Interval
 from minitrees.tree.rules import RuleList
-from minitrees.tree.target import Summary
+from minitrees.tree.target import NodeStats
 from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,
@@ -53,7 +53,7 @@ def test_votes_and_contributions_add_up(fitted):
 
 def fewest_changes(model, case):
     """By trying every telling value of every set of features."""
-    gappy = {test.feature for test in predicates(model) if test.gaps == GAPS_PASS}
+    gappy = {test.feature for test in predicates(model) if test.gaps == MISSING_PASSES}
     values = {
         f.name: list(f.categories or telling_values(model, f)[:-1]) + [None] * (f.name in gappy)
         for f in model.schema_.fields
@@ -81,7 +81,7 @@ def test_the_counterfactual_changes_the_fewest_features(fitted):
 
 
 def rule_list(names, *rules):
-    summaries = [Summary(1, 1.0, (1.0 - label, float(label)), 0.0) for _, label in rules]
+    summaries = [NodeStats(1, 1.0, (1.0 - label, float(label)), 0.0) for _, label in rules]
     member = RuleList([tuple(premises) for premises, _ in rules], summaries)
     fields = [Field(name, "numeric") for name in names]
     return by_hand(mt.RulesetClassifier(), fields, [0, 1], [member])

@@ -53,8 +53,7 @@ def main():
 
     sys.path.insert(0, str(Path(__file__).parents[2]))
     with atheris.instrument_imports(include=["minitrees"]):
-        import minitrees.data.files.tsfile
-        import minitrees.data.reading  # noqa: F401
+        import minitrees.io.reading  # noqa: F401
 
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(SEEDS):

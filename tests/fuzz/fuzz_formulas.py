@@ -55,7 +55,7 @@ def check(text):
         assert mt.Grammar.parse(str(grammar), _plugins) == grammar
         with suppress(mt.MinitreesError):
             tree = mt.GrammarTreeClassifier(grammar=grammar, n_candidates=8).fit(SERIES, [0, 1, 2])
-            formulas += [test.formula for test in tree.committee_.members[0].predicates[1:]]
+            formulas += [test.formula for test in tree.ensemble_.members[0].predicates[1:]]
     for formula in formulas:
         assert mt.Formula(str(formula), _plugins) == formula
         assert formula.english().isprintable() and str(formula).isprintable()
@@ -80,6 +80,6 @@ if __name__ == "__main__":
 
     sys.path.insert(0, str(Path(__file__).parents[2]))
     with atheris.instrument_imports():
-        import minitrees.models.grammar_trees  # noqa: F401
+        import minitrees.temporal.estimators  # noqa: F401
     atheris.Setup(sys.argv, check_bytes)
     atheris.Fuzz()

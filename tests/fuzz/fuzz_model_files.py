@@ -103,8 +103,8 @@ def main():
 
     sys.path.insert(0, str(ROOT))
     with atheris.instrument_imports(include=["minitrees"]):
-        import minitrees.output.export
-        import minitrees.output.model_file  # noqa: F401
+        import minitrees.exports
+        import minitrees.io.model_file  # noqa: F401
 
     def one_input(data):
         number = sum(data[:1]) % len(FILES)

@@ -33,21 +33,21 @@ def fitted(model, table):
     return mt.clone(model).fit(X, y), X
 
 
-def walk(committee, member, case):
+def walk(ensemble, member, case):
     """A case's predicates and class in one member, found by asking each predicate."""
-    for outcome in member.outcomes:
+    for outcome in member.leaves:
         path = member.path(outcome)
         if all(predicate.holds(case) for predicate in path):
             if not path and not isinstance(member, Tree) and outcome:
                 path = ["otherwise"]
-            return path, committee.decide(member.summaries[outcome].value)
+            return path, ensemble.decide(member.stats[outcome].value)
     raise AssertionError("no leaf")
 
 
 def traced(model, X):
     """The labels on every (case, member) path."""
-    committee = model.committee_
-    walks = (walk(committee, member, case) for case in X for member in committee.members)
+    ensemble = model.ensemble_
+    walks = (walk(ensemble, member, case) for case in X for member in ensemble.members)
     return [(*map(str, path), f"Class {label}") for path, label in walks]
 
 
@@ -97,8 +97,8 @@ def test_constraints_hold_and_report_what_is_measured(model, table, coverage):
 @given(models, tables)
 def test_bounds_are_the_tightest_that_the_paths_offer(model, table):
     model, X = fitted(model, table)
-    committee, predictions = model.committee_, model.predict(X)
-    walks = [walk(committee, member, case) for case in X for member in committee.members]
+    ensemble, predictions = model.ensemble_, model.predict(X)
+    walks = [walk(ensemble, member, case) for case in X for member in ensemble.members]
     for label, constraint in mt.PredicateGraph(model, X).constraints().items():
         tests = [p for path, end in walks if end == label for p in path if p != "otherwise"]
         ends = [e for p in tests if p.feature == "y" for e in (p.low, p.high)]

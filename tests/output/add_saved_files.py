@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import minitrees as mt
-from minitrees.output.model_file import VERSION
+from minitrees.io.model_file import VERSION
 from tests.output.shipping_models import spikes
 
 

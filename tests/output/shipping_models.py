@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 import minitrees as mt
 from minitrees.data.columns import Field
 from minitrees.data.schema import Schema
-from minitrees.tree.committee import Committee
-from minitrees.tree.predicates import GAPS_PASS_SILENTLY, Among, Interval
+from minitrees.tree.ensemble import TreeEnsemble
+from minitrees.tree.predicates import MISSING_PASSES_SILENTLY, InSet, Interval
 from minitrees.tree.rules import RuleList
-from minitrees.tree.target import Summary
+from minitrees.tree.target import NodeStats
 from minitrees.tree.tree import Tree
 
 HOSTILE = [
@@ -93,7 +93,7 @@ def awkward_models(estimators=(*SINGLE, *ENSEMBLES)):
 
 
 def predicates(model):
-    members = model.committee_.members
+    members = model.ensemble_.members
     return list(dict.fromkeys(p for m in members for end in m.outcomes for p in m.path(end)))
 
 
@@ -146,7 +146,7 @@ def run_sql(expression, model, cases, connect=sqlite3.connect):
 def by_hand(estimator, fields, classes, members, **options):
     model = mt.clone(estimator)
     model._adopt(Schema(tuple(fields)), classes)
-    model.committee_ = Committee(model.schema_, classes, members, **options)
+    model.ensemble_ = TreeEnsemble(model.schema_, classes, members, **options)
     return model
 
 
@@ -155,10 +155,10 @@ def threshold_tree(thresholds, split=lambda low, high: low):
     tree, stack = Tree(), [(-1, None, 0, len(thresholds))]
     while stack:
         parent, predicate, low, high = stack.pop()
-        node = tree.add(parent, predicate, Summary(high - low + 1, 1.0, (float(low),), 0.0))
+        node = tree.add(parent, predicate, NodeStats(high - low + 1, 1.0, (float(low),), 0.0))
         if low < high:
             at = split(low, high)
-            above = Interval("x", low=thresholds[at], gaps=GAPS_PASS_SILENTLY)
+            above = Interval("x", low=thresholds[at], gaps=MISSING_PASSES_SILENTLY)
             stack += [
                 (node, above, at + 1, high),
                 (node, Interval("x", high=thresholds[at]), low, at),
@@ -188,8 +188,8 @@ def extreme_models():
     rows = [{"kind": kind} for kind in kinds for _ in range(4)]
     model = mt.ID3Classifier(categorical=True).fit(rows, [at // 4 % 3 for at in range(len(rows))])
     yield "2,500 branches", model, [*rows[::101], {"kind": "new"}, {"kind": None}]
-    yes, no = Summary(1, 1.0, (0.0, 1.0), 0.0), Summary(1, 1.0, (1.0, 0.0), 0.0)
-    premises = tuple(Among("kind", (kind,), True, known=kinds) for kind in kinds[:1200])
+    yes, no = NodeStats(1, 1.0, (0.0, 1.0), 0.0), NodeStats(1, 1.0, (1.0, 0.0), 0.0)
+    premises = tuple(InSet("kind", (kind,), True, known=kinds) for kind in kinds[:1200])
     rules = RuleList([premises, ()], [yes, no])
     model = by_hand(mt.RulesetClassifier(), [Field("kind", "categorical", kinds)], [0, 1], [rules])
     yield "1,200 premises", model, [*rows[::1001], {"kind": None}]
@@ -197,15 +197,15 @@ def extreme_models():
 
 def formula_model(formula, series):
     """A model that predicts whether the formula holds."""
-    from minitrees.tree.formulas.predicate import Holds
+    from minitrees.temporal.splitter.predicate import FormulaTest
 
     tree = Tree()
-    tree.add(-1, None, Summary(2, 2.0, (0.5, 0.5), 0.5))
-    tree.add(0, Holds(formula), Summary(1, 1.0, (0.0, 1.0), 0.0))
-    tree.add(0, Holds(formula.negated()), Summary(1, 1.0, (1.0, 0.0), 0.0))
+    tree.add(-1, None, NodeStats(2, 2.0, (0.5, 0.5), 0.5))
+    tree.add(0, FormulaTest(formula), NodeStats(1, 1.0, (0.0, 1.0), 0.0))
+    tree.add(0, FormulaTest(formula.negated()), NodeStats(1, 1.0, (1.0, 0.0), 0.0))
     model = mt.GrammarTreeClassifier()
     model._adopt(mt.SeriesSet(series).schema, [False, True])
-    model.committee_ = Committee(model.schema_, [False, True], [tree])
+    model.ensemble_ = TreeEnsemble(model.schema_, [False, True], [tree])
     return model
 
 

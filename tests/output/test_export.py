@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import minitrees as mt
-from minitrees.output.export import formulas, shapes
+from minitrees.exports import formulas, shapes
 from minitrees.temporal.language import COMPARE, OPERATORS
 from tests.output.shipping_models import (
     SINGLE,
@@ -180,9 +180,9 @@ def test_other_refusals():
     with pytest.raises(mt.MinitreesError, match="a GPRegressor cannot be exported"):
         mt.export(mt.GPRegressor().fit([[0], [1], [2]], [0, 1, 4]))
     model = threshold_tree([0.5])
-    model.committee_.members *= 900
+    model.ensemble_.members *= 900
     assert run_sql(mt.export(model, "sql"), model, [{"x": 1}]) == [1]
-    model.committee_.members *= 2
+    model.ensemble_.members *= 2
     with pytest.raises(mt.MinitreesError, match="at most 900 members"):
         mt.export(model, "sql")
 

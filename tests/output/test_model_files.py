@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
+from minitrees.output import model_file
 
 import minitrees as mt
 from minitrees.models import MODELS
-from minitrees.output import model_file
 from tests.output.shipping_models import (
     awkward_models,
     formula_model,
@@ -46,8 +46,8 @@ def test_a_loaded_model_is_the_same_model(path, fitted):
         str(model.rules()),
     )
     assert copy.feature_importances_ == model.feature_importances_
-    for ours, theirs in zip(model.committee_.members, copy.committee_.members):
-        assert ours.summaries == theirs.summaries
+    for ours, theirs in zip(model.ensemble_.members, copy.ensemble_.members):
+        assert ours.stats == theirs.stats
     written = path.read_bytes()
     json.loads(written, parse_constant=pytest.fail)
     mt.save(pickle.loads(pickle.dumps(copy)), path)

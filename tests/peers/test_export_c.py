@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.output.export import shapes
+from minitrees.exports import shapes
 from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.models.from_sklearn import widest_threshold
+from minitrees.io.from_sklearn import widest_threshold
 
 np = pytest.importorskip("numpy")
 ensemble = pytest.importorskip("sklearn.ensemble")
@@ -40,7 +40,7 @@ def data(gaps=False):
 def probes(model, X):
     """Rows on and around every threshold, and with a gap in each column."""
     rows = [X]
-    for member in model.committee_.members:
+    for member in model.ensemble_.members:
         for test in member.predicates[1:]:
             if test.high < math.inf:
                 nearby = np.nextafter(test.high, [-np.inf, test.high, np.inf]).tolist()

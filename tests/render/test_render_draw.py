@@ -17,7 +17,7 @@ import minitrees as mt
 from minitrees.core.text import printable
 from minitrees.render.trees.diagram import diagram_of
 from minitrees.render.trees.examples import Gallery, Question, question_svg, questions_of
-from minitrees.tree.formulas.predicate import Holds
+from minitrees.temporal.splitter.predicate import FormulaTest
 
 FORMATS = ["text", "rules", "dot", "mermaid", "svg"]
 STEPS = {"x": [1, 2, 3, 4, 5, 6]}, list("aabbbc")
@@ -41,7 +41,7 @@ def test_the_text_tree(steps):
 
 
 def test_the_picture_asks_what_the_tree_asks(steps):
-    boxes = diagram_of(steps.committee_).boxes
+    boxes = diagram_of(steps.ensemble_).boxes
     assert [(box.number, box.parent, box.edge, box.heading, *box.facts) for box in boxes] == [
         (1, -1, "", "x is at most 2.5?", "6 cases, 50% b"),
         (2, 0, "yes", "a", "2 cases, 100%"),
@@ -56,7 +56,7 @@ def test_the_picture_asks_what_the_tree_asks(steps):
 
 def test_a_branch_per_category_and_the_default():
     X, y = {"sky": ["sun", "rain", "fog"] * 2}, list("abc") * 2
-    boxes = diagram_of(mt.ID3Classifier(default="z").fit(X, y).committee_).boxes
+    boxes = diagram_of(mt.ID3Classifier(default="z").fit(X, y).ensemble_).boxes
     assert boxes[0].heading == "sky?"
     answers = {box.edge: box.heading for box in boxes[1:]}
     assert answers == {"sun": "a", "rain": "b", "fog": "c", "anything else": "z"}
@@ -133,7 +133,7 @@ def test_a_thousand_branches_fold():
 def test_each_test_is_shown_with_the_series_that_come_to_it():
     X, y = mt.load_dataset("basicmotions")
     model = mt.GrammarTreeClassifier().fit(X, y)
-    members, questions = model.node_members(X), list(questions_of(model.committee_, 0, X))
+    members, questions = model.node_members(X), list(questions_of(model.ensemble_, 0, X))
     assert len(questions) == model.n_leaves_ - 1
     for question in questions:
         node = int(question.title.split()[1])
@@ -147,7 +147,7 @@ def test_each_test_is_shown_with_the_series_that_come_to_it():
 
 def picture_of(formula, X):
     X = mt.SeriesSet(X)
-    question = Question("Box 1", Holds(mt.Formula(formula)), 2 ** len(X) - 1)
+    question = Question("Box 1", FormulaTest(mt.Formula(formula)), 2 ** len(X) - 1)
     return question_svg(question, Gallery(X, None, []))
 
 

@@ -6,7 +6,7 @@ from render_samples import AWKWARD, Page, awkward_data, deep_tree, many_categori
 
 import minitrees as mt
 from minitrees.core.text import printable
-from minitrees.output.report import scores
+from minitrees.render.report import scores
 
 NUMBERS = {"x": list(range(24))}, [x // 6 * 10.0 for x in range(24)]
 CLASSES = NUMBERS[0], ["low"] * 16 + ["high"] * 8
@@ -52,7 +52,7 @@ def test_a_large_forest_is_scored_by_a_smaller_copy_and_says_so(page, monkeypatc
     monkeypatch.setattr(scores, "_ROWS_TIMES_MEMBERS", 100)
     forest = mt.ForestClassifier(n_estimators=40)
     assert "25 members instead of 40" in page(forest, CLASSES).text
-    assert forest.n_estimators == len(forest.committee_.members) == 40
+    assert forest.n_estimators == len(forest.ensemble_.members) == 40
 
 
 def test_given_predictions_or_none(page):

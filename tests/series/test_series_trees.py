@@ -11,8 +11,8 @@ import minitrees as mt
 from benchmarks.series_data import planted
 from examples.event_logs import CAUSES, make_logs
 from minitrees.core.bits import from_flags
-from minitrees.tree.formulas.blur import Blur
-from minitrees.tree.formulas.cuts import Cases, gini_loss
+from minitrees.temporal.splitter.blur import Blur
+from minitrees.temporal.splitter.cuts import Cases, gini_loss
 from minitrees.tree.target import Target
 
 PEAK = mt.Grammar.parse("test = F(`x` > ?)")
@@ -25,7 +25,7 @@ def motions():
 
 
 def root(model):
-    return str(model.committee_.members[0].predicates[1])
+    return str(model.ensemble_.members[0].predicates[1])
 
 
 def peaks(*values):
@@ -72,7 +72,7 @@ def test_the_classic_loss_and_levels():
     X, y = peaks(0, 0, 8, 8), list("aabb")
     tree = mt.GrammarTreeClassifier(grammar="classic", search=mt.Exhaustive(3)).fit(X, y)
     assert root(tree) == "G(x < 1)"  # the third of ten levels from -1 to 8
-    assert tree.committee_.members[0].losses[0] == pytest.approx(0.4)
+    assert tree.ensemble_.members[0].losses[0] == pytest.approx(0.4)
     assert tree.node_members(X) == {1: [0, 1, 2, 3], 2: [0, 1], 3: [2, 3]}
 
 
@@ -165,7 +165,7 @@ def test_leaves_separate_the_causes_of_failure():
     tree = mt.GrammarTreeClassifier().fit(logs, labels)
     members = tree.node_members(logs)
     found = []
-    for leaf in tree.committee_.members[0].outcomes:
+    for leaf in tree.ensemble_.members[0].leaves:
         ((cause, count),) = Counter(causes[i] for i in members[leaf + 1]).most_common(1)
         assert count >= 0.95 * len(members[leaf + 1])
         found.append(cause)

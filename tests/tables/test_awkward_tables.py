@@ -50,7 +50,7 @@ def test_xor_with_a_constant_column(model):
 @pytest.mark.parametrize("rows", [1, 3, 12])
 def test_one_class_or_a_constant_target_gives_one_leaf(model, rows):
     model.fit([[n] for n in range(rows)], [0.1] * rows)
-    assert model.n_leaves_ == len(model.rules()) == len(model.committee_.members)
+    assert model.n_leaves_ == len(model.rules()) == len(model.ensemble_.members)
     assert model.predict([[7]]) == [model.predict_one([7])] == [0.1]
     assert "0.1" in str(model.rules())
     assert str(model)
@@ -135,9 +135,9 @@ def test_the_printed_thresholds_are_the_real_ones():
 @given(data=st.data())
 def test_predictions_rules_and_bit_sets_agree(model, data):
     columns = data.draw(tables())
-    committee = model.fit(columns, data.draw(column_for(columns, st.integers(0, 2)))).committee_
-    (member,) = committee.members
-    premises = [premise for outcome in member.outcomes for premise in member.path(outcome)]
+    ensemble = model.fit(columns, data.draw(column_for(columns, st.integers(0, 2)))).ensemble_
+    (member,) = ensemble.members
+    premises = [premise for outcome in member.leaves for premise in member.path(outcome)]
     limits = [p.high for p in premises if isinstance(p, Interval) and math.isfinite(p.high)]
     probes = {}
     for name, cells in columns.items():
@@ -149,10 +149,8 @@ def test_predictions_rules_and_bit_sets_agree(model, data):
         for outcome, cases in member.masks(table, (1 << len(table)) - 1)
         for row in members(cases)
     }
-    rules = {outcome: committee.rule(member, outcome) for outcome in member.outcomes}
-    for row, (outcome, predicted) in enumerate(
-        zip(*committee.routes(table), model.predict(probes))
-    ):
+    rules = {outcome: ensemble.rule(member, outcome) for outcome in member.leaves}
+    for row, (outcome, predicted) in enumerate(zip(*ensemble.routes(table), model.predict(probes))):
         case = table.row(row)
         firing = [o for o, rule in rules.items() if all(p.holds(case) for p in rule.premises)]
         assert firing[0] == outcome == by_masks[row]
@@ -165,7 +163,7 @@ def test_seeds_share_no_tree_and_workers_change_nothing():
 
     def trees(**params):
         forest = mt.ForestClassifier(n_estimators=8, **params).fit(X, y)
-        return [tuple(tree.predicates) for tree in forest.committee_.members]
+        return [tuple(tree.predicates) for tree in forest.ensemble_.members]
 
     assert not set(trees(random_state=0)) & set(trees(random_state=1))
     assert trees(n_jobs=1) == trees(n_jobs=4)
@@ -192,7 +190,7 @@ def test_the_hash_seed_changes_nothing():
 def test_a_tree_over_a_thousand_levels_deep():
     rows, labels = [[n] for n in range(1100)], [n % 2 for n in range(1100)]
     model = mt.TreeClassifier(prune=False).fit(rows, labels)
-    assert max(model.committee_.members[0].depths) > 1000
+    assert max(model.ensemble_.members[0].depths) > 1000
     assert model.predict(rows) == labels
     assert len(model.rules()) == 1100 and str(model)
     for twin in pickle.loads(pickle.dumps(model)), copy.deepcopy(model):

@@ -5,19 +5,19 @@ import pytest
 import minitrees as mt
 from minitrees.core.seeds import stream
 from minitrees.models.ensemble import resample
-from minitrees.tree.committee import Committee
+from minitrees.tree.ensemble import TreeEnsemble
 
 IRIS = mt.load_dataset("iris")
 
 
 def alone(model, member):
-    return Committee(model.schema_, model.committee_.classes, [member])
+    return TreeEnsemble(model.schema_, model.ensemble_.classes, [member])
 
 
 def test_a_forest_is_the_mean_of_its_trees():
     X, y = mt.load_dataset("diabetes")
     forest = mt.ForestRegressor(n_estimators=4, max_depth=3).fit(X, y)
-    each = [alone(forest, tree).predict(X) for tree in forest.committee_.members]
+    each = [alone(forest, tree).predict(X) for tree in forest.ensemble_.members]
     assert forest.predict(X) == pytest.approx([sum(row) / 4 for row in zip(*each)])
     assert forest.predict_one(X.row(5)) == forest.predict(X)[5]
 
@@ -25,10 +25,10 @@ def test_a_forest_is_the_mean_of_its_trees():
 def test_rule_sets_vote_with_the_accuracy_of_the_rule_that_fired():
     X, y = IRIS
     bag = mt.BaggingClassifier().fit(X, y)
-    assert len(bag.committee_.members) == 10
+    assert len(bag.ensemble_.members) == 10
     for row in (0, 70, 83, 133):
         votes = dict.fromkeys(bag.classes_, 0.0)
-        for member in bag.committee_.members:
+        for member in bag.ensemble_.members:
             rules = alone(bag, member).rules()
             fired = next(r for r in rules if all(p.holds(X.row(row)) for p in r.premises))
             votes[fired.prediction] += fired.accuracy

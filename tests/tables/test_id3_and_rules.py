@@ -67,7 +67,7 @@ def test_id3_takes_the_column_with_most_gain(data):
         return gain("entropy", labels, [1] * len(labels), parts)
 
     expected = max(map(gain_of, columns.values()))
-    assert model.committee_.members[0].gain(0) == pytest.approx(expected, abs=1e-9)
+    assert model.ensemble_.members[0].gain(0) == pytest.approx(expected, abs=1e-9)
 
 
 def test_gain_ratio_resists_a_column_of_many_values():

@@ -52,7 +52,7 @@ def prunings(tree, node=0):
 def full_tree(data):
     columns = data.draw(tables(max_rows=10))
     targets = data.draw(column_for(columns, st.integers(0, 30)))
-    return mt.TreeRegressor(prune=False).fit(columns, targets).committee_.members[0]
+    return mt.TreeRegressor(prune=False).fit(columns, targets).ensemble_.members[0]
 
 
 @given(data=st.data(), alpha=st.floats(0, 30))
@@ -60,8 +60,8 @@ def test_cost_complexity_pruning_finds_the_cheapest_subtree(data, alpha):
     tree = full_tree(data)
 
     def cost(tree, leaves):
-        error = sum(tree.summaries[leaf].size * tree.summaries[leaf].impurity for leaf in leaves)
-        return error / tree.summaries[0].size + alpha * len(leaves)
+        error = sum(tree.stats[leaf].size * tree.stats[leaf].impurity for leaf in leaves)
+        return error / tree.stats[0].size + alpha * len(leaves)
 
     pruned = prune_by_cost(tree, alpha)
     best = min(cost(tree, leaves) for leaves in prunings(tree))
@@ -71,11 +71,11 @@ def test_cost_complexity_pruning_finds_the_cheapest_subtree(data, alpha):
 @given(data=st.data())
 def test_weakest_links_trace_the_whole_pruning_path(data):
     tree = full_tree(data)
-    errors = [float(summary.size**2) for summary in tree.summaries]
+    errors = [float(summary.size**2) for summary in tree.stats]
     links = weakest_links(tree, errors)
     for alpha in [price * factor + 1e-9 for price, _ in links for factor in (0.999, 1.001)]:
         pruned = prune_by_cost(tree, alpha)
-        expected = sum(pruned.summaries[leaf].size ** 2 for leaf in pruned.outcomes)
+        expected = sum(pruned.stats[leaf].size ** 2 for leaf in pruned.outcomes)
         assert errors[0] - sum(saved for price, saved in links if price > alpha) == expected
 
 

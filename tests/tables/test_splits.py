@@ -26,10 +26,10 @@ def fit(criterion, columns, targets, weights, **params):
 
 
 def check_every_node(model, criterion, columns, targets, weights, min_leaf=1, optimal=True):
-    (tree,) = model.committee_.members
+    (tree,) = model.ensemble_.members
     members = model.node_members(columns)
     for node, children in enumerate(tree.children):
-        rows, summary = members[node + 1], tree.summaries[node]
+        rows, summary = members[node + 1], tree.stats[node]
         own = [targets[row] for row in rows]
         assert summary.size == len(rows) >= (min_leaf if node else 1)
         expected = impurity(criterion, own, [weights[row] for row in rows])
@@ -142,7 +142,7 @@ def test_of_equal_cuts_the_first_column_and_the_lowest_threshold_win(model):
 
 def test_extreme_cuts_are_spread_evenly_over_the_range():
     forest = mt.ForestClassifier(n_estimators=400, extreme=True, bootstrap=False)
-    cuts = [tree.predicates[1].high for tree in forest.fit([[10], [20]], [0, 1]).committee_.members]
+    cuts = [tree.predicates[1].high for tree in forest.fit([[10], [20]], [0, 1]).ensemble_.members]
     for quarter in range(4):
         assert 70 < sum(0 <= (cut - 10) / 2.5 - quarter < 1 for cut in cuts) < 130
 

@@ -13,12 +13,12 @@ from functools import cache, partial
 from itertools import compress
 from typing import Any, NamedTuple
 
-from ...core.bits import everyone, from_flags, to_flags
+from ...core.bits import from_flags, full_mask, to_flags
 from ...core.compat import popcount
 from ...core.text import counted, percent
 from ...data.series import Data, SeriesSet
 from ...data.table import Table
-from ...tree.predicates import GAPS_FAIL, GAPS_PASS, Among, Interval, Predicate
+from ...tree.predicates import MISSING_FAILS, MISSING_PASSES, InSet, Interval, Predicate
 from .counts import Branches, paths_in
 from .nodes import OTHERWISE, Node
 
@@ -84,7 +84,7 @@ def class_constraints(
         cases = from_flags(map(position.__eq__, assigned))
         on_paths = [predicate for predicate, tally in reach.items() if paths_in(tally, position)]
         ladders = list(_ladders(data, on_paths, cases, mask))
-        others = everyone(len(data)) ^ cases
+        others = full_mask(len(data)) ^ cases
         least = math.ceil(coverage * popcount(cases) * (1 - 1e-12))
         premises = _enclose(ladders, _peel(ladders, cases, others, least, mask), mask)
         if isinstance(data, SeriesSet):
@@ -111,10 +111,10 @@ def _ladders(data: Data, on_paths: list[Any], cases: int, mask: Mask) -> Iterato
     for predicate in on_paths:
         tests[predicate.feature].append(predicate)
     for name, predicates in tests.items():
-        if predicates and isinstance(predicates[0], Among):
+        if predicates and isinstance(predicates[0], InSet):
             yield _category_ladder(data, name, cases)
         elif predicates:
-            gaps = GAPS_PASS if cases & ~mask(Interval(name)) else GAPS_FAIL
+            gaps = MISSING_PASSES if cases & ~mask(Interval(name)) else MISSING_FAILS
             ends = sorted({e for p in predicates for e in (p.low, p.high) if math.isfinite(e)})
             rising = [Interval(name, end, math.inf, gaps) for end in ends]
             falling = [Interval(name, -math.inf, end, gaps) for end in reversed(ends)]
@@ -128,12 +128,12 @@ def _category_ladder(table: Table, name: str, cases: int) -> Ladder:
     column = table.column(name)
     known = column.field.categories
     counts = Counter(compress(column.cells(), to_flags(cases)))
-    gaps = GAPS_PASS if counts.pop(None, 0) else GAPS_FAIL
+    gaps = MISSING_PASSES if counts.pop(None, 0) else MISSING_FAILS
     rank = {category: at for at, category in enumerate(sorted(counts, key=counts.__getitem__))}
 
-    def rung(dropped: int) -> Among:
+    def rung(dropped: int) -> InSet:
         kept = tuple(category for category in known if rank.get(category, -1) >= dropped)
-        return Among(name, kept, False, gaps, known)
+        return InSet(name, kept, False, gaps, known)
 
     return Ladder(len(rank) + 1, rung)
 
@@ -162,7 +162,7 @@ def _enclose(ladders: list[Ladder], cases: int, mask: Mask) -> list[Predicate]:
         rung = ladder.tightest(cases, popcount(cases), mask)
         if rung and premises and (both := premises[-1].joined(rung)):
             premises[-1] = both
-        elif rung and not (isinstance(rung, Among) and rung.values == rung.known):
+        elif rung and not (isinstance(rung, InSet) and rung.values == rung.known):
             premises.append(rung)
     return premises
 
@@ -186,7 +186,7 @@ def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Ma
         inside &= mask(premise)
         if isinstance(premise, Interval):
             bounds[premise.feature] = premise.low, premise.high
-        elif isinstance(premise, Among):
+        elif isinstance(premise, InSet):
             bounds[premise.feature] = set(premise.values)
     missing = {premise.feature for premise in premises if bounds and premise.gaps}
     readable = list(map(partial(_shortened, mask=mask), premises))
@@ -198,7 +198,7 @@ def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Ma
 
 def _shortened(premise: Predicate, mask: Mask) -> Predicate:
     """A shorter way to say it, such as 0.8 for 0.800000041723251, that picks the same cases."""
-    if isinstance(premise, Among) and len(premise.values) > len(premise.known) / 2:
+    if isinstance(premise, InSet) and len(premise.values) > len(premise.known) / 2:
         kept = set(premise.values)
         others = tuple(category for category in premise.known if category not in kept)
         opposite = premise._replace(values=others, negated=True)

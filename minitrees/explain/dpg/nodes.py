@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...core.text import is_float32_edge, printable, short_between
 from ...data.columns import NumericColumn
 from ...data.series import Data, SeriesSet
-from ...tree.predicates import Among, Interval
+from ...tree.predicates import InSet, Interval
 
 _BANDS = 4
 MOST_DECIMALS = 400  # which rounds no float at all
@@ -87,7 +87,7 @@ class NodeNumbers(dict[Any, int]):
         return position
 
     def _rounded(self, predicate: Any) -> object:
-        if isinstance(predicate, Among):
+        if isinstance(predicate, InSet):
             return predicate
         if isinstance(predicate, Interval):
             feature, low, high, gaps = predicate

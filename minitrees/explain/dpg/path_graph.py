@@ -8,7 +8,7 @@ from heapq import nlargest
 from typing import Any
 
 from ... import graph as algorithms
-from ...core.checks import one_of, whole
+from ...core.checks import check_choice, check_int
 from ...core.text import counted, percent
 from ...graph import Digraph
 from .counts import paths_by_outcome, paths_in
@@ -97,7 +97,7 @@ class PathGraph(Digraph[Node]):
         "outcome" puts each predicate with the outcome that it favours. "propagation" (of labels)
         and "louvain" look only at the edges.
         """
-        if one_of("method", method, METHODS) == "outcome":
+        if check_choice("method", method, METHODS) == "outcome":
             groups: dict[Node, list[Node]] = {outcome: [] for outcome in self.outcomes}
             for node in self.nodes:
                 groups[self.favoured(node)].append(node)
@@ -121,7 +121,7 @@ class PathGraph(Digraph[Node]):
 
     def heaviest(self, max_nodes: int) -> PathGraph:
         """The busiest nodes and the edges among them. Outcomes get up to half of the places."""
-        if len(self.nodes) <= whole("max_nodes", max_nodes, 2):
+        if len(self.nodes) <= check_int("max_nodes", max_nodes, 2):
             return self
         weight = self.paths.__getitem__
         ends = nlargest(max_nodes // 2, filter(self.paths.__contains__, self.outcomes), weight)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from ...core.checks import real, whole
+from ...core.checks import check_float, check_int
 from ...core.errors import InputError
 from ...core.events import emit
 from ...core.text import counted, percent, printable, rounded
 from ...data.convert import conform
 from ...data.one_case import conform_one
-from ...tree.committee import Committee
+from ...tree.ensemble import TreeEnsemble
 from .constraints import Constraints, class_constraints
 from .counts import Branches, End, branches_of, count_paths, premises, without_rare_paths
 from .nodes import MOST_DECIMALS, Node, NodeNumbers, Outcomes
@@ -32,21 +32,21 @@ class PredicateGraph(PathGraph):
     def __init__(
         self, model: Any, X: Any, min_path_share: float = 0, decimals: int | None = None
     ) -> None:
-        min_path_share = real("min_path_share", min_path_share, 0, 1, "[]")
-        decimals = None if decimals is None else whole("decimals", decimals, 0, MOST_DECIMALS)
-        self._committee = committee = _committee_of(model)
-        self._data = conform(X, committee.schema)
+        min_path_share = check_float("min_path_share", min_path_share, 0, 1, "[]")
+        decimals = None if decimals is None else check_int("decimals", decimals, 0, MOST_DECIMALS)
+        self._ensemble = ensemble = _ensemble_of(model)
+        self._data = conform(X, ensemble.schema)
         if not len(self._data):
             raise InputError("a predicate graph needs at least one case")
-        self._routes = committee.routes(self._data)
+        self._routes = ensemble.routes(self._data)
         arrivals: Arrivals = list(map(Counter, self._routes))
-        self._ends = Outcomes(committee.classes, self._paths_by_value(arrivals))
+        self._ends = Outcomes(ensemble.classes, self._paths_by_value(arrivals))
         self._number = NodeNumbers(self._ends, self._data, decimals)
         self._members = kept = self._branches(arrivals)
         if min_path_share:
             kept = without_rare_paths(kept, self._number, min_path_share)
         super().__init__(*self._count(kept), self._ends.nodes)
-        self.n_paths = len(self._data) * len(committee.members)
+        self.n_paths = len(self._data) * len(ensemble.members)
         self.share_kept = sum(self.paths.get(end, 0) for end in self.outcomes) / self.n_paths
         self.removed_classes: list[Any] = []
         if self.share_kept < 1:
@@ -66,45 +66,45 @@ class PredicateGraph(PathGraph):
         They hold for at least the share `coverage` of those cases. They come from the real
         thresholds and from all paths, whatever was rounded or dropped in the graph.
         """
-        coverage = real("coverage", coverage, 0, 1, "(]")
+        coverage = check_float("coverage", coverage, 0, 1, "(]")
         assigned = list(map(self._ends.position, self._predictions()))
         return class_constraints(self._data, assigned, self._members, self.outcomes, coverage)
 
     def for_case(self, case: Any) -> CaseGraph:
         """One row's or series' paths through the graph, and how the trees voted."""
-        committee = self._committee
-        data = conform_one(case, committee.schema)
-        arrivals: Arrivals = list(map(Counter, committee.routes(data)))
+        ensemble = self._ensemble
+        data = conform_one(case, ensemble.schema)
+        arrivals: Arrivals = list(map(Counter, ensemble.routes(data)))
         members = self._branches(arrivals)
         view = CaseGraph(*self._count(members), self.outcomes)
-        view.prediction = committee.predict(data)[0]
+        view.prediction = ensemble.predict(data)[0]
         view.routes = []
-        for member, (leaf,), branches in zip(committee.members, arrivals, members):
+        for member, (leaf,), branches in zip(ensemble.members, arrivals, members):
             numbers = [*map(self._number.__getitem__, premises(member, leaf))]
             numbers.append(branches.ends[0].outcome)
             view.routes.append([self._number.nodes[number] for number in numbers])
         return view
 
     def _predictions(self) -> list[Any]:
-        committee = self._committee
-        if committee.blend:
-            return committee.predict(self._data)
-        return list(map(committee.decide, committee.scores_routed(self._routes)))
+        ensemble = self._ensemble
+        if ensemble.blend:
+            return ensemble.predict(self._data)
+        return list(map(ensemble.decide, ensemble.scores_routed(self._routes)))
 
     def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
         paths: Counter[float] = Counter()
-        if self._committee.classes is None:
-            for member, leaves in zip(self._committee.members, arrivals):
+        if self._ensemble.classes is None:
+            for member, leaves in zip(self._ensemble.members, arrivals):
                 for leaf, count in leaves.items():
-                    paths[member.summaries[leaf].value[0]] += count
+                    paths[member.stats[leaf].value[0]] += count
         return paths
 
     def _branches(self, arrivals: Arrivals) -> list[Branches]:
-        decide, position = self._committee.decide, self._ends.position
+        decide, position = self._ensemble.decide, self._ends.position
         members = []
-        for member, leaves in zip(self._committee.members, arrivals):
+        for member, leaves in zip(self._ensemble.members, arrivals):
             ends = [
-                End(leaf, position(decide(member.summaries[leaf].value)), count)
+                End(leaf, position(decide(member.stats[leaf].value)), count)
                 for leaf, count in sorted(leaves.items())
             ]
             members.append(branches_of(member, ends))
@@ -155,13 +155,13 @@ class CaseGraph(PathGraph):
         return "\n".join(lines)
 
 
-def _committee_of(model: Any) -> Committee:
+def _ensemble_of(model: Any) -> TreeEnsemble:
     if hasattr(model, "_schema"):
         model._schema()  # refuses a model that is not fitted
     elif type(model).__module__.startswith("sklearn."):
         raise InputError("convert a scikit-learn model first, with from_sklearn(model)")
-    committee = getattr(model, "committee_", model)
-    if not isinstance(committee, Committee):
+    ensemble = getattr(model, "ensemble_", model)
+    if not isinstance(ensemble, TreeEnsemble):
         name = type(model).__name__
         raise InputError(f"a predicate graph needs a model made of trees or rules, not this {name}")
-    return committee
+    return ensemble

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...core.checks import one_of, whole
+from ...core.checks import check_choice, check_int
 from ...core.text import counted, rounded
 from ...explain.dpg.nodes import Node
 from ...explain.dpg.path_graph import PathGraph
@@ -57,10 +57,10 @@ class GraphView:
         max_nodes: int | None = None,
         mark_classes: bool = True,
     ) -> None:
-        self.color = one_of("color", color, list(COLORINGS))
+        self.color = check_choice("color", color, list(COLORINGS))
         if max_nodes is None:
             max_nodes = _WHOLE if len(graph.nodes) <= _WHOLE else _PART
-        max_nodes = whole("max_nodes", max_nodes, 2, MOST_NODES)
+        max_nodes = check_int("max_nodes", max_nodes, 2, MOST_NODES)
         self.graph, self._core = graph, graph.core(max(max_nodes, 200))
         self._weight, self._method, self._mark_classes = weight, method, mark_classes
         self._seed = random_state

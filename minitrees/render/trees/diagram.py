@@ -6,13 +6,13 @@ from heapq import heappop, heappush, nlargest
 from typing import NamedTuple
 
 from ...core.text import counted, printable
-from ...tree.committee import Committee
+from ...tree.ensemble import TreeEnsemble
 from ...tree.member import Member
 from ...tree.predicates import conjunction
-from ...tree.target import Summary
+from ...tree.target import NodeStats
+from ...tree.text import agreement, branches, cases, leaf_counts, member_name, prediction
 from ...tree.tree import Tree
 from .. import svg
-from ..text import agreement, branches, cases, leaf_counts, member_name, prediction
 
 # A tree is drawn whole up to these sizes. A larger one shows its busiest nodes near the root.
 _WHOLE_LEAVES, _WHOLE_DEPTH = 24, 10
@@ -41,16 +41,16 @@ class Diagram(NamedTuple):
     listed: bool  # whether it is a list of rules
 
 
-def diagram_of(committee: Committee, number: int = 0, max_depth: int | None = None) -> Diagram:
+def diagram_of(ensemble: TreeEnsemble, number: int = 0, max_depth: int | None = None) -> Diagram:
     """One member's diagram. `max_depth` counts levels of a tree, or rules of a list."""
-    member, model = committee.members[number], committee.alone(number)
+    member, model = ensemble.members[number], ensemble.alone(number)
     if isinstance(member, Tree):
         boxes, notes = _tree_boxes(model, member, max_depth)
     else:
         boxes, notes = _rule_boxes(model, member, _MOST_RULES if max_depth is None else max_depth)
-    if len(committee.members) > 1:
-        notes.insert(0, f"{member_name(committee, number)}.")
-    classes = list(map(printable, committee.classes or ()))
+    if len(ensemble.members) > 1:
+        notes.insert(0, f"{member_name(ensemble, number)}.")
+    classes = list(map(printable, ensemble.classes or ()))
     return Diagram(boxes, notes, classes, not isinstance(member, Tree))
 
 
@@ -68,29 +68,31 @@ def _busiest(tree: Tree) -> dict[int, list[int]]:
     ends, waiting = 1, [(0, 0)]
     while waiting:
         _, node = heappop(waiting)
-        children = nlargest(_MOST_BRANCHES, branches(tree, node), lambda c: tree.summaries[c].size)
+        children = nlargest(_MOST_BRANCHES, branches(tree, node), lambda c: tree.stats[c].size)
         has_room = tree.depths[node] < _FOLDED_DEPTH and ends - 1 + len(children) <= _FOLDED_ENDS
         if children and has_room:
             shown[node] = sorted(children)
             ends += len(children) - 1
             for child in children:
-                heappush(waiting, (-tree.summaries[child].size, child))
+                heappush(waiting, (-tree.stats[child].size, child))
     return shown
 
 
-def _tree_boxes(model: Committee, tree: Tree, max_depth: int | None) -> tuple[list[Box], list[str]]:
+def _tree_boxes(
+    model: TreeEnsemble, tree: Tree, max_depth: int | None
+) -> tuple[list[Box], list[str]]:
     shown, leaves = opened(tree, max_depth), leaf_counts(tree)
-    values = [summary.value[0] for summary in tree.summaries]
+    values = [summary.value[0] for summary in tree.stats]
     span = min(values), max(values)
     queue, hidden = [(0, -1, "")], 0
     boxes: list[Box] = []
     more: list[Box] = []
     for node, parent, edge in queue:
-        box = _answer(model, tree.summaries[node], span)
+        box = _answer(model, tree.stats[node], span)
         box = box._replace(parent=parent, edge=edge, number=node + 1)
         if node in shown:
             question, edges = _question(tree, node, shown[node])
-            facts: tuple[str, ...] = (_mixture(model, tree.summaries[node]),)
+            facts: tuple[str, ...] = (_mixture(model, tree.stats[node]),)
             if model.schema.series:
                 facts = (str(tree.predicates[node + 1]), *facts)
             box = box._replace(kind="question", heading=question, facts=facts)
@@ -102,7 +104,7 @@ def _tree_boxes(model: Committee, tree: Tree, max_depth: int | None) -> tuple[li
         elif tree.children[node]:
             hidden += leaves[node]
             heading = f"{counted(leaves[node], 'leaf', 'leaves')} folded"
-            facts = (_mixture(model, tree.summaries[node]),)
+            facts = (_mixture(model, tree.stats[node]),)
             box = box._replace(kind="folded", heading=heading, facts=facts)
         boxes.append(box)
     note = (
@@ -121,16 +123,16 @@ def _question(tree: Tree, node: int, shown: list[int]) -> tuple[str, list[str]]:
     name = printable(tree.predicates[first].features[0])
     edges = [
         tree.predicates[child].english().removeprefix(f"{name} is ")
-        if tree.summaries[child].size
+        if tree.stats[child].size
         else "anything else"
         for child in shown
     ]
     return f"{name}?", edges
 
 
-def _rule_boxes(model: Committee, rules: Member, most: int) -> tuple[list[Box], list[str]]:
+def _rule_boxes(model: TreeEnsemble, rules: Member, most: int) -> tuple[list[Box], list[str]]:
     """Each rule is a question: yes leads to its answer, and no to the next rule."""
-    *tested, default = rules.outcomes
+    *tested, default = rules.leaves
     boxes: list[Box] = []
     previous = -1
     for rule in tested[:most]:
@@ -139,17 +141,17 @@ def _rule_boxes(model: Committee, rules: Member, most: int) -> tuple[list[Box], 
         question = "\nand ".join(premise.english() for premise in premises) + "?"
         boxes.append(Box(previous, "no", "question", question, facts, rule + 1))
         previous = len(boxes) - 1
-        boxes.append(_answer(model, rules.summaries[rule])._replace(parent=previous, edge="yes"))
+        boxes.append(_answer(model, rules.stats[rule])._replace(parent=previous, edge="yes"))
     notes = ["The first rule that fits a case decides."]
     if left_out := len(tested[most:]):
         boxes.append(Box(previous, "no", "folded", counted(left_out, "more rule")))
         previous = len(boxes) - 1
         notes.append(f"{left_out:,} of the {len(tested) + 1:,} rules are folded.")
-    last = _answer(model, rules.summaries[default])
+    last = _answer(model, rules.stats[default])
     return [*boxes, last._replace(parent=previous, edge="otherwise", number=default + 1)], notes
 
 
-def _answer(model: Committee, summary: Summary, span: tuple[float, float] = (0, 0)) -> Box:
+def _answer(model: TreeEnsemble, summary: NodeStats, span: tuple[float, float] = (0, 0)) -> Box:
     """A leaf, in its class's colour or in a shade for its place in the `span` of all values."""
     facts = cases(model, summary.size)
     if summary.size:
@@ -161,7 +163,7 @@ def _answer(model: Committee, summary: Summary, span: tuple[float, float] = (0, 
     return box._replace(colour=svg.tint(svg.colour(0), 0.15 + 0.85 * height))
 
 
-def _mixture(model: Committee, summary: Summary) -> str:
+def _mixture(model: TreeEnsemble, summary: NodeStats) -> str:
     size, answer = cases(model, summary.size), svg.shortened(prediction(model, summary), 130)
     if model.classes is None:
         return f"{size}, mean {answer}"

@@ -14,7 +14,7 @@ from ...data.series import SeriesSet
 from ...grammar.expressions import head, parts, show
 from ...temporal.evidence import Evidence, Trace
 from ...temporal.language import ORDERINGS
-from ...tree.committee import Committee
+from ...tree.ensemble import TreeEnsemble
 from ...tree.tree import Tree
 from .. import svg
 from ..plot import Plot
@@ -39,10 +39,10 @@ class Example(NamedTuple):
 
 
 def questions_of(
-    committee: Committee, number: int, data: SeriesSet, max_depth: int | None = None
+    ensemble: TreeEnsemble, number: int, data: SeriesSet, max_depth: int | None = None
 ) -> Iterator[Question]:
     """The tests of one member, each with the series that come to it."""
-    member, everyone = committee.members[number], bits.everyone(len(data))
+    member, everyone = ensemble.members[number], bits.full_mask(len(data))
     if isinstance(member, Tree):
         reaching = {0: everyone}
         for node in sorted(opened(member, max_depth)):
@@ -52,7 +52,7 @@ def questions_of(
             yield Question(f"Box {node + 1}", member.predicates[yes], reaching[node])
         return
     for rule, fired in islice(member.masks(data, everyone), max_depth):
-        asked, premises = everyone, committee.rule(member, rule).premises
+        asked, premises = everyone, ensemble.rule(member, rule).premises
         for part, premise in enumerate(premises, 1):
             title = f"Rule {rule + 1}, part {part}" if len(premises) > 1 else f"Rule {rule + 1}"
             yield Question(title, premise, asked)

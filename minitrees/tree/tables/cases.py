@@ -10,7 +10,7 @@ from typing import Any
 
 from ...data.columns import pick
 from ..criteria import class_summary
-from ..target import Summary
+from ..target import NodeStats
 from .coding import Coded, Numbers
 from .judges import Cell, ClassJudge, Judge, SumJudge, entropy_gain, variance_gain
 from .sheet import Sheet
@@ -38,7 +38,7 @@ class Cases:
         "sheet",
         "summary",
     )
-    summary: Summary
+    summary: NodeStats
 
     def __init__(
         self, sheet: Sheet, scratch: list[Any], rows: list[int], counts: tuple[int, ...]
@@ -62,7 +62,7 @@ class Cases:
         rows = [row for members in by_class for row in members]
         return cls(sheet, scratch, rows, tuple(map(len, by_class)))
 
-    def summarise(self) -> Summary:
+    def summarise(self) -> NodeStats:
         sheet = self.sheet
         if sheet.by_counts:
             summary = sheet.summaries.get(self.counts)  # the same few counts come up all the time
@@ -122,12 +122,12 @@ class Cases:
                 )
         return self.scratch
 
-    def _centre(self) -> Summary:
+    def _centre(self) -> NodeStats:
         rows, targets, scratch = self.rows, self.sheet.targets, self.scratch
         weights, origin = self.sheet.weights, targets[rows[0]]
         self._centred = True
         if len(rows) == 1:
-            return Summary(1, weights[rows[0]] if weights else 1.0, (origin,), 0.0)
+            return NodeStats(1, weights[rows[0]] if weights else 1.0, (origin,), 0.0)
         # Measured from one of its own values, a target of 1e9 + 1 loses no digits.
         shifted = [targets[row] - origin for row in rows]
         squares = 0.0
@@ -144,7 +144,7 @@ class Cases:
             for row, value in zip(rows, shifted):
                 scratch[row] = excess = value - mean
                 squares += excess * excess
-        return Summary(len(rows), weight, (origin + mean,), squares / weight)
+        return NodeStats(len(rows), weight, (origin + mean,), squares / weight)
 
     def order(self, column: Numbers) -> list[int]:
         """The rows sorted by a column, gaps last."""

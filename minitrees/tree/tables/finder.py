@@ -14,7 +14,7 @@ from ...data.table import Table
 from ..criteria import entropy
 from ..grow import Split, grow
 from ..predicates import Predicate
-from ..target import Summary, Target
+from ..target import NodeStats, Target
 from ..tree import Tree
 from .bisection import contenders
 from .cases import TINY, Cases
@@ -63,10 +63,10 @@ class TableFinder:
             categories = partial(random_subset, rng=rng)
         self.searches = [numbers if isinstance(c, Numbers) else categories for c in sheet.columns]
 
-    def summarise(self, cases: Cases | Summary) -> Summary:
+    def summarise(self, cases: Cases | NodeStats) -> NodeStats:
         return cases.summarise() if isinstance(cases, Cases) else cases
 
-    def best_split(self, cases: Cases, summary: Summary) -> Split | None:
+    def best_split(self, cases: Cases, summary: NodeStats) -> Split | None:
         judge = cases.judge()
         if self.tracing:
             self._trace_candidates(cases, judge)
@@ -154,11 +154,11 @@ class TableFinder:
         left, right = cases.divide(flags)
         return [(yes, left), (no, right)]
 
-    def _uncovered(self, parent: Summary) -> Summary:
+    def _uncovered(self, parent: NodeStats) -> NodeStats:
         shares, default = parent.value, self.settings.default
         if default is not None:
             shares = tuple(float(label == default) for label in range(len(shares)))
-        return Summary(0, 0.0, shares, 0.0)
+        return NodeStats(0, 0.0, shares, 0.0)
 
     def _trace_candidates(self, cases: Cases, judge: Judge) -> None:
         """A dry run of the search, which leaves the random stream as it was."""

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Optional
 
-from ..target import Summary
+from ..target import NodeStats
 
 Cell = tuple[Any, int, Any, Any]
 Scan = Optional[tuple[float, Any, Any, float]]  # gain, key before, key after, weight on the left
@@ -41,7 +41,7 @@ class Judge:
 
     __slots__ = ("fewest", "most", "slack", "weight")
 
-    def __init__(self, summary: Summary, min_leaf: int) -> None:
+    def __init__(self, summary: NodeStats, min_leaf: int) -> None:
         size, self.weight, _, impurity = summary
         self.fewest, self.most = min_leaf, size - min_leaf
         self.slack = _TIE * self.weight * impurity

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...data.columns import NumericColumn
 from ...data.table import Table
-from ..target import Summary, Target
+from ..target import NodeStats, Target
 from .coding import MOST_BINS, Categories, Coded, Numbers
 from .judges import Terms
 
@@ -56,7 +56,7 @@ class Sheet:
         )
         self.sweep_below = self._sweep_limit()
         self.bisect_from = self.sweep_below if self.by_counts and self.by_sums else math.inf
-        self.summaries: dict[tuple[int, ...], Summary] = {}
+        self.summaries: dict[tuple[int, ...], NodeStats] = {}
         self._scales: dict[int, list[float]] = {}
         coding = len(table) >= min(self.sweep_below, self.exact_below) and not settings.extreme
         for column in self.columns:

@@ -14,7 +14,7 @@ from random import Random
 from typing import Any
 
 from ..criteria import class_summary
-from ..predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Among, Predicate
+from ..predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
 from .cases import Cases
 from .coding import Categories
 from .judges import Cell, Cut, Judge
@@ -146,24 +146,24 @@ def subset_test(cases: Cases, column: Categories, cut: Cut) -> tuple[Predicate, 
 
 def _subset_predicates(
     column: Categories, codes: Sequence[int], gaps_outside: bool
-) -> tuple[Among, Among]:
-    gaps = GAPS_FAIL, GAPS_PASS if gaps_outside else GAPS_PASS_SILENTLY
+) -> tuple[InSet, InSet]:
+    gaps = MISSING_FAILS, MISSING_PASSES if gaps_outside else MISSING_PASSES_SILENTLY
     if column.gap in codes:
-        gaps = GAPS_PASS, GAPS_FAIL
+        gaps = MISSING_PASSES, MISSING_FAILS
     name, known = column.name, column.categories
     values = tuple([known[code] for code in codes if code != column.gap])
-    return Among(name, values, False, gaps[0], known), Among(name, values, True, gaps[1], known)
+    return InSet(name, values, False, gaps[0], known), InSet(name, values, True, gaps[1], known)
 
 
 def each_test(column: Categories, codes: Sequence[int]) -> list[Predicate]:
     """A predicate for each of these codes, and a last one for all that they leave uncovered."""
     name, known = column.name, column.categories
     values = tuple(known[code] for code in codes if code != column.gap)
-    predicates: list[Predicate] = [Among(name, (value,), known=known) for value in values]
+    predicates: list[Predicate] = [InSet(name, (value,), known=known) for value in values]
     if column.gap in codes:
         return [
             *predicates,
-            Among(name, (), False, GAPS_PASS),
-            Among(name, values, True, known=known),
+            InSet(name, (), False, MISSING_PASSES),
+            InSet(name, values, True, known=known),
         ]
-    return [*predicates, Among(name, values, True, GAPS_PASS_SILENTLY, known)]
+    return [*predicates, InSet(name, values, True, MISSING_PASSES_SILENTLY, known)]

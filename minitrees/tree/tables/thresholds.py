@@ -13,7 +13,7 @@ from random import Random
 
 from ...core.text import short_between
 from ...data.columns import pick
-from ..predicates import GAPS_FAIL, GAPS_PASS, GAPS_PASS_SILENTLY, Interval, Predicate
+from ..predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, Interval, Predicate
 from .bisection import bisect_codes, bisect_exactly
 from .cases import Cases
 from .coding import Numbers
@@ -125,7 +125,7 @@ def threshold_test(cases: Cases, column: Numbers, cut: Cut) -> tuple[Predicate, 
     name, keys, inf = column.name, column.keys, math.inf
     if above == inf or below == inf:
         flags = bytes([keys[row] == inf for row in cases.rows])
-        return Interval(name, inf, inf, GAPS_PASS), Interval(name), flags
+        return Interval(name, inf, inf, MISSING_PASSES), Interval(name), flags
     if gaps == _GAPS_LEFT:
         flags = bytes([not below < keys[row] < inf for row in cases.rows])
     elif cases.is_packed and column.codes and below in column.code_of_top:
@@ -136,9 +136,9 @@ def threshold_test(cases: Cases, column: Numbers, cut: Cut) -> tuple[Predicate, 
     test = below, above, gaps_left, gaps
     if test not in column.predicates:
         threshold = short_between(below, above)
-        passing = GAPS_PASS if gaps else GAPS_PASS_SILENTLY
-        left = Interval(name, -inf, threshold, passing if gaps_left else GAPS_FAIL)
-        right = Interval(name, threshold, inf, GAPS_FAIL if gaps_left else passing)
+        passing = MISSING_PASSES if gaps else MISSING_PASSES_SILENTLY
+        left = Interval(name, -inf, threshold, passing if gaps_left else MISSING_FAILS)
+        right = Interval(name, threshold, inf, MISSING_FAILS if gaps_left else passing)
         column.predicates[test] = left, right
     left, right = column.predicates[test]
     return left, right, flags

@@ -1,0 +1,44 @@
+"""Permutation importances, which work for any model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.checks import check_int
+from ..core.seeds import stream
+from ..data.labels import paired
+from ..data.series import Data, SeriesSet
+from ..models.base import Classifier, Regressor
+from ..tree.importances import Importances
+
+
+def permutation_importances(
+    model: Classifier | Regressor, X: Any, y: Any, *, repeats: int = 5, random_state: int = 0
+) -> Importances:
+    """How far the score falls when one column or channel is shuffled among the cases.
+
+    Give it cases that the model has not seen.
+    """
+    data, y, score = model._conform(X), paired(X, y), model.score
+    ensemble = getattr(model, "ensemble_", None)
+    used = ensemble.features if ensemble else set(data.names)
+    intact, falls = score(data, y), Importances(dict.fromkeys(data.names, 0.0))
+    for position, name in enumerate(data.names):
+        for repeat in range(check_int("repeats", repeats, 1) if name in used else 0):
+            order = stream(random_state, position, repeat).sample(range(len(data)), len(data))
+            falls[name] += (intact - score(_reordered(data, position, order), y)) / repeats
+    return falls
+
+
+def _reordered(data: Data, position: int, order: list[int]) -> Data:
+    """The data in which case i has case `order[i]`'s values in one column or channel."""
+    if not isinstance(data, SeriesSet):
+        columns = list(data.columns)
+        columns[position] = columns[position].take(order)
+        return data.with_columns(columns)
+    lengths, steps = data.lengths, []
+    for case, donor in enumerate(order):  # stretched to the length of the series that gets it
+        ratio = lengths[donor] / lengths[case]
+        steps += [data.starts[donor] + int(step * ratio) for step in range(lengths[case])]
+    reordered: Any = _reordered(data.steps, position, steps)
+    return SeriesSet.of(reordered, data.starts, data.ids)

@@ -1,0 +1,89 @@
+"""From a table to the points of a Gaussian process: standard scores and indicators."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...core.errors import InputError
+from ...core.text import short_repr
+from ...data.columns import NumericColumn, store
+from ...data.table import Table
+from ...tree.target import Target
+from ..kernels import Point
+
+FARTHEST = 1e6  # standard deviations; a kernel has long died out there, and squares stay finite
+
+
+class Scale(NamedTuple):
+    centre: float
+    spread: float
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Scale:
+        """The mean and standard deviation, worked out in units in which nothing overflows."""
+        if min(values) == max(values):
+            return cls(values[0], 0.0)
+        unit = max(map(abs, values))
+        mean = math.fsum(value / unit for value in values) / len(values)
+        variance = math.fsum((value / unit - mean) ** 2 for value in values) / len(values)
+        return cls(mean * unit, math.sqrt(variance) * unit)
+
+    def scores(self, values: Iterable[float]) -> list[float]:
+        scores = ((value / 2 - self.centre / 2) / (self.spread or 1.0) * 2 for value in values)
+        return [min(max(score, -FARTHEST), FARTHEST) for score in scores]
+
+
+class Input(NamedTuple):
+    """A column that varied in training, with its scale or the codes of its categories."""
+
+    column: int
+    scale: Scale | None
+    codes: Sequence[int] = ()
+
+    @property
+    def width(self) -> int:
+        return 1 if self.scale else len(self.codes)
+
+
+def inputs_of(table: Table) -> list[Input]:
+    inputs = []
+    for position, column in enumerate(table.columns):
+        if isinstance(column, NumericColumn):
+            if (scale := Scale.of(column.values)).spread:
+                inputs.append(Input(position, scale))
+        elif len(codes := sorted(set(column.codes))) > 1:
+            inputs.append(Input(position, None, codes))
+    return inputs
+
+
+def encode(table: Table, inputs: Sequence[Input]) -> list[Point]:
+    """Two categories lie as far apart as two typical numbers. An unseen one lies between all."""
+    features = []
+    for column, scale, codes in inputs:
+        cells = store(table.columns[column])
+        if scale:
+            features.append(scale.scores(cells))
+        features += [[float(cell == code) for cell in cells] for code in codes]
+    return list(zip(*features)) if features else [()] * len(table)
+
+
+def refuse_gaps(table: Table, columns: Iterable[int], rows: Sequence[int]) -> None:
+    for column in map(table.columns.__getitem__, columns):
+        cells = column.cells()
+        for row in () if column.field.ignored else rows:
+            if cells[row] is None:
+                raise InputError(
+                    f"{table.place(row)}: column {short_repr(column.name)} has a gap, and a Gaussian "
+                    "process needs every value. Fill it in, leave out the row or the column, "
+                    "or use a tree or a forest"
+                )
+
+
+def repeats(target: Target) -> list[int]:
+    """How often each row counts."""
+    weights = target.weights or [1.0] * len(target.values)
+    if any(weight % 1 for weight in weights):
+        raise InputError("a Gaussian process takes only whole sample weights, which repeat a row")
+    return list(map(int, weights))

@@ -1,0 +1,1 @@
+"""Files in and out: data readers, the bundled sets, model files and importers."""

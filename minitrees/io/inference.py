@@ -1,0 +1,231 @@
+"""From a file's cells to a column: numbers, truth values or categories?"""
+
+from __future__ import annotations
+
+import math
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import short_repr
+from ..data.cells import Place, are_strays, categorical_column, finite_column, recoded
+from ..data.columns import CategoricalColumn, Category, NumericColumn, packed
+from ..data.schema import option
+from ..data.spelling import GAPS, NUMERIC_GAPS, TRUTH, are_codes, number, numbers_among, unit
+
+_MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
+_LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
+# A point or comma that cannot separate thousands, as in 1.5, 1234.567, .567 and 0.567.
+_NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
+
+
+class Gaps:
+    """The words for a missing value, with the user's own."""
+
+    def __init__(self, own: Sequence[str]) -> None:
+        self.own = frozenset(own)
+        self.in_text = GAPS | self.own
+        self.in_numbers = dict.fromkeys(NUMERIC_GAPS | self.own, "nan")
+        self.numbers = {number(word) for word in own} - {None}  # -999 stands for -999.0 too
+
+    def without_sentinels(self, values: list[Any]) -> list[float]:
+        return [math.nan if v in self.numbers else v for v in values] if self.numbers else values
+
+
+class NumberCells:
+    """Collects a column for as long as its cells are plain numbers, which take no more room."""
+
+    def __init__(self, gaps: Gaps) -> None:
+        self.gaps = gaps
+        self.values = array("d")
+        self.mark = ""  # the point or comma in these numbers
+        self.proven = False  # that it is a decimal mark, by a number unlike 1,234
+        self._has_gaps = bool(gaps.own)
+
+    def add(self, cells: Sequence[str]) -> bool:
+        """Take these cells, or say that they are not plain numbers."""
+        values = None if self._has_gaps else self._floats(cells)
+        if values is None:
+            self._has_gaps = True
+            distinct = list(set(cells))
+            texts = list(map(str.strip, distinct))
+            values = self._floats(list(map(self.gaps.in_numbers.get, texts, texts)))
+            if values is None:
+                return False
+            value_of = dict(zip(distinct, self.gaps.without_sentinels(values)))
+            values = list(map(value_of.__getitem__, cells))
+        self.values += packed("d", values)
+        return True
+
+    def _floats(self, cells: Sequence[str]) -> list[float] | None:
+        text = "\n".join(["", *cells, ""])  # so that each test below is one search
+        mark = "".join(mark for mark in ".," if mark in text)
+        if "_" in text or not text.isascii():  # `float` takes 1_000, and the digits of all scripts
+            return None
+        if len(set(mark + self.mark)) > 1 or (not mark and _LEADING_ZERO.search(text)):
+            return None
+        if mark == ",":
+            cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
+        try:
+            values = list(map(float, cells))
+        except ValueError:
+            return None
+        if mark and not self.proven:
+            self.mark, self.proven = mark, bool(_NOT_THOUSANDS.search(text))
+        return values
+
+
+class TextCells:
+    """Collects any column as its distinct cells, so that each is interpreted only once."""
+
+    def __init__(self, gaps: Gaps) -> None:
+        self.gaps = gaps
+        self.codes = array("i")
+        self.remarks: list[str] = []  # what the user should know about the interpretation
+        self._code_of: dict[str, int] = defaultdict(count().__next__)
+
+    def add(self, cells: Sequence[str]) -> bool:
+        self.codes += packed("i", list(map(self._code_of.__getitem__, cells)))
+        return True
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct cells, in the order of their first rows."""
+        return list(map(str.strip, self._code_of))
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        return numbers_among(self.texts).difference(self.gaps.in_numbers)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(self.texts).difference(self.numbers, self.gaps.in_numbers)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """The decimal marks with which all the numbers make sense."""
+        return [m for m in ".," if all(number(text, m) is not None for text in self.numbers)]
+
+    @cached_property
+    def rows_with(self) -> Counter[str]:
+        return Counter(map(self.texts.__getitem__, self.codes))
+
+    def is_numeric(self) -> bool:
+        """Whether these are numbers, perhaps with stray words, rather than codes or categories."""
+        if are_codes(self.numbers):
+            return False
+        if not self.words or not self.numbers:
+            return not self.words
+        rows = self.rows_with
+        return are_strays([rows[w] for w in self.words], [rows[n] for n in self.numbers])
+
+    def as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
+        """`mark` is the decimal mark, or None if there is nothing to go by."""
+        value_of = {text: number(text, mark or ".") for text in self.numbers}
+        if not self.numbers and all(word.lower() in TRUTH for word in self.words):
+            value_of = {word: float(TRUTH[word.lower()]) for word in self.words}  # indicators
+        if first_fault := next(self._faults(name, value_of, mark), None):
+            text, fault = first_fault
+            row = self.codes.index(self.texts.index(text))
+            raise InputError(f"{place(row)}: column {short_repr(name)} {fault}")
+        for text in filter(value_of.__contains__, self.texts):
+            if unit(text) or ("." if mark == "," else ",") in text:
+                self.remarks.append(f"read {short_repr(text)} as {value_of[text]:.15g}, and so on")
+                break
+        values = self.gaps.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
+        return finite_column(name, packed("d", list(map(values.__getitem__, self.codes))), place)
+
+    def _faults(
+        self, name: str, value_of: dict[str, float | None], mark: str | None
+    ) -> Iterator[tuple[str, str]]:
+        """The cells that cannot be read as numbers for sure, each with the reason."""
+        as_text = f"if the column holds categories, pass {option('categorical', [name])}"
+        for text in filter(self.words.difference(value_of).__contains__, self.texts):
+            as_gap = f"if it means a gap, pass {option('missing', [text[:30]])}"
+            fix = f"correct it or remove its row, or {as_gap}; {as_text}"
+            yield text, f"holds numbers, but also {short_repr(text)}; {fix}"
+        units = set()
+        for text in filter(value_of.__contains__, self.texts):
+            value, other = value_of[text], None if mark else number(text, ",")
+            units.add(unit(text))
+            if value is None:
+                fix = "correct it, or pass decimal= (--decimal)"
+                yield (
+                    text,
+                    f"has {short_repr(text)}, but the decimal mark is {mark or '.'!r}; {fix}",
+                )
+            elif other not in (value, None):
+                fix = f"pass {option('decimal', '.')} or {option('decimal', ',')}"
+                yield text, f"has {short_repr(text)}, which could be {value:g} or {other:g}; {fix}"
+            elif len(units) > 1 and ("%" in units or len(units - {""}) > 1):
+                yield text, f"has {short_repr(text)} among other units; correct it, or {as_text}"
+
+    def as_categories(self, name: str, place: Place, literally: bool) -> CategoricalColumn:
+        """Unless taken `literally`, NA may be a gap, and Yes and yes are one category."""
+        present = set(self.texts) - self.gaps.in_text
+        solid = present.difference(self.gaps.in_numbers)
+        meaning: Mapping[str, Category]
+        if solid and all(text.lower() in TRUTH for text in solid):
+            meaning = {text: TRUTH[text.lower()] for text in solid}
+        elif solid and all(map(_survives_as_number, solid)):
+            meaning = {text: float(text) for text in solid}
+        else:
+            meaning = {text: text for text in present} if literally else self._tidied(name, present)
+            if self.numbers and self.words and not literally:
+                word = min(self.words, key=self.texts.index)
+                where = place(self.codes.index(self.texts.index(word)))
+                example = f"{short_repr(word)} ({where})"
+                self.remarks.append(f"words such as {example} make its numbers categories")
+        return self._column(name, list(map(meaning.get, self.texts)))
+
+    def _tidied(self, name: str, present: set[str]) -> dict[str, str]:
+        undo = f"to take it as written, pass {option('categorical', [name])}"
+        if self.numbers and not self.words:
+            self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
+        elif not self.numbers and len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
+            self.remarks.append(
+                f"values such as {short_repr(min(present))} are categories, not numbers"
+            )
+        if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
+            others = present - {"NA"}
+            if any(map(str.isupper, others)) and min(map(len, others)) > 1:
+                self.remarks.append(f"'NA' is a code; for a gap, pass {option('missing', ['NA'])}")
+            else:
+                present = others
+                self.remarks.append(f"'NA' is a gap; {undo}")
+        if len(set(map(str.lower, present))) == len(present):
+            return {text: text for text in present}
+        usual: dict[str, str] = {}
+        by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
+        meaning = {text: usual.setdefault(_without_case(text), text) for text in by_use}
+        if odd := next((text for text in by_use if meaning[text] != text), None):
+            self.remarks.append(f"read {short_repr(odd)} as {short_repr(meaning[odd])}; {undo}")
+        return meaning
+
+    def as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:
+        """The cells as text, for matching with the categories of training."""
+        gaps = self.gaps.in_text.difference(known)
+        return self._column(name, [None if text in gaps else text for text in self.texts])
+
+    def _column(self, name: str, meanings: list[Category | None]) -> CategoricalColumn:
+        distinct = categorical_column(name, meanings)
+        return CategoricalColumn(name, recoded(self.codes, distinct.codes), distinct.categories)
+
+
+def _survives_as_number(text: str) -> bool:
+    """Whether 7 or 2.5 can stand for this text. 007, 1.10 and twenty digits would be changed."""
+    value = number(text)
+    return value is not None and abs(value) < 2**53 and text in (repr(value), f"{value:.0f}")
+
+
+def _without_case(text: str) -> str:
+    """The same for yes, Yes and YES, but not for symbols such as a and A, Aa and AA, mW and MW."""
+    lower = text.lower()
+    is_word = len(set(filter(str.isalpha, lower))) > 1 and not any(map(str.isdigit, lower))
+    usual = text in (text.upper(), text.capitalize(), text.title())
+    return lower if is_word and usual else text

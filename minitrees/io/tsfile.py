@@ -1,0 +1,200 @@
+"""The .ts format of the UEA and UCR archives: tags, then one series on each line."""
+
+from __future__ import annotations
+
+import math
+import re
+from array import array
+from collections.abc import Iterator
+from itertools import chain, repeat
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import counted, listed, short_repr
+from ..data.cells import finite_column, labels_of
+from ..data.columns import packed
+from ..data.schema import Schema, default_names, option
+from ..data.series import SeriesSet
+from ..data.table import Table
+from .inference import Gaps
+from .longform import spaced
+from .source import Source
+from .times import parse_times
+
+MAX_PADDING = 100  # gaps filled in for channels that do not line up, per value in the file
+_COMMENT = ("#", "%")
+_STAMPED = re.compile(r"\(([^(),]*(?:,[^(),]*)?),([^(),]*)\)")
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
+    for start, block in source.blocks():
+        for line, text in enumerate(map(str.strip, block.split("\n")), start):
+            if text and not text.startswith(_COMMENT):
+                yield line, text
+
+
+class _Tags:
+    """The lines up to @data."""
+
+    def __init__(self, source: Source, lines: Iterator[tuple[int, str]]) -> None:
+        self._source = source
+        self._found: dict[str, tuple[int, list[str]]] = {}
+        for line, text in lines:
+            name, *words = text.split()
+            if name.lower() == "@data":
+                return
+            if name.startswith("@"):
+                self._found[name[1:].lower()] = line, words
+            elif self._found:  # before the first tag, it is a title
+                raise source.error(line, f"expected a tag or @data, not {short_repr(text)}")
+        raise InputError(f"{source.name} is not a .ts file: it is empty or has no @data line")
+
+    def words(self, name: str) -> list[str]:
+        return self._found.get(name.lower(), (0, []))[1]
+
+    def flag(self, name: str) -> bool | None:
+        if name.lower() not in self._found:
+            return None
+        line, words = self._found[name.lower()]
+        if not words or words[0].lower() not in ("true", "false"):
+            raise self._source.error(line, f"@{name} must be followed by true or false")
+        return words[0].lower() == "true"
+
+    def count(self, name: str) -> int | None:
+        words = self.words(name)
+        return int(words[0]) if words and re.fullmatch("[0-9]{1,9}", words[0]) else None
+
+
+def read_ts(
+    source: Source, missing: tuple[str, ...], step: float | None, date_order: str | None
+) -> tuple[SeriesSet, list[Any] | None]:
+    lines = _lines(source)
+    tags, gaps = _Tags(source, lines), Gaps(missing)
+    stamped, equal = tags.flag("timeStamps"), tags.flag("equalLength")
+    numeric_target = tags.flag("targetLabel")
+    labelled = numeric_target or tags.flag("classLabel")
+    classes = {word.lower() for word in tags.words("classLabel")[1:]}
+    width = 1 if tags.flag("univariate") else tags.count("dimensions")
+    length = tags.count("seriesLength") if equal and not stamped else None
+    channels: list[array[float]] = []
+    starts, series_lines, labels = [0], [], []
+    stamps: list[str] = []
+    for line, text in lines:
+        try:
+            parts = (
+                re.split(r":(?![^():]*(?::[^():]*){0,3}\))", text) if stamped else text.split(":")
+            )
+            if labelled:
+                labels.append(_label(parts, classes))
+            width = width or len(parts)
+            if len(parts) != width:
+                raise InputError(f"this series has {counted(len(parts), 'channel')}, not {width}")
+            cells = _aligned(parts, stamps) if stamped else [part.split(",") for part in parts]
+            cells = _evened(cells, length, may_differ=equal is False)
+            channels = channels or [array("d") for _ in cells]
+            for channel, its_cells in zip(channels, cells):
+                channel += _numbers(its_cells, gaps, tidy="_" in text)
+        except InputError as error:
+            raise source.error(line, str(error)) from None
+        starts.append(len(channels[0]))
+        series_lines.append(line)
+    if not channels:
+        raise InputError(f"{source.name} has no series after @data")
+
+    step_lines = array("i")
+    for line, start, stop in zip(series_lines, starts, starts[1:]):
+        step_lines += array("i", [line]) * (stop - start)
+    place = source.place(step_lines)
+    columns = map(finite_column, default_names(len(channels)), channels, repeat(place))
+    steps = Table.of(columns, Schema((), named=False, missing=missing, date_order=date_order))
+    steps.source, steps.lines = source.name, step_lines
+    series = SeriesSet.of(steps, starts)
+    if stamped:
+        series = _in_time_order(series, parse_times(stamps, date_order, place), step)
+    if numeric_target:
+        return series, _targets(labels, gaps, source, series_lines)
+    return series, labels if labelled else None
+
+
+def _label(parts: list[str], classes: set[str]) -> str:
+    """Take the label off the end of a line's parts."""
+    label = parts.pop().strip()
+    if not parts or not label or (not classes and "," in label):
+        raise InputError("the series has no label after a colon at its end")
+    if classes and label.lower() not in classes and not classes >= set(label.lower().split()):
+        raise InputError(
+            f"the line ends in {short_repr(label)}, but @classLabel lists {listed(sorted(classes))}"
+        )
+    return label
+
+
+def _aligned(parts: list[str], stamps: list[str]) -> list[list[str]]:
+    """Channels of (time,value) pairs as cells at all their times, which are added to `stamps`."""
+    channels = []
+    for part in parts:
+        if rest := _STAMPED.sub("", part).replace(",", "").strip().strip("?"):
+            raise InputError(f"expected (time,value) pairs, but found {short_repr(rest)}")
+        pairs = [(time.strip(), value) for time, value in _STAMPED.findall(part)]
+        channels.append(dict(pairs))
+        if len(channels[-1]) < len(pairs):
+            raise InputError("a channel has the same time stamp twice; remove the duplicate")
+    times = list(dict.fromkeys(chain.from_iterable(channels)))
+    _check_padding(len(times) * len(channels), sum(map(len, channels)))
+    stamps += times
+    return [[channel.get(time, "?") for time in times] for channel in channels]
+
+
+def _evened(cells: list[list[str]], length: int | None, may_differ: bool) -> list[list[str]]:
+    """Channels of one length. Where the file allows short ones, they end in gaps."""
+    sizes = list(map(len, cells))
+    longest = length or max(sizes)
+    if not longest:
+        raise InputError("the series is empty")
+    for size, channel in zip(sizes, cells):
+        if size != longest and not may_differ and channel not in ([""], ["?"]):
+            raise InputError(f"a channel has {counted(size, 'value')}, not {longest:,}")
+    if min(sizes) == longest:
+        return cells
+    _check_padding(longest * len(cells), sum(sizes))
+    return [channel + ["?"] * (longest - len(channel)) for channel in cells]
+
+
+def _check_padding(padded: int, given: int) -> None:
+    if padded > MAX_PADDING * given:
+        raise InputError(f"lining up the channels would need over {MAX_PADDING} gaps per value")
+
+
+def _numbers(cells: list[str], gaps: Gaps, tidy: bool = False) -> array[float]:
+    try:
+        if not tidy and not gaps.own:
+            return packed("d", list(map(float, cells)))
+    except ValueError:
+        pass
+    values = []
+    for cell in map(str.strip, cells):
+        try:
+            values.append(math.nan if cell in gaps.in_numbers else float(cell.replace("_", " ")))
+        except ValueError:
+            advice = option("missing", [cell[:30]])
+            raise InputError(
+                f"{short_repr(cell)} is not a number; if it means a gap, pass {advice}"
+            ) from None
+    return packed("d", gaps.without_sentinels(values))
+
+
+def _targets(labels: list[str], gaps: Gaps, source: Source, lines: list[int]) -> list[Any]:
+    values = array("d")
+    for line, label in zip(lines, labels):
+        try:
+            values += _numbers([label], gaps, tidy=True)
+        except InputError as error:
+            raise source.error(line, str(error)) from None
+    place = source.place(lines)
+    return labels_of(finite_column("target", values, place), place)
+
+
+def _in_time_order(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
+    spans = map(range, series.starts, series.starts[1:])
+    order = [row for span in spans for row in sorted(span, key=times.__getitem__)]
+    ordered = SeriesSet.of(series.steps.take(order), series.starts)
+    return spaced(ordered, list(map(times.__getitem__, order)), step)

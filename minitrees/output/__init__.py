@@ -1,1 +1,0 @@
-"""What leaves the package: model files, exported code and the HTML report."""

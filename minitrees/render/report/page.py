@@ -1,0 +1,174 @@
+"""One self-contained page about a model, for readers who do not program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ... import __version__
+from ...core.compat import require
+from ...core.errors import InputError
+from ...core.events import muted
+from ...core.files import Path, write_atomically
+from ...core.text import counted
+from ...data.labels import match_labels, paired
+from ...data.series import Data, SeriesSet
+from ...models.base import Model
+from ...models.held_out import HeldOut
+from ...models.targets import numbers, sized
+from ...models.tree_model import TreeModel
+from ...tree.ensemble import TreeEnsemble
+from ...tree.tree import Tree
+from .. import svg
+from ..draw import ensemble_of, not_ours
+from ..svg import Markup, tag
+from .data import data_section
+from .graph import graph_section
+from .html import aside, figure, paragraph, section
+from .scores import class_scores, number_scores, refit
+from .trees import importance_section, model_section, series_section
+
+# The policy makes the browser itself refuse any request. The empty icon saves it from making one.
+_HEAD = Markup("""<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<link rel="icon" href="data:,">""")
+
+
+def report(
+    model: Model,
+    path: Path,
+    train: tuple[Any, Any],
+    test: tuple[Any, Any] | None = None,
+    *,
+    held_out: Any = None,
+    title: str | None = None,
+    notes: Sequence[str] = (),
+) -> None:
+    """Write a page of HTML about a fitted model and `train`, the (X, y) that it learned from.
+
+    Scores come from `test`, or else from a clone that is refitted on three quarters of `train`.
+    `held_out=(truth, predicted, how)` gives predictions that you already have, where `how`
+    completes "Scored by ...", and `held_out=False` leaves scores out. `title` names the data,
+    and `notes` are remarks on it.
+    """
+    if not isinstance(model, Model):
+        raise InputError(not_ours(model, "report takes a minitrees model"))
+    ensemble = ensemble_of(model)
+    data, y = _cases(model, "train", train)
+    verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out))
+    body = _tree_sections(ensemble, data, y) if ensemble else [_other_section(model)]
+    sections = [scores, *body]
+    with muted("note"):  # reading again recalls which columns were set aside, and why
+        notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
+    sections.append(data_section(data, y, model._classes, notes))
+    target = model.schema_.target
+    heading = (
+        "A model of the data" if target is None else f"Predicting {svg.shortened(target, 400)}"
+    )
+    header = tag(
+        "header",
+        aside(title) if title else "",
+        tag("h1", heading),
+        tag("p", f"This is {_kind(model)}, learned from {data.extent(' and ')}. ", verdict),
+    )
+    footer = tag("footer", f"Made by minitrees {__version__} from ", tag("code", repr(model)))
+    write_atomically(path, _page(heading, header, *sections, footer))
+
+
+def _page(title: str, *parts: Markup) -> str:
+    read = require("pkgutil", "a report").get_data
+    style, script = (Markup(read(__package__, file).decode()) for file in ("page.css", "page.js"))
+    head = tag("head", _HEAD, tag("title", title), tag("style", style))
+    body = tag("body", tag("main", svg.join(parts, "\n")), tag("script", script))
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _cases(model: Model, what: str, pair: Any) -> tuple[Data, list[Any]]:
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise InputError(f"{what} must be a pair, (X, y)")
+    data = model._conform(pair[0])
+    if not len(data):
+        raise InputError(f"{what} has no cases")
+    return data, _targets(model, f"the y of {what}", paired(*pair), len(data))
+
+
+def _targets(model: Model, what: str, values: Any, size: int) -> list[Any]:
+    """Numbers, or labels spelled as the model's classes are."""
+    if model._classes is None:
+        return numbers(what, values, size)
+    return match_labels(sized(what, values, size), model._classes)
+
+
+def _held_out(model: Model, data: Data, y: list[Any], test: Any, given: Any) -> HeldOut | None:
+    if given is False:
+        return None
+    if isinstance(given, HeldOut):
+        return given
+    if given is not None:
+        if not isinstance(given, (tuple, list)) or len(given) != 3 or not len(given[0]):
+            raise InputError("held_out must be (truth, predicted, how), or False")
+        truth, predicted = (_targets(model, "held_out", part, len(given[0])) for part in given[:2])
+        return HeldOut(truth, predicted, given[2], y)
+    if test is not None:
+        cases, truth = _cases(model, "test", test)
+        how = f"testing the model on a separate set of {counted(len(truth), 'case')}"
+        return HeldOut(truth, model._predict(cases), how, y)
+    # A clone of a converted model would be grown by our learner, and so say nothing about it.
+    return None if getattr(model, "imported_", False) else refit(model, data, y)
+
+
+def _scores_section(model: Model, held_out: HeldOut | None) -> tuple[str, Markup]:
+    """A sentence for the top of the page, and the section."""
+    if held_out is None:
+        return "It was not tested on unseen cases, so its accuracy is unknown.", Markup()
+    verdict, details = (class_scores if model._classes else number_scores)(held_out)
+    how = paragraph(
+        f"A fair test needs cases that were not learned from. Scored by {held_out.how}."
+    )
+    return verdict, section("How well it predicts", how, *details)
+
+
+def _kind(model: Model) -> str:
+    ensemble = ensemble_of(model)
+    if ensemble is None:
+        members = getattr(model, "estimators_", None)
+        return f"a vote among {counted(len(members), 'model')}" if members else "a Gaussian process"
+    first, count = ensemble.members[0], len(ensemble.members)
+    if not isinstance(first, Tree):
+        rules = counted(first.n_leaves, "rule")
+        return f"a vote among {count:,} lists of rules" if count > 1 else f"a list of {rules}"
+    if count > 1:
+        return f"a forest of {count:,} decision trees"
+    return f"a decision tree with {counted(first.n_leaves, 'leaf', 'leaves')}"
+
+
+def _tree_sections(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> list[Markup]:
+    sections = [importance_section(ensemble), model_section(ensemble)]
+    if isinstance(data, SeriesSet):
+        sections.append(series_section(ensemble, data, y))
+    if len(ensemble.members) > 1:
+        sections.append(graph_section(ensemble, data))
+    return sections
+
+
+def _other_section(model: Any) -> Markup:
+    """A Gaussian process, or a bag of whole models."""
+    if isinstance(model, TreeModel):
+        return section("How it decides", paragraph(f"It holds {model}. They vote."))
+    from ..gp_pictures import gp_svg
+
+    about = (
+        "A Gaussian process has no rules. It predicts from the training cases that resemble a "
+        "new one, and says how sure it is. A column's relevance is how much it counts in that "
+        "resemblance. A band is wide where the model is unsure."
+    )
+    checks = [paragraph(model._method())]
+    if diagnostics := model.diagnostics_:
+        checks += map(paragraph, diagnostics.verdict())
+        checks.append(tag("pre", svg.join(diagnostics.table().split("\n"), "\n")))
+    else:
+        checks.append(paragraph("Nothing was sampled, so there is no sampler to check."))
+    picture = figure(gp_svg(model))
+    return section("How it decides", paragraph(about), picture, tag("h3", "Diagnostics"), *checks)

@@ -1,0 +1,138 @@
+"""A grammar's expressions, measured on the training series and made into plain formulas."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from ...core.bits import to_flags
+from ...core.text import short_between
+from ...data.columns import packed
+from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
+from ..critical import (
+    Path,
+    counts_steps,
+    critical,
+    holes,
+    main_threshold,
+    part_at,
+    replaced,
+)
+from ..evaluator import Evaluator
+from ..language import ORDERINGS
+from ..simplify import simplify
+from .cuts import Cases, Cut
+
+
+class Candidate:
+    """An expression with at most one constant still open, at `hole`.
+
+    With one, it has a score per series, and holds for those above a cut. Otherwise it has the
+    set of its `members`. `others` are its other fitted constants, which have a value for now.
+    """
+
+    __slots__ = ("evaluator", "expression", "size", "hole", "others", "scores", "sign", "members")
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        expression: Expression,
+        size: int = 0,
+        hole: Path = (),
+        others: Sequence[Path] = (),
+    ) -> None:
+        self.evaluator, self.expression, self.size = evaluator, expression, size
+        self.hole, self.others = hole, others
+        if hole:
+            scores, self.sign = critical(evaluator, expression, hole)
+            self.scores: array[float] = packed("d", scores)
+        else:
+            self.members = evaluator.members(expression)
+
+    @classmethod
+    def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
+        """The last plain `?` stays open, and every other fitted constant gets its first guess."""
+        paths = list(holes(template))
+        hole = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
+        others = [path for path in paths if path != hole]
+        for path in others:
+            template = replaced(template, path, _first_guess(evaluator, template, path))
+        return cls(evaluator, template, size, hole, others)
+
+    def per_series(self) -> Sequence[float]:
+        """The scores or, with no open constant, 1 for members and 0 for the others."""
+        return (
+            self.scores if self.hole else to_flags(self.members, len(self.evaluator.timeline.ends))
+        )
+
+    def best_cut(self, cases: Cases) -> Cut:
+        return cases.best_cut(self.scores) if self.hole else Cut(cases.loss_of(self.members), 0, 1)
+
+    def truths(self, cut: Cut) -> Sequence[int]:
+        """Whether the closed formula holds, for each series. Scores say so where they are exact."""
+        formula = self.closed(cut)
+        if self.hole and self.hole == main_threshold(formula):
+            bar = self.sign * part_at(formula, self.hole)
+            if cut.low < bar < cut.high:
+                return [score > bar for score in self.scores]
+        members = self.evaluator.members(formula) if self.hole else self.members
+        return to_flags(members, len(self.evaluator.timeline.ends))
+
+    def constants(self) -> list[Path]:
+        """The way to each fitted constant, with numbers of steps first."""
+        paths = [path for path in (*self.others, self.hole) if path]
+        return sorted(paths, key=lambda at: not counts_steps(self.evaluator, self.expression, at))
+
+    def closed(self, cut: Cut) -> Expression:
+        """The expression with its open constant as a short decimal, well inside the cut's gap."""
+        if not self.hole:
+            return self.expression
+        _, low, high = cut
+        if math.isinf(low) or math.isinf(high):
+            finite = list(filter(math.isfinite, self.scores)) or [0.0]
+            room = max(finite) / 4 - min(finite) / 4 or abs(finite[0]) or 1.0
+            low, high = max(low, min(finite) - room), min(high, max(finite) + room)
+        constant = self.sign * short_between(low, high) + 0.0
+        if counts_steps(self.evaluator, self.expression, self.hole):
+            constant = max(round(constant), 1)
+        return replaced(self.expression, self.hole, constant)
+
+    def reopened(self, cut: Cut, hole: Path) -> Candidate:
+        """Close the open constant at this cut, and open another."""
+        others = [path for path in self.constants() if path != hole]
+        expression = replaced(self.closed(cut), hole, (FITTED,))
+        return Candidate(self.evaluator, expression, self.size, hole, others)
+
+    def finished(self, cut: Cut) -> Expression | None:
+        """A simple formula with nothing but numbers in it, or None if a window runs backwards."""
+
+        def settled(part: Expression) -> Expression:
+            if isinstance(part, str):  # a grammar may have the channel in another letter case
+                return self.evaluator.column(part).name
+            if head(part) in ORDERINGS:
+                return (*part[:2], self.evaluator.threshold(part[1], part[2]))
+            return part
+
+        expression = self.closed(cut)
+        if any(head(part) == "window" and part[1] > part[2] for part in parts(expression)):
+            return None
+        return simplify(rewrite(expression, settled))
+
+
+def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> float:
+    """In `x > ?(0.1)`, a threshold that a tenth of all steps pass; elsewhere, the number given."""
+    owner, given = part_at(template, path[:-1]), part_at(template, path)[1:]
+    if owner[0] not in ORDERINGS:
+        guess: float = given[0] if given else 1
+        return round(min(max(guess, 0), 1e9)) if counts_steps(evaluator, template, path) else guess
+    ordered, upwards = evaluator.ordered(owner[1]) or [0.0], owner[0].startswith(">")
+    passing = int(min(max(given[0] if given else 0.5, 0), 1) * (len(ordered) - 1))
+    value = ordered[-1 - passing if upwards else passing]
+    # Use the gap beside this value that lets it pass or, if there is none, the other one.
+    gaps = [bisect_left(ordered, value), bisect_right(ordered, value)]
+    for above in gaps if upwards else reversed(gaps):
+        if 0 < above < len(ordered):
+            return short_between(ordered[above - 1], ordered[above])
+    return value

@@ -1,0 +1,60 @@
+"""Candidates that are drawn and measured once, and then tried at every node of every tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from ...core.events import emit
+from ...core.seeds import stream
+from ...grammar.derivations import Space
+from ...grammar.expressions import FITTED, Expression, head, parts
+from ..evaluator import Evaluator
+from .candidates import Candidate
+
+
+class Pool:
+    """`size` draws from a grammar, and further batches of as many for the nodes that need them."""
+
+    def __init__(self, evaluator: Evaluator, space: Space, size: int, seed: int) -> None:
+        self.evaluator, self.space, self.size, self.seed = evaluator, space, size, seed
+        self._measured: dict[Expression, Candidate] = {}
+        self._batches: dict[int, list[Candidate]] = {}
+
+    @cached_property
+    def draws(self) -> list[Candidate]:
+        """The first batch, with each candidate as often as it was drawn."""
+        drawn = self._draw(0)
+        self._batches[0] = self._measure(drawn)
+        return [self._measured[template] for template, _ in drawn]
+
+    def batch(self, number: int) -> list[Candidate]:
+        """The candidates that are new in a batch. Batches must be asked for in order.
+
+        Later batches leave out formulas with a plain `?`. Those that remain are patterns of
+        events: there are many of them, but each takes only a few integer operations.
+        """
+        if self.draws and number not in self._batches:
+            drawn = self._draw(number)
+            self._batches[number] = self._measure(d for d in drawn if (FITTED,) not in parts(d[0]))
+        return self._batches[number]
+
+    def _draw(self, number: int) -> list[tuple[Expression, int]]:
+        pick = self.space.at_random(stream(self.seed, "pool", number))
+        derived = (self.space.derive(pick) for _ in range(self.size))
+        return [(template, len(choices)) for template, choices in derived]
+
+    def _measure(self, drawn: Iterable[tuple[Expression, int]]) -> list[Candidate]:
+        sizes = {template: size for template, size in drawn if template not in self._measured}
+        # Formulas on one signal are measured together, while the cache still holds that signal.
+        for done, template in enumerate(sorted(sizes, key=_inside_out), 1):
+            self._measured[template] = Candidate.of(self.evaluator, template, sizes[template])
+            if not self._batches and (done % 32 == 0 or done == len(sizes)):
+                emit("progress", "measuring formulas", done=done, total=len(sizes))
+        return [self._measured[template] for template in sizes]
+
+
+def _inside_out(template: Expression) -> list[str]:
+    """The channels and operators of a formula, from the last to the first."""
+    names = [head(part) or part for part in parts(template)]
+    return [name for name in reversed(names) if isinstance(name, str) and name != FITTED]
