@@ -2,8 +2,7 @@
 
 from .centrality import betweenness, closeness, local_reaching
 from .communities import label_propagation, louvain, modularity
-from .components import strongly_connected_components
-from .digraph import Digraph
+from .digraph import Digraph, strongly_connected_components
 
 __all__ = [
     "Digraph",

@@ -1,20 +1,15 @@
-"""How central each node is.
-
-`weight=None` ignores the weights. With `"inverse"` an edge's length is 1 / weight, so that busy
-edges are short. With `"count"` the weight itself is the length.
-"""
+"""How central each node is: betweenness, local reaching and closeness."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..core.checks import check_choice
 from ..core.events import emit, wanted
 from ..core.text import printable
-from .components import reach_counts
-from .digraph import Digraph, Node
-from .paths import Paths, breadth_first, dijkstra
+from .digraph import Digraph, Links, Node, reach_counts
+from .paths import ShortestPaths, breadth_first, dijkstra
 
 WEIGHTS = (None, "inverse", "count")
 
@@ -24,80 +19,101 @@ def betweenness(
 ) -> dict[Node, float]:
     """The share of the shortest paths between two other nodes that pass through each node.
 
-    It is summed over all ordered pairs and, if `normalized`, divided by their number,
-    (n - 1)(n - 2). On a -> b -> c, b has 1/2. The method is that of Brandes (2001).
+    It is summed over all ordered pairs. Brandes (2001) needs no list of the paths: one search from
+    each source counts the shortest paths, sigma, to every node. Then, from the farthest node back,
+    the source's dependency on a node v is a sum over the nodes w of which v is a predecessor:
+
+        delta(v) = sum of sigma(v) / sigma(w) * (1 + delta(w))
+
+    A node's betweenness is the sum of all the other nodes' dependencies on it.
+
+    graph: A `Digraph`.
+    weight: With None every edge has length 1. With "inverse" its length is 1 / weight, so that
+        busy edges are short. With "count" the weight itself is the length.
+    normalized: Whether to divide by the number of pairs, (n - 1)(n - 2).
+
+    >>> betweenness(Digraph({("a", "b"): 1, ("b", "c"): 1}))
+    {'a': 0.0, 'b': 0.5, 'c': 0.0}
     """
     size = len(graph.nodes)
-    score = [0.0] * size
-    # For each path from the source to a node: the share that it carries of the paths beyond.
-    beyond = [0.0] * size
-    for order, _, ways, parents in _shortest_paths(graph.links, weight, "betweenness"):
-        for node in order[:0:-1]:
-            carried = 1.0 / ways[node]
-            if beyond[node]:
-                score[node] += ways[node] * beyond[node]
-                carried += beyond[node]
-                beyond[node] = 0.0
-            for parent in parents[node]:
-                beyond[parent] += carried
-        beyond[order[0]] = 0.0
+    score, delta = [0.0] * size, [0.0] * size
+    for source, order, _, sigma, predecessors in _searches(graph.links, weight, "betweenness"):
+        for w in reversed(order[1:]):
+            per_path = (1.0 + delta[w]) / sigma[w]
+            for v in predecessors[w]:
+                delta[v] += sigma[v] * per_path
+            score[w] += delta[w]
+            delta[w] = 0.0  # ready for the next source
+        delta[source] = 0.0
         if wanted("trace"):
-            _trace(graph, order, ways, score)
+            _trace(graph, order, sigma, score)
     pairs = (size - 1) * (size - 2) if normalized and size > 2 else 1
     return graph.by_node(total / pairs for total in score)
 
 
 def local_reaching(graph: Digraph[Node], weight: str | None = None) -> dict[Node, float]:
-    """The share of the other nodes that each node reaches. On a -> b -> c: 1, 1/2 and 0.
+    """The share of the other nodes that each node reaches (Mones, Vicsek and Vicsek, 2012).
 
-    With either weight, a reached node counts for the mean weight along the path to it, over the
-    mean weight of all edges. Busy edges are then short (Mones, Vicsek and Vicsek, 2012).
+    graph: A `Digraph`.
+    weight: With None each reached node counts for 1. With "inverse" or "count", busy edges are
+        short, and a node counts for the mean weight along the shortest path to it, divided by
+        the mean weight of all edges.
+
+    >>> local_reaching(Digraph({("a", "b"): 1, ("b", "c"): 1}))
+    {'a': 1.0, 'b': 0.5, 'c': 0.0}
     """
-    others = max(len(graph.nodes) - 1, 1)
+    size, links = len(graph.nodes), graph.links
+    others = max(size - 1, 1)
     if check_choice("weight", weight, WEIGHTS) is None or not graph.edges:
         return graph.by_node(reached / others for reached in reach_counts(graph))
-    links = graph.links
     mean_weight = math.fsum(graph.edges.values()) / len(graph.edges)
-    steps, total = [0.0] * len(links), [0.0] * len(links)
-    scores = [0.0] * len(links)
-    for order, _, _, parents in _shortest_paths(links, "inverse", "local reaching"):
-        score = steps[order[0]] = total[order[0]] = 0.0
+    scores, path_edges, path_weight = [0.0] * size, [0.0] * size, [0.0] * size
+    for source, order, _, _, predecessors in _searches(links, "inverse", "local reaching"):
+        score = path_edges[source] = path_weight[source] = 0.0
         for node in order[1:]:
-            parent = parents[node][0]
-            steps[node] = length = steps[parent] + 1.0
-            total[node] = carried = total[parent] + links[parent][node]
-            score += carried / length
-        scores[order[0]] = score / mean_weight / others
+            previous = predecessors[node][0]
+            path_edges[node] = n_edges = path_edges[previous] + 1.0
+            path_weight[node] = total = path_weight[previous] + links[previous][node]
+            score += total / n_edges
+        scores[source] = score / mean_weight / others
     return graph.by_node(scores)
 
 
 def closeness(graph: Digraph[Node], weight: str | None = None) -> dict[Node, float]:
-    """One over the mean distance to a node, times the share of other nodes that can reach it.
+    """How near each node is to the nodes that lead to it (Wasserman and Faust, 1994).
 
-    On a -> b -> c: 0, 1/2 and 2/3 (Wasserman and Faust, 1994).
+    If r of the n - 1 other nodes can reach it, its closeness is
+
+        r / (the sum of their distances to it) * r / (n - 1)
+
+    graph: A `Digraph`.
+    weight: With None every edge has length 1. With "inverse" its length is 1 / weight, so that
+        busy edges are short. With "count" the weight itself is the length.
+
+    >>> closeness(Digraph({("a", "b"): 1, ("b", "c"): 2}), weight="count")
+    {'a': 0.0, 'b': 0.5, 'c': 0.4}
     """
     scores = [0.0] * len(graph.nodes)
-    for order, distance, _, _ in _shortest_paths(graph.backlinks(), weight, "closeness"):
-        reached = len(order) - 1
-        total = math.fsum(map(distance.__getitem__, order))
-        if reached:
-            scores[order[0]] = reached / total * reached / (len(scores) - 1)
+    for node, order, distance, _, _ in _searches(graph.backlinks(), weight, "closeness"):
+        if reached := len(order) - 1:
+            total = math.fsum(map(distance.__getitem__, order))
+            scores[node] = reached / total * reached / (len(scores) - 1)
     return graph.by_node(scores)
 
 
-def _shortest_paths(
-    links: Sequence[dict[int, float]], weight: str | None, task: str
-) -> Iterator[Paths]:
+def _searches(links: Links, weight: str | None, task: str) -> Iterator[ShortestPaths]:
+    """The shortest paths from every node in turn, with reports of progress."""
     if check_choice("weight", weight, WEIGHTS) == "inverse":
         links = [{node: 1 / count for node, count in targets.items()} for targets in links]
-    for done, paths in enumerate(dijkstra(links) if weight else breadth_first(links), 1):
+    search, sources = dijkstra if weight else breadth_first, range(len(links))
+    for done, paths in enumerate(search(links, sources), 1):
         yield paths
-        emit("progress", f"measuring {task}", done=done, total=len(links))
+        emit("progress", f"measuring {task}", done=done, total=len(sources))
 
 
-def _trace(graph: Digraph[Node], order: list[int], ways: list[float], score: list[float]) -> None:
+def _trace(graph: Digraph[Node], order: list[int], sigma: list[float], score: list[float]) -> None:
     source = graph.nodes[order[0]]
-    paths = {graph.nodes[node]: ways[node] for node in order[1:]}
+    paths = {graph.nodes[node]: sigma[node] for node in order[1:]}
     totals = {node: total for node, total in graph.by_node(score).items() if total}
     found, so_far = (
         ", ".join(f"{printable(node)} {value:g}" for node, value in values.items()) or "none"

@@ -13,17 +13,25 @@ from random import Random
 from ..core.checks import check_int
 from ..core.errors import InputError
 from ..core.seeds import stream
-from .digraph import Digraph, Node
+from .digraph import Digraph, Links, Node
 
-_MOST_ROUNDS = 100  # labels can chase one another round a cycle for ever
-_LEAST_GAIN = 1e-12  # anything less is rounding noise, on which Louvain would never end
+_MAX_ROUNDS = 100  # labels can chase one another round a cycle for ever
+_MIN_GAIN = 1e-12  # anything less is rounding noise, on which Louvain would never end
 
 
 def modularity(graph: Digraph[Node], communities: Iterable[Collection[Node]]) -> float:
     """The share of the weight that stays within communities, less what chance would leave there.
 
-    Q = sum over communities of inside/m - (out/m)(in/m), with m the total weight
-    (Leicht and Newman, 2008). Two separate edges, each its own community, give 1/2.
+        Q = sum over communities of inside / m - (leaving / m) * (arriving / m)
+
+    Here m is the total weight, and the others are the weights of the edges that lie in, start in
+    and end in the community (Leicht and Newman, 2008).
+
+    graph: A `Digraph`.
+    communities: Groups that between them hold each node once.
+
+    >>> modularity(Digraph({("a", "b"): 1, ("c", "d"): 1}), [["a", "b"], ["c", "d"]])
+    0.5
     """
     groups = list(communities)
     home = {node: number for number, group in enumerate(groups) for node in group}
@@ -35,16 +43,23 @@ def modularity(graph: Digraph[Node], communities: Iterable[Collection[Node]]) ->
 
 
 def label_propagation(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
-    """Communities, largest first, by asynchronous label propagation (Raghavan and others, 2007).
+    """Communities, largest first, by label propagation (Raghavan, Albert and Kumara, 2007).
 
-    In random order, each node takes the label that most of its outgoing weight leads to, until
-    none changes. Labels thus spread against the edges, and each dead end keeps its own.
+    Each node starts with a label of its own. In random order, each takes the label that most of
+    its outgoing weight leads to, until none changes. Labels thus spread against the edges, and
+    each dead end keeps its own.
+
+    graph: A `Digraph`.
+    random_state: The seed of the order, and of the choice among tied labels.
+
+    >>> label_propagation(Digraph({("a", "b"): 5, ("a", "d"): 1, ("c", "d"): 5}))
+    [['a', 'b'], ['c', 'd']]
     """
     nodes, links = _in_fixed_order(graph)
     random = stream(check_int("random_state", random_state), "label propagation")
     labels = list(range(len(nodes)))
     order = [node for node in labels if links[node]]
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         random.shuffle(order)
         before = labels.copy()
         for node in order:
@@ -58,9 +73,16 @@ def label_propagation(graph: Digraph[Node], random_state: int = 0) -> list[list[
 
 
 def louvain(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
-    """Communities of high modularity, largest first (Blondel and others, 2008).
+    """Communities of high `modularity`, largest first (Blondel and others, 2008).
 
-    Move nodes while that gains, merge each community into one node, and start again.
+    Each node starts as a community. Move single nodes while that raises the modularity, merge
+    each community into one node, and start again, until nothing moves.
+
+    graph: A `Digraph`.
+    random_state: The seed of the order in which the nodes are tried.
+
+    >>> louvain(Digraph({("a", "b"): 5, ("b", "c"): 1, ("c", "d"): 5}))
+    [['a', 'b'], ['c', 'd']]
     """
     nodes, links = _in_fixed_order(graph)
     random = stream(check_int("random_state", random_state), "louvain")
@@ -75,8 +97,11 @@ def louvain(graph: Digraph[Node], random_state: int = 0) -> list[list[Node]]:
         links = _merged(links, labels, size)
 
 
-def _move_nodes(links: list[dict[int, float]], random: Random) -> list[int]:
-    """Labels 0, 1, 2 and so on, from moving single nodes to the neighbours that gain most."""
+def _move_nodes(links: Links, random: Random) -> list[int]:
+    """Labels 0, 1, 2 and so on, from moving each node to the community where it gains most.
+
+    A node is tried again only after a neighbour has moved (Traag, Waltman and van Eck, 2019).
+    """
     leaving, arriving = _strengths(links)
     all_leaving, all_arriving = leaving.copy(), arriving.copy()  # by community
     ties = _both_ways(links)
@@ -94,14 +119,16 @@ def _move_nodes(links: list[dict[int, float]], random: Random) -> list[int]:
             - arriving[node] * all_leaving[label]
             for label, weight in {old: 0.0, **_weight_by_label(ties[node], labels)}.items()
         }
-        gain[old] += _LEAST_GAIN
+        gain[old] += _MIN_GAIN
         labels[node] = new = max(gain, key=gain.__getitem__)
         all_leaving[new] += leaving[node]
         all_arriving[new] += arriving[node]
         if new != old:
-            upset = [other for other in ties[node] if other not in queued and labels[other] != new]
-            queue.extend(upset)
-            queued.update(upset)
+            affected = [
+                other for other in ties[node] if other not in queued and labels[other] != new
+            ]
+            queue.extend(affected)
+            queued.update(affected)
     number: dict[int, int] = {}
     return [number.setdefault(label, len(number)) for label in labels]
 
@@ -114,7 +141,7 @@ def _weight_by_label(neighbours: dict[int, float], labels: Sequence[int]) -> dic
     return totals
 
 
-def _in_fixed_order(graph: Digraph[Node]) -> tuple[list[Node], list[dict[int, float]]]:
+def _in_fixed_order(graph: Digraph[Node]) -> tuple[list[Node], Links]:
     """The nodes and links, numbered in a way that does not depend on the order of building."""
     order = sorted(range(len(graph.nodes)), key=lambda node: repr(graph.nodes[node]))
     number = {old: new for new, old in enumerate(order)}
@@ -125,13 +152,13 @@ def _in_fixed_order(graph: Digraph[Node]) -> tuple[list[Node], list[dict[int, fl
     return [graph.nodes[node] for node in order], links
 
 
-def _shares(links: list[dict[int, float]]) -> list[dict[int, float]]:
+def _shares(links: Links) -> Links:
     """The same links, with weights that add up to 1."""
     total = math.fsum(weight for targets in links for weight in targets.values())
     return [{node: weight / total for node, weight in targets.items()} for targets in links]
 
 
-def _strengths(links: list[dict[int, float]]) -> tuple[list[float], list[float]]:
+def _strengths(links: Links) -> tuple[list[float], list[float]]:
     """The weight that leaves each node, and the weight that arrives."""
     leaving, arriving = [0.0] * len(links), [0.0] * len(links)
     for source, targets in enumerate(links):
@@ -141,9 +168,9 @@ def _strengths(links: list[dict[int, float]]) -> tuple[list[float], list[float]]
     return leaving, arriving
 
 
-def _both_ways(links: list[dict[int, float]]) -> list[dict[int, float]]:
+def _both_ways(links: Links) -> Links:
     """The weight between each node and each other node, in either direction."""
-    ties: list[dict[int, float]] = [{} for _ in links]
+    ties: Links = [{} for _ in links]
     for source, targets in enumerate(links):
         for target, weight in targets.items():
             if source != target:
@@ -151,9 +178,9 @@ def _both_ways(links: list[dict[int, float]]) -> list[dict[int, float]]:
     return ties
 
 
-def _merged(links: list[dict[int, float]], labels: list[int], size: int) -> list[dict[int, float]]:
+def _merged(links: Links, labels: list[int], size: int) -> Links:
     """The graph with one node for each label."""
-    merged: list[dict[int, float]] = [{} for _ in range(size)]
+    merged: Links = [{} for _ in range(size)]
     for label, targets in zip(labels, links):
         for other, weight in _weight_by_label(targets, labels).items():
             merged[label][other] = merged[label].get(other, 0.0) + weight
