@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import keyword
 import math
-import pkgutil
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,6 +14,7 @@ from ..data.columns import Field
 from ..data.spelling import NUMERIC_GAPS
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
+from . import runtime
 from .shapes import Syntax, Tables, filled, identifiers, if_statements, is_readable
 
 _OWN_NAMES = "case row tests test steps root holds ends end cell math operator unicodedata"
@@ -24,7 +25,7 @@ _USAGE = {
 
 
 def to_python(ensemble: TreeEnsemble, title: str) -> str:
-    helpers = _helpers()
+    helpers = _helpers(ensemble.schema.series)
     writer = _Writer(ensemble, [*keyword.kwlist, *_OWN_NAMES.split(), *helpers])
     blocks = list(writer.readable() if is_readable(ensemble) else writer.flat())
     # The tables hold no calls, so only `predict` and the helpers are searched.
@@ -39,11 +40,19 @@ def to_python(ensemble: TreeEnsemble, title: str) -> str:
     )
 
 
-def _helpers() -> dict[str, str]:
-    """The source of each function in runtime.py, by name."""
-    source = (pkgutil.get_data(str(__package__), "runtime.py") or b"").decode()
-    blocks = source.replace("\r\n", "\n").rstrip().split("\n\n\n")[1:]
-    helpers = {block[4 : block.index("(")]: block for block in blocks}
+def _helpers(series: bool) -> dict[str, str]:
+    """The source of each function that exported code may call, by name."""
+    modules = [runtime]
+    if series:
+        from ..temporal import stepwise
+
+        modules.append(stepwise)
+    helpers = {
+        name: inspect.getsource(function).rstrip()
+        for module in modules
+        for name, function in vars(module).items()
+        if inspect.isfunction(function)
+    }
     words = "\n".join(filled(map(ascii, sorted(NUMERIC_GAPS)), 12))
     return {**helpers, "GAP_WORDS": f"GAP_WORDS = {{\n{words}\n}}"}
 
@@ -153,7 +162,7 @@ class _Writer:
             return _interval(test, self.variables[test.feature])
         if isinstance(test, InSet):
             return _among(test, self.variables[test.feature])
-        from .formulas import FormulaWriter
+        from ..temporal.to_python import FormulaWriter
 
         return FormulaWriter(self.ensemble.schema, self.variables)(test.formula.expression)
 

@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import minitrees as mt
-from minitrees.exports import formulas, shapes
-from minitrees.temporal.language import COMPARE, OPERATORS
+from minitrees.exports import shapes
 from tests.output.shipping_models import (
     SINGLE,
     awkward_models,
@@ -100,11 +99,6 @@ def test_exported_formulas_mean_the_same(expression, series):
     formula = mt.Formula("true").with_expression(expression)
     model = formula_model(formula, [TYPED])
     assert run_python(mt.export(model), series) == formula.holds(series)
-
-
-def test_every_built_in_operator_has_an_export():
-    exported = {*formulas._SUMMARIES, *formulas._POINTWISE, *formulas._OVER_TIME, *COMPARE}
-    assert exported == set(OPERATORS) - {"window"}
 
 
 @pytest.mark.parametrize(

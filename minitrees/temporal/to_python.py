@@ -1,4 +1,4 @@
-"""Temporal formulas as calls of the functions in runtime.py."""
+"""Temporal formulas as calls of the functions in stepwise.py."""
 
 from __future__ import annotations
 
