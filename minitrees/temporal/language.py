@@ -9,6 +9,7 @@ from itertools import repeat
 from typing import Any
 
 from ..grammar.expressions import FITTED, Expression, arguments, head
+from ..grammar.expressions import show as show
 from ..grammar.plugins import Operator
 
 MAX_SLIDING_WIDTH = 10_000  # of a summary that is needed at every step, not just at the first
