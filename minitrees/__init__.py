@@ -2,7 +2,8 @@
 
 __version__ = "0.1.0"
 
-# Each name is imported on first use, so that start-up is quick and a trimmed copy still works.
+# The registry of public names. Each is imported on first use, so that start-up is quick and a
+# trimmed copy still works. One that ends in Classifier or Regressor can be saved and loaded.
 _HOMES = {
     "MinitreesError": "core.errors",
     "listen": "core.events",
@@ -58,8 +59,9 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = __import__(_HOMES[name], globals(), fromlist=[name], level=1)
-    globals()[name] = value = getattr(module, name)
+    from .core.parts import optional
+
+    globals()[name] = value = getattr(optional(_HOMES[name]), name)
     return value
 
 

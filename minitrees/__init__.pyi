@@ -48,3 +48,5 @@ from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
 
 __version__: str
+
+_HOMES: dict[str, str]

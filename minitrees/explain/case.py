@@ -30,14 +30,10 @@ def explain(ensemble: TreeEnsemble, case: Data) -> Explanation:
     result.rule = ensemble.rule(member, outcome)
     result.number, result.support = outcome + 1, result.rule.support
     result.in_tree = isinstance(member, Tree)
-    if ensemble.blend:
-        (leaves,) = ensemble.neighbours(case, ensemble.blend)
-        weights = [ensemble.blend.regularization**height for height in range(len(leaves))]
-        total = sum(weights)
-        result.blended = [
-            BlendedLeaf(leaf + 1, member.stats[leaf].value[0], weight / total)
-            for leaf, weight in zip(leaves, weights)
-        ]
+    result.blended = [
+        BlendedLeaf(leaf + 1, member.values[leaf][0], weight)
+        for leaf, weight in ensemble.blended(case)
+    ]
     return result
 
 
@@ -49,7 +45,7 @@ def _steps(member: Member, outcome: int, case: Data) -> list[Step]:
         if isinstance(test, (InSet, Interval)):
             value = row[test.feature]
             reason = f"it is {said(value)}"
-            if value is None and test.gaps != MISSING_PASSES:
+            if value is None and test.missing != MISSING_PASSES:
                 reason += ", and gaps go this way"
             elif isinstance(test, InSet) and value not in (None, *test.known):
                 reason += ", which training never saw; new categories go this way"
@@ -75,7 +71,7 @@ def _hear_members(result: Explanation, ensemble: TreeEnsemble, outcomes: list[in
     summaries = [member.stats[end] for member, end in zip(ensemble.members, outcomes)]
     answers = [ensemble.decide(summary.value) for summary in summaries]
     result.votes = dict(Counter(answers).most_common())
-    if ensemble.voting == "mean" and isinstance(ensemble.members[0], Tree):
+    if ensemble.link.name == "mean" and isinstance(ensemble.members[0], Tree):
         _share_credit(result, ensemble, outcomes)
 
     def fitness(at: int) -> tuple[float, int]:

@@ -49,10 +49,10 @@ def counterfactual(ensemble: TreeEnsemble, case: dict[str, Any]) -> Counterfactu
     """For one tree or list of rules. Of equally few changes, it takes the smallest."""
     (member,) = ensemble.members
     found = _in_tree if isinstance(member, Tree) else _in_rules
-    before = ensemble.predict_row(case)
+    before = ensemble.predict_one(case)
     for changes in found(ensemble, case):
         changed = {**case, **changes}
-        if (after := ensemble.predict_row(changed)) != before:
+        if (after := ensemble.predict_one(changed)) != before:
             return Counterfactual(changes, after, changed)
     return None
 
@@ -73,7 +73,7 @@ def _in_rules(ensemble: TreeEnsemble, case: dict[str, Any]) -> Iterator[dict[str
     """Changes that meet a rule with another prediction, and break the rules in its way."""
     rules: Any = ensemble.members[0]
     search = _Search(ensemble.schema, case, chain.from_iterable(rules.premises))
-    before = ensemble.predict_row(case)
+    before = ensemble.predict_one(case)
     for rule, premises in enumerate(rules.premises):
         if ensemble.decide(rules.stats[rule].value) != before:
             search.add(Box({}, {}), premises, rule)
@@ -104,7 +104,7 @@ class _Search:
         self.gappy: set[str] = set()  # a value may go missing only where training saw gaps
         thresholds: dict[str, list[float]] = {name: [] for name in case}
         for test in tests:
-            if test.gaps == MISSING_PASSES:
+            if test.missing == MISSING_PASSES:
                 self.gappy.add(test.feature)
             if isinstance(test, Interval):
                 thresholds[test.feature] += test.low, test.high
@@ -147,7 +147,7 @@ class _Search:
             distance = max(test.low - own, own - test.high)
             size = distance / (distance + self.spans[test.feature])
             return size if size < 1 else 1.0, value
-        may_go_missing = test.gaps and test.feature in self.gappy
+        may_go_missing = test.missing and test.feature in self.gappy
         return (2.0 if may_go_missing else math.inf), None
 
 
@@ -173,8 +173,8 @@ def _nearest(interval: Interval, own: float | None) -> float:
 
 def _opposites(test: Test) -> list[Test]:
     """Tests that between them pass all that this one fails."""
-    gaps = MISSING_FAILS if test.gaps else MISSING_PASSES
+    gaps = MISSING_FAILS if test.missing else MISSING_PASSES
     if isinstance(test, InSet):
-        return [test._replace(negated=not test.negated, gaps=gaps)]
+        return [test._replace(negated=not test.negated, missing=gaps)]
     sides = (-math.inf, test.low), (test.high, math.inf)
     return [Interval(test.feature, low, high, gaps) for low, high in sides]

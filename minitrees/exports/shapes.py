@@ -15,6 +15,7 @@ from ..io.storage import Numbering
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
 from ..tree.predicates import Interval
+from ..tree.regularized import RegularizedTree
 from ..tree.tree import Tree
 
 # Past these, `if` statements are no pleasure to read, and Python soon refuses them.
@@ -24,7 +25,7 @@ DEEPEST_READABLE = 20
 
 def is_readable(ensemble: TreeEnsemble) -> bool:
     member, *others = ensemble.members
-    if others or ensemble.blend or len(member.stats) > MOST_READABLE:
+    if others or isinstance(ensemble, RegularizedTree) or len(member.stats) > MOST_READABLE:
         return False
     return not isinstance(member, Tree) or max(member.depths) <= DEEPEST_READABLE
 
@@ -108,8 +109,7 @@ class Tables:
             if len(ensemble.members) == 1 or not ensemble.classes:
                 meaning = ensemble.decide(summary.value)
             else:
-                amounts = dict(ensemble.ballot(summary))
-                meaning = tuple(amounts.get(at, 0.0) for at in range(len(ensemble.classes)))
+                meaning = member.values[outcome]
             self._places[summary.value] = ~self.outcomes[meaning]
         return self._places[summary.value]
 

@@ -77,7 +77,7 @@ class Values:
             present = (
                 self._among(test, column) if isinstance(test, InSet) else _interval(test, column)
             )
-            if test.gaps:
+            if test.missing:
                 present = f"({present} OR {column} IS NULL)" if present else f"{column} IS NULL"
             self._conditions[test] = present or self.truths[0]
         return self._conditions[test]

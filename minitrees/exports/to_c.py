@@ -10,6 +10,7 @@ from ..core.text import listed
 from ..data.columns import Field
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
+from ..tree.regularized import RegularizedTree
 from . import c_text
 from .shapes import (
     Syntax,
@@ -84,7 +85,7 @@ class _Writer:
                 start = len(members)
                 members += (str(positions[test.feature, value]) for value in test.values)
                 rest = f"0, 0, {start}, {len(members)}, {not test.negated:d}"
-            tests.append(f"{{{columns[test.feature]}, {test.gaps > 0:d}, {rest}}}")
+            tests.append(f"{{{columns[test.feature]}, {test.missing > 0:d}, {rest}}}")
         nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
         constants, combination = self._combination(tables)
         helpers = [
@@ -124,7 +125,7 @@ class _Writer:
             classes = len(ensemble.classes)
             ballots = ("{" + ", ".join(map(_number, ballot)) + "}" for ballot in tables.outcomes)
             divisor = f"divisor = {members}"
-            if ensemble.voting == "confidence":
+            if ensemble.link.name == "shares":
                 divisor = f"for (int at = 0; at < {classes}; at++) divisor += totals[at]"
             return [
                 _array("char *const classes[]", map(_string, ensemble.classes), 4),
@@ -132,10 +133,10 @@ class _Writer:
             ], c_text.VOTE.format(classes=classes, members=members, divisor=divisor)
         kind, literal = ("char *const", _string) if ensemble.classes else ("double", _number)
         outcomes = [_array(f"{kind} outcomes[]", map(literal, tables.outcomes), 4)]
-        if ensemble.blend:
+        if isinstance(ensemble, RegularizedTree):
             tree: Any = ensemble.members[0]
             depth = max(tree.depths)
-            decay, height = ensemble.blend
+            decay, height = ensemble.regularization, ensemble.max_height
             return outcomes, c_text.BLEND.format(
                 depth=depth, height=min(height, depth), decay=decay
             )
@@ -167,14 +168,14 @@ class _Writer:
             ]
             self.compares_text |= text and bool(matches)
             if test.negated:
-                failing = matches if test.gaps else [*matches, missing]
+                failing = matches if test.missing else [*matches, missing]
                 return [f"!({' || '.join(failing)})" if failing else "1"]
         elif test.low == test.high:
             matches = []
         else:
             sides = [f"{cell} {sign} {_number(bound)}" for sign, bound in bounds_of(test)]
             matches = [f"({' && '.join(sides)})"] if len(sides) > 1 else sides or [f"!{missing}"]
-        return [*matches, missing] if test.gaps else matches or ["0"]
+        return [*matches, missing] if test.missing else matches or ["0"]
 
 
 def _array(declaration: str, items: Iterable[str], per_line: int) -> str:

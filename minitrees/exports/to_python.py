@@ -14,6 +14,7 @@ from ..data.columns import Field
 from ..data.spelling import NUMERIC_GAPS
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
+from ..tree.regularized import RegularizedTree
 from . import runtime
 from .shapes import Syntax, Tables, filled, identifiers, if_statements, is_readable
 
@@ -117,12 +118,12 @@ class _Writer:
 
     def _combination(self) -> list[str]:
         ensemble = self.ensemble
-        if ensemble.blend:
-            decay, height = ensemble.blend
+        if isinstance(ensemble, RegularizedTree):
+            decay, height = ensemble.regularization, ensemble.max_height
             return [f"    return blend(NODES, ROOTS[0], holds, OUTCOMES, {decay!r}, {height!r})"]
         if len(ensemble.members) == 1:
             return ["    return OUTCOMES[descend(NODES, ROOTS[0], holds)]"]
-        vote = f"vote(ends, CLASSES, by_confidence={ensemble.voting == 'confidence'})"
+        vote = f"vote(ends, CLASSES, by_confidence={ensemble.link.name == 'shares'})"
         return [
             "    ends = [OUTCOMES[descend(NODES, root, holds)] for root in ROOTS]",
             f"    return {vote if ensemble.classes else 'average(ends)'}",
@@ -152,7 +153,7 @@ class _Writer:
         listed = list(tests)
         return " and ".join(
             f"({self._condition(test)})"
-            if len(listed) > 1 and isinstance(test, Interval) and test.gaps
+            if len(listed) > 1 and isinstance(test, Interval) and test.missing
             else self._condition(test)
             for test in listed
         )
@@ -170,12 +171,12 @@ class _Writer:
 def _interval(test: Interval, name: str) -> str:
     low, high, missing = exact(test.low), exact(test.high), f"math.isnan({name})"
     if test.low == test.high:
-        return missing if test.gaps else "False"
+        return missing if test.missing else "False"
     if test.low == -math.inf:
         inside = f"not {missing}" if test.high == math.inf else f"{name} <= {high}"
     else:
         inside = f"{name} > {low}" if test.high == math.inf else f"{low} < {name} <= {high}"
-    return f"{inside} or {missing}" if test.gaps else inside
+    return f"{inside} or {missing}" if test.missing else inside
 
 
 def _among(test: InSet, name: str) -> str:
@@ -195,7 +196,7 @@ def _test_entry(test: Interval | InSet, column: int) -> str:
     if isinstance(test, InSet):
         return f"({column}, {_set(test.cells)}, {not test.negated})"
     bounds = f"{test.low!r}, {test.high!r}".replace("inf", "math.inf")
-    return f"({column}, {bounds}, {bool(test.gaps)})"
+    return f"({column}, {bounds}, {bool(test.missing)})"
 
 
 def _listing(name: str, items: Iterable[str], per_line: int) -> list[str]:

@@ -12,9 +12,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..tree.blend import Blend
+from ..tree.bagging import confidence_vote
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
+from ..tree.regularized import RegularizedTree
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
 from .sql_values import Values, double, number
@@ -39,8 +40,8 @@ def to_sql(ensemble: TreeEnsemble, title: str) -> str:
     if len(members) > 1 and max(len(members), len(classes or ())) > MAX_TERMS:
         raise InputError(f"SQL can hold an ensemble of at most {MAX_TERMS} members and classes")
     writer = _Writer(ensemble)
-    if ensemble.blend:
-        expression = writer.blended(ensemble.blend)
+    if isinstance(ensemble, RegularizedTree):
+        expression = writer.blended(ensemble)
     elif len(members) > 1:
         expression = writer.vote() if classes else f"({writer.total(0)}\n) / {len(members)}"
     else:
@@ -70,7 +71,13 @@ class _Writer:
 
         @cache
         def amount(summary: NodeStats) -> str:
-            return self.number(dict(self.ensemble.ballot(summary)).get(position, 0.0))
+            return self.number(
+                (
+                    summary.value
+                    if self.ensemble.link.name == "mean"
+                    else confidence_vote(summary.value)
+                )[position]
+            )
 
         terms = [_text(self.choice(member, amount)) for member in self.ensemble.members]
         return "\n+ ".join([double("0"), *terms])
@@ -80,7 +87,7 @@ class _Writer:
         places = range(len(classes))
         totals = ",\n".join(f"{self.total(at)} AS t{at}" for at in places)
         divisor = str(len(self.ensemble.members))
-        if self.ensemble.voting == "confidence":
+        if self.ensemble.link.name == "shares":
             divisor = f"({' + '.join(f't{at}' for at in places)})"
         shares = ", ".join(f"t{at} / {divisor} AS p{at}" for at in places)
         wins = [_all_of(f"p{at} >= p{later}" for later in places[at + 1 :]) for at in places]
@@ -88,7 +95,7 @@ class _Writer:
         winner = _text(Choice(branches=list(zip(wins, labels))) if labels[1:] else labels[0])
         return _using(winner, f"{shares} FROM (SELECT\n{totals}\nLIMIT 1) AS totals")
 
-    def blended(self, blend: Blend) -> str:
+    def blended(self, blend: RegularizedTree) -> str:
         """`o3` is the value that a row would reach by turning the other way at depth 3."""
         (tree,) = self.ensemble.members
         assert isinstance(tree, Tree)

@@ -27,8 +27,8 @@ def predicate_state(predicate: Any) -> dict[str, Any]:
     else:
         bounds = {"above": predicate.low, "at_most": predicate.high}
         state.update({name: bound for name, bound in bounds.items() if math.isfinite(bound)})
-    if predicate.gaps:
-        state["gaps"] = _GAPS[predicate.gaps]
+    if predicate.missing:
+        state["gaps"] = _GAPS[predicate.missing]
     return state
 
 
@@ -79,7 +79,7 @@ class PredicateReader:
 
     def _formula(self, text: Any) -> Any:
         from ..temporal.formula import Formula
-        from ..temporal.splitter.predicate import FormulaTest
+        from ..temporal.predicate import FormulaTest
 
         formula = Formula(typed("a formula", text, str), self.plugins)
         for channel in formula.channels():
@@ -97,7 +97,7 @@ def is_partition(branches: Sequence[Any]) -> bool:
             second.formula.negated() == first.formula
         )
         return bool(either_way and not others)
-    if len({b.feature for b in branches}) > 1 or sum(b.gaps > 0 for b in branches) != 1:
+    if len({b.feature for b in branches}) > 1 or sum(b.missing > 0 for b in branches) != 1:
         return False
     if isinstance(first, InSet):
         rests = [set(branch.values) for branch in branches if branch.negated]

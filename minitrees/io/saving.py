@@ -6,12 +6,12 @@ import math
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from ..core.errors import InputError, UnavailableError
+from ..core.errors import InputError
 from ..core.text import listed, short_repr
 from ..data.columns import Field, blank
 from ..data.schema import Schema
-from ..models import MODELS
 from ..models.base import Classifier, Model
+from ..models.registry import ESTIMATORS, estimator_class
 from .saved import damaged, number, record, typed
 
 _PLAIN = (str, int, float, bool)
@@ -74,27 +74,22 @@ def _check_plugins(needed: list[Any], plugins: Sequence[Any]) -> None:
 def _recipe(model: Any) -> dict[str, Any]:
     """Every parameter is written, so that a default that changes later changes no saved model."""
     name = type(model).__name__
-    if not isinstance(model, Model) or name not in MODELS or type(model) is not _kind(name):
+    if (
+        not isinstance(model, Model)
+        or name not in ESTIMATORS
+        or type(model) is not estimator_class(name)
+    ):
         raise InputError(f"only our own models can be saved, not a {name}")
     parameters = model.get_params(deep=False).items()
     return {"model": name, "parameters": {key: _encode(model, key, v) for key, v in parameters}}
 
 
 def _from_recipe(state: dict[str, Any], plugins: Sequence[Any]) -> Model:
-    if typed("the model's kind", state["model"], str) not in MODELS:
+    if typed("the model's kind", state["model"], str) not in ESTIMATORS:
         raise damaged(f"there is no kind of model called {short_repr(state['model'])}")
-    kind = _kind(state["model"])
+    kind = estimator_class(state["model"])
     saved = record("the list of parameters", state["parameters"], [], kind._defaults())
     return kind(**{name: _decode(kind, name, value, plugins) for name, value in saved.items()})
-
-
-def _kind(name: str) -> type[Model]:
-    try:
-        module = __import__(MODELS[name], globals(), fromlist=[name], level=2)
-    except ImportError as error:
-        raise UnavailableError(f"this copy of the package lacks {name}: {error}") from error
-    kind: type[Model] = getattr(module, name)
-    return kind
 
 
 def _encode(model: Model, name: str, value: Any) -> Any:

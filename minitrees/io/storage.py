@@ -13,9 +13,11 @@ from typing import Any
 
 from ..core.text import short_repr
 from ..data.schema import Schema
-from ..tree.blend import Blend
+from ..tree import bagging
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import SHARES
 from ..tree.member import Member
+from ..tree.regularized import RegularizedTree
 from ..tree.rules import RuleList
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
@@ -34,9 +36,12 @@ class Numbering(dict[Any, int]):
 
 
 def ensemble_state(ensemble: TreeEnsemble) -> dict[str, Any]:
-    state: dict[str, Any] = {"voting": ensemble.voting}
-    if ensemble.blend:
-        state["blend"] = ensemble.blend._asdict()
+    state: dict[str, Any] = {"voting": "confidence" if ensemble.link == SHARES else "mean"}
+    if isinstance(ensemble, RegularizedTree):
+        state["blend"] = {
+            "regularization": ensemble.regularization,
+            "max_height": ensemble.max_height,
+        }
     if len(ensemble.members) == 1:
         state["members"] = [_member_state(ensemble.members[0], predicate_state, _summary_state)]
         return state
@@ -93,14 +98,18 @@ def load_ensemble(
     voting = state.get("voting")
     if voting != "mean" and not (voting == "confidence" and classes):
         raise damaged(f"the voting cannot be {short_repr(voting)}")
-    ensemble = TreeEnsemble(schema, classes, members, voting)
+    if voting == "confidence" and "blend" not in state:
+        return TreeEnsemble(schema, classes, list(map(bagging.voting, members)), SHARES)
     if "blend" in state:
         if classes or schema.series or len(members) > 1 or any(len(s) != 2 for s in splits):
             raise damaged("only one binary regression tree on a table can be blended")
-        blend = record("the blend", state["blend"], Blend._fields)
+        blend = record("the blend", state["blend"], ["regularization", "max_height"])
         regularization = number("regularization", blend["regularization"], 0, 1)
-        ensemble.blend = Blend(regularization, count("max_height", blend["max_height"]))
-    return ensemble
+        tree: Any = members[0]
+        return RegularizedTree(
+            schema, tree, regularization, count("max_height", blend["max_height"])
+        )
+    return TreeEnsemble(schema, classes, members)
 
 
 class _Pool:

@@ -14,6 +14,7 @@ from ..data.labels import as_labels, match_labels, paired
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
+from ..tree.ensemble import TreeEnsemble
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
@@ -28,6 +29,7 @@ class Model:
     random_state: int
     categorical: Any = None
     schema_: Schema
+    ensemble_: TreeEnsemble | None = None  # the fitted trees or rules, if it is made of those
     _classes: list[Any] | None = None
     _fitted_on_arrays = False
 
@@ -181,6 +183,12 @@ class Model:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self.schema_
+
+    def _ensemble(self) -> TreeEnsemble:
+        self._schema()
+        if self.ensemble_ is None:
+            raise InputError("a Gaussian process or a bag of whole models has no rules of its own")
+        return self.ensemble_
 
     def _conform(self, X: Any) -> Data:
         return conform(X, self._schema())

@@ -7,17 +7,14 @@ from typing import Any
 from ..data.series import Data
 from ..tree.grow import Learner
 from ..tree.target import Target
+from .bagging import Bagged
 from .base import Classifier, Regressor
-from .ensemble import Ensemble
 from .table_trees import TableTrees
 
 
-class _Forest(Ensemble, TableTrees):
+class _Forest(Bagged, TableTrees):
     def _learner(self, data: Data, target: Target) -> Learner:
         return self._grower(data, target)
-
-    def _in_order(self) -> bool:
-        return bool(self.penalty)  # a feature is free once any earlier tree has used it
 
 
 class ForestClassifier(_Forest, Classifier):

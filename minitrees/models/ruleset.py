@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.checks import check_choice, check_float
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
 from ..tree.grow import Learner
@@ -15,7 +16,6 @@ from ..tree.tables.finder import TableLearner
 from ..tree.tables.sheet import Settings
 from ..tree.target import Target
 from .base import Classifier
-from .ensemble import Ensemble
 from .tree_model import TreeModel
 
 
@@ -60,9 +60,7 @@ class RulesetClassifier(TreeModel, Classifier):
         if tree is None:
             if not isinstance(data, SeriesSet):
                 return TableLearner(data, target, self._settings(len(data)))
-            from ..temporal.estimators import GrammarTreeClassifier
-
-            tree = GrammarTreeClassifier()
+            tree = optional("temporal.estimators").GrammarTreeClassifier()
         if not learns_one_member(tree):
             raise InputError(f"estimator must be a single tree classifier, not {tree!r}")
         return tree._learner(data, target)  # type: ignore[no-any-return]
@@ -76,8 +74,7 @@ class RulesetClassifier(TreeModel, Classifier):
 
 def learns_one_member(model: Any) -> bool:
     """Whether this is a classifier that fits one tree or one list of rules."""
-    single = isinstance(model, TreeModel) and not isinstance(model, Ensemble)
-    return single and isinstance(model, Classifier)
+    return isinstance(model, TreeModel) and isinstance(model, Classifier) and model._single
 
 
 def read_for(estimator: Any, X: Any, categorical: Any) -> Data:

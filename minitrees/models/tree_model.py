@@ -3,43 +3,62 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from ..core.checks import check_bool, check_choice, check_float, check_int
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.seeds import stream
 from ..data.series import Data
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner, TreeLearner
-from ..tree.importances import Importances, credits, importances
+from ..tree.importances import Importances
 from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
 from ..tree.rules import Rules
 from ..tree.target import Target
-from ..tree.tree import Tree
 from .base import Model
 
 
-class TreeModel(Model):
-    """A subclass writes `_learner`. Bagging, forests and rule sets reuse it."""
+class Predictor(Protocol):
+    """What `fit` learns: a `TreeEnsemble` or, in a bag of whole models, a `ModelBag`."""
 
-    ensemble_: TreeEnsemble
-    imported_ = False  # from scikit-learn, so that a refitted clone would be another kind of model
+    def scores(self, data: Data) -> list[list[float]]: ...
+
+    def predict(self, data: Data) -> list[Any]: ...
+
+    @property
+    def predict_one(self) -> Callable[[Any], Any]: ...
+
+    def importances(self, kind: str = "gain") -> Importances: ...
+
+    def explain(self, case: Data) -> Any: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+
+class TreeModel(Model):
+    """A model made of trees or rules, which can be printed, explained, saved and exported.
+
+    A subclass writes `_learner`, which rule sets and bagging can then reuse. To combine several
+    members in its own way, it writes a `_fit` that sets `ensemble_` instead.
+    """
+
+    imported_ = False  # from another library, so a refitted clone would be another kind of model
+    _single = True  # whether it fits just one member
 
     def predict_one(self, case: Any) -> Any:
-        ensemble = vars(self).get("ensemble_") or self._ensemble()
-        return super().predict_one(case) if ensemble.schema.series else ensemble.predict_row(case)
+        """The prediction for `case`, which is one row or one series."""
+        return (self.ensemble_ or self._predictor()).predict_one(case)
 
     def rules(self) -> Rules:
         """One rule per leaf, or a rule set's rules in order. Print it, or read each `Rule`."""
         return self._ensemble().rules()
 
     def explain(self, case: Any) -> Any:
-        """Why one row or series gets its prediction. Print the result, or read its parts."""
-        from ..explain.case import explain
-
-        return explain(self._ensemble(), self._conform_one(case))
+        """Why `case`, one row or series, gets its prediction. Print it, or read its parts."""
+        return self._predictor().explain(self._conform_one(case))
 
     def node_members(self, X: Any, tree: int | None = None) -> dict[int, list[int]]:
         """The positions in X of the cases that reach each node or rule, by its printed number.
@@ -51,24 +70,26 @@ class TreeModel(Model):
             raise InputError("node_members needs one tree or rule set; pick one with tree=1")
         number = 0 if tree is None else check_int("tree", tree, 1, len(ensemble.members)) - 1
         member = ensemble.members[number]
-        reached: dict[int, list[int]] = {n + 1: [] for n in range(len(member.stats))}
-        for case, outcome in enumerate(ensemble.alone(number).routes(self._conform(X))[0]):
-            for node in member.lineage(outcome) if isinstance(member, Tree) else [outcome]:
+        reached: dict[int, list[int]] = {node + 1: [] for node in range(len(member.stats))}
+        for case, leaf in enumerate(ensemble.alone(number).routes(self._conform(X))[0]):
+            for node in member.lineage(leaf):
                 reached[node + 1].append(case)
         return reached
 
     def importances(self, kind: str = "gain") -> Importances:
-        """Each feature's share of the impurity removed ("gain") or of the rows split ("rows")."""
-        return importances(self._ensemble(), kind)
+        """Each feature's share of the impurity removed or, if `kind` is "rows", of the rows split."""
+        return self._predictor().importances(check_choice("kind", kind, ["gain", "rows"]))
 
     def time_importances(self, steps: int, channel: str | None = None) -> list[float]:
-        """For series, the share of the gain earned at each step, by one channel or by all."""
-        from ..temporal.splitter.predicate import importance_by_step
+        """For series of so many `steps`, the share of the gain earned at each.
 
+        With a `channel`, only the gain of the tests that read it counts.
+        """
         if not self._schema().series:
             raise InputError("time_importances is for models of series; see importances()")
         check_choice("channel", channel, [None, *(field.name for field in self.schema_.fields)])
-        return importance_by_step(credits(self._ensemble()), check_int("steps", steps, 1), channel)
+        by_step = optional("temporal.predicate").importance_by_step
+        return list(by_step(self._ensemble().credits(), check_int("steps", steps, 1), channel))
 
     @property
     def selected_features_(self) -> list[str]:
@@ -82,11 +103,7 @@ class TreeModel(Model):
 
     def _repr_svg_(self) -> str | None:
         """The picture that Jupyter shows."""
-        from ..render.trees.diagram import diagram_of
-        from ..render.trees.picture import tree_svg
-
-        ensemble = vars(self).get("ensemble_")
-        return ensemble and tree_svg(diagram_of(ensemble, 0, None)).rstrip("\n")
+        return optional("render.draw").draw(self, format="svg") if self.ensemble_ else None
 
     def _learner(self, data: Data, target: Target) -> Learner:
         """Check the parameters, and prepare to learn members from this data."""
@@ -96,32 +113,26 @@ class TreeModel(Model):
         member = self._learner(data, target)(target.rows(), stream(self._seed()))
         self.ensemble_ = TreeEnsemble(self.schema_, self._classes, [member])
 
+    def _predictor(self) -> Predictor:
+        return self._ensemble()
+
     def _scores(self, data: Data) -> list[list[float]]:
-        return self.ensemble_.scores(data)
+        return self._predictor().scores(data)
 
     def _predict(self, data: Data) -> list[Any]:
-        return self.ensemble_.predict(data)
+        return self._predictor().predict(data)
 
     def _describe(self) -> str:
-        from ..tree.text import describe
-
-        return describe(self.ensemble_)
+        return str(self._predictor())
 
     def _state(self) -> dict[str, Any]:
-        from ..io.storage import ensemble_state
-
-        state = ensemble_state(self.ensemble_)
+        state = self._predictor().state()
         return {**state, "imported": True} if self.imported_ else state
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
-        from ..io.storage import load_ensemble
-
-        self.ensemble_ = load_ensemble(state, self.schema_, self._classes, plugins)
+        load = optional("io.storage").load_ensemble
+        self.ensemble_ = load(state, self.schema_, self._classes, plugins)
         self.imported_ = state.get("imported") is True
-
-    def _ensemble(self) -> TreeEnsemble:
-        self._schema()
-        return self.ensemble_
 
 
 def depth_limit(max_depth: int | None) -> float:

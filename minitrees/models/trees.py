@@ -7,10 +7,10 @@ from typing import Any
 from ..core.checks import check_bool, check_float, check_int
 from ..core.seeds import stream
 from ..data.series import Data
-from ..tree.blend import Blend
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
 from ..tree.pruning import prune_by_cost
+from ..tree.regularized import RegularizedTree
 from ..tree.target import Target
 from ..tree.tuning import Folds
 from .base import Classifier, Regressor
@@ -84,8 +84,7 @@ class TreeRegressor(TableTrees, Regressor):
     @property
     def regularization_(self) -> float:
         """The regularization in use: the one given, or the one that "auto" chose."""
-        blend = self._ensemble().blend
-        return blend.regularization if blend else 0.0
+        return getattr(self._ensemble(), "regularization", 0.0)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         max_height = check_int("max_height", self.max_height)
@@ -103,5 +102,7 @@ class TreeRegressor(TableTrees, Regressor):
         tree = grower.afresh(target.rows(), stream(self._seed()))
         if alpha is not None:
             tree = prune_by_cost(tree, alpha)
-        blend = Blend(regularization, max_height) if regularization else None
-        self.ensemble_ = TreeEnsemble(self.schema_, None, [tree], blend=blend)
+        if regularization:
+            self.ensemble_ = RegularizedTree(self.schema_, tree, regularization, max_height)
+        else:
+            self.ensemble_ = TreeEnsemble(self.schema_, None, [tree])

@@ -11,8 +11,8 @@ from ..core.errors import InputError
 from ..data.convert import as_series
 from ..data.series import Data, SeriesSet
 from ..grammar.search import SEARCHES, Search, as_search
+from ..models.bagging import Bagged
 from ..models.base import Classifier
-from ..models.ensemble import Ensemble
 from ..models.tree_model import TreeModel, depth_limit, pruned
 from ..tree.grow import Learner
 from ..tree.target import Target
@@ -141,7 +141,7 @@ class GrammarTreeClassifier(_GrammarTrees):
         return pruned(grower, bool(prune), self.ccp_alpha)
 
 
-class GrammarForestClassifier(Ensemble, _GrammarTrees):
+class GrammarForestClassifier(Bagged, _GrammarTrees):
     """The mean of many extremely randomised trees of temporal formulas.
 
     Each node tries `max_features` of the candidates, each with a random constant. The other

@@ -1,39 +1,39 @@
-"""A fitted model as the rest of the package sees it: members, and how their answers combine."""
+"""The one model that every learner of trees or rules produces."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice, repeat
 from typing import Any
 
 from ..core import bits
-from ..data.one_case import case_reader
+from ..core.parts import optional
+from ..data.one_case import conform_one
 from ..data.schema import Schema
-from ..data.series import Data, SeriesSet
+from ..data.series import Data
+from ..data.table import Table
 from . import router
-from .blend import Blend
+from .importances import Importances
+from .links import MEAN, Link
 from .member import Member
-from .predicates import simplified
-from .router import Row, Step, follow, rows_of
-from .rules import Rule, RuleList, Rules, laplace
-from .target import NodeStats
-from .tree import Tree
-
-Ballot = Sequence[tuple[int, float]]  # (class, amount) pairs; for regression, ((0, value),)
+from .predicates import Predicate, simplified
+from .rules import Rule, Rules
+from .text import describe
 
 _ROWS_AT_ONCE = 8192  # enough to keep a tree in the processor's cache, and little memory
 
 
 class TreeEnsemble:
-    """One tree, one list of rules, or many. `classes` is None for regression.
+    """An additive model: `link(base + the sum of its members' leaf values)`.
 
-    Each member casts the ballot of the outcome that a case reaches, and ballots are added in
-    order. With `voting="mean"` a ballot is the outcome's class shares or value, and the sum is
-    divided by the number of members. With "confidence" it is the largest share alone, and the
-    sum is divided by its total. The largest result wins, and the first class wins a tie.
+    A member is a tree or a list of rules, and sends a case to exactly one leaf. A leaf's value
+    is a vector with an entry for each class or, when `classes` is None, with one entry. One
+    tree, a forest and a vote of rule sets differ only in these values and in the link. The
+    class with the highest score is predicted, and the first wins a tie.
 
-    Methods that take data expect it to conform to the schema.
+    Methods that take `data` expect it to conform to the schema.
     """
 
     def __init__(
@@ -41,185 +41,149 @@ class TreeEnsemble:
         schema: Schema,
         classes: list[Any] | None,
         members: Sequence[Member],
-        voting: str = "mean",
-        blend: Blend | None = None,
+        link: Link = MEAN,
+        base: Sequence[float] | None = None,
     ) -> None:
         self.schema = schema
         self.classes = classes
         self.members = members
-        self.voting = voting
-        self.blend = blend  # only for one binary regression tree
+        self.link = link
+        self.base = tuple(base or [0.0] * len(classes or [None]))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # The router's steps are nested too deeply to pickle, and are quickly rebuilt.
-        return TreeEnsemble, (self.schema, self.classes, self.members, self.voting, self.blend)
+    def routes(self, data: Data) -> list[list[int]]:
+        """For each member, the leaf that each case reaches."""
+        routes: list[list[int]] = [[] for _ in self.members]
+        for batch in self._routes_in_batches(data):
+            for route, leaves in zip(routes, batch):
+                route += leaves
+        return routes
+
+    def scores(self, data: Data) -> list[list[float]]:
+        """For each case, the probability of each class, or [the predicted number]."""
+        batches = self._routes_in_batches(data)
+        return [self._score(leaves) for routes in batches for leaves in zip(*routes)]
+
+    def _score(self, leaves: Sequence[int]) -> list[float]:
+        """The model's formula, for a case that reaches these leaves, one in each member."""
+        totals = list(self.base)
+        for values, leaf in zip(self._sparse_values, leaves):
+            for position, amount in values[leaf]:
+                totals[position] += amount
+        return self.link.apply(totals, len(self.members))
+
+    def decide(self, scores: Sequence[float]) -> Any:
+        """The class or number that these scores stand for."""
+        return scores[0] if self.classes is None else self.classes[scores.index(max(scores))]
+
+    def predict(self, data: Data) -> list[Any]:
+        if len(self.members) == 1:
+            return list(map(self._decisions.__getitem__, self.routes(data)[0]))
+        return list(map(self.decide, self.scores(data)))
+
+    @cached_property
+    def predict_one(self) -> Callable[[Any], Any]:
+        """A function from one case, as a user gives it, to its prediction."""
+        if self.schema.series:
+            return lambda case: self.predict(conform_one(case, self.schema))[0]
+        read, follow = router.row_reader(self.schema), router.follow
+        roots = [steps[0] for steps in self._steps]
+        if len(roots) == 1:
+            decisions = self._decisions
+            return lambda case: decisions[follow(roots, (read(case),))[0]]
+        return lambda case: self.decide(self._score(follow(roots, repeat(read(case)))))
+
+    def blended(self, case: Data) -> list[tuple[int, float]]:
+        """The leaves, with weights, that are blended for one case. See `RegularizedTree`."""
+        return []
 
     def alone(self, number: int) -> TreeEnsemble:
         """One member as a model of its own."""
         if len(self.members) == 1:
             return self
-        return TreeEnsemble(self.schema, self.classes, [self.members[number]])
+        return TreeEnsemble(self.schema, self.classes, [self.members[number]], self.link, self.base)
 
-    def decide(self, scores: Sequence[float]) -> Any:
-        """The class or number that these scores, or a summary's value, stand for."""
-        return scores[0] if self.classes is None else self.classes[scores.index(max(scores))]
-
-    def ballot(self, summary: NodeStats) -> Ballot:
-        if self.voting == "confidence":
-            return [(summary.winner, max(summary.value))]
-        return [(index, share) for index, share in enumerate(summary.value) if share]
-
-    def routes(self, data: Data) -> list[list[int]]:
-        """For each member, the outcome of each case."""
-        routes: list[list[int]] = [[] for _ in self.members]
-        for batch in self._route_in_batches(data):
-            for route, outcomes in zip(routes, batch):
-                route += outcomes
-        return routes
-
-    def scores(self, data: Data) -> list[list[float]]:
-        """For each case, the probability of each class, or [value]."""
-        if self.blend and not isinstance(data, SeriesSet):
-            return [[self._blended(row)] for row in rows_of(data, self.features)]
-        batches = self._route_in_batches(data)
-        return [scores for batch in batches for scores in self.scores_routed(batch)]
-
-    def scores_routed(self, routes: list[list[int]]) -> list[list[float]]:
-        """The scores that follow from `routes`, leaving aside any blend."""
-        totals = [[0.0] * self._width for _ in routes[0]]
-        for ballots, outcomes in zip(self._ballots, routes):
-            for total, outcome in zip(totals, outcomes):
-                for index, amount in ballots[outcome]:
-                    total[index] += amount
-        return list(map(self._divided, totals))
-
-    def predict(self, data: Data) -> list[Any]:
-        if len(self.members) == 1 and not self.blend:
-            return list(map(self._decisions.__getitem__, self.routes(data)[0]))
-        return list(map(self.decide, self.scores(data)))
-
-    @cached_property
-    def predict_row(self) -> Callable[[Any], Any]:
-        """`predict` for one row of a table, with every look-up done in advance."""
-        read, starts = self._row_reader(), [steps[0] for steps in self._steps]
-        if self.blend:
-            return lambda case: self._blended(read(case))
-        if len(starts) == 1:
-            decisions = self._decisions
-            return lambda case: decisions[follow(starts, (read(case),))[0]]
-
-        def vote(case: Any) -> Any:
-            totals = [0.0] * self._width
-            for ballots, outcome in zip(self._ballots, follow(starts, repeat(read(case)))):
-                for index, amount in ballots[outcome]:
-                    totals[index] += amount
-            return self.decide(self._divided(totals))
-
-        return vote
-
-    def neighbours(self, data: Data, blend: Blend) -> Iterator[list[int]]:
-        """For each row, its own leaf and then the leaves that are blended with it."""
-        assert not isinstance(data, SeriesSet)
-        return (self._neighbours(row, blend) for row in rows_of(data, self.features))
-
-    def rule(self, member: Member, outcome: int) -> Rule:
-        summary = member.stats[outcome]
-        accuracy = None
-        if self.classes is not None:
-            accuracy = max(summary.value)
-            if not isinstance(member, RuleList):
-                accuracy = laplace(accuracy * summary.size, summary.size)
-        premises = simplified(member.path(outcome))
-        return Rule(premises, self.decide(summary.value), summary.size, accuracy)
+    def rule(self, member: Member, leaf: int) -> Rule:
+        """The path to a leaf as a rule, with the tests of each feature merged."""
+        stats = member.stats[leaf]
+        accuracy = None if self.classes is None else member.accuracy(leaf)
+        return Rule(simplified(member.path(leaf)), self.decide(stats.value), stats.size, accuracy)
 
     def rules(self) -> Rules:
-        """Every member's rules in turn. A leaf that no training case reached gives none."""
-        return Rules(
-            self.rule(member, outcome)
-            for member in self.members
-            for outcome in member.leaves
-            if member.stats[outcome].size or isinstance(member, RuleList)
-        )
+        """Every member's rules in turn."""
+        members = self.members
+        return Rules(self.rule(member, leaf) for member in members for leaf in member.shown_leaves)
+
+    def credits(self, kind: str = "gain") -> Iterator[tuple[Predicate, float]]:
+        """Every test of every member, with the "gain" that it made or the "rows" that it saw."""
+        for member in self.members:
+            yield from member.credits(kind == "gain")
+
+    def importances(self, kind: str = "gain") -> Importances:
+        """Each feature's share of the credits. A test of several features divides its own."""
+        totals = dict.fromkeys((field.name for field in self.schema.fields), 0.0)
+        for predicate, credit in self.credits(kind):
+            for feature in predicate.features:
+                totals[feature] += credit / len(predicate.features)
+        whole = math.fsum(totals.values()) or 1.0
+        return Importances({name: total / whole for name, total in totals.items()})
+
+    def explain(self, case: Data) -> Any:
+        return optional("explain.case").explain(self, case)
+
+    def state(self) -> dict[str, Any]:
+        """What a model file holds of it."""
+        state: dict[str, Any] = optional("io.storage").ensemble_state(self)
+        return state
 
     @cached_property
     def features(self) -> set[str]:
         """The columns or channels that any member reads."""
-        return {
-            name for member in self.members for test in member.tests() for name in test.features
+        tests = (test for member in self.members for test in member.tests())
+        return {name for test in tests for name in test.features}
+
+    def __str__(self) -> str:
+        return describe(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cached properties: the router's steps are nested too deeply to pickle."""
+        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
+
+    # The rest is for speed: look-ups that are done once, before the first prediction.
+
+    def _routes_in_batches(self, data: Data) -> Iterator[list[list[int]]]:
+        """Rows follow the router's steps. Series are routed all at once, as bit sets."""
+        if not isinstance(data, Table):
+            yield [_route_by_masks(member, data) for member in self.members]
+            return
+        all_rows = router.rows_of(data, self.features)
+        while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
+            yield [router.follow(repeat(steps[0]), rows) for steps in self._steps]
+
+    @cached_property
+    def _steps(self) -> list[list[router.Step]]:
+        test = partial(router.test, router.positions(self.schema))
+        return [member.linked(router.end, test) for member in self.members]
+
+    @cached_property
+    def _sparse_values(self) -> list[dict[int, list[tuple[int, float]]]]:
+        """Each leaf's value as (position, amount) pairs. Most of a forest's leaves have one."""
+        pairs = {
+            value: [(position, amount) for position, amount in enumerate(value) if amount]
+            for value in {member.values[leaf] for member in self.members for leaf in member.leaves}
         }
-
-    @cached_property
-    def _width(self) -> int:
-        return len(self.classes or [None])
-
-    @cached_property
-    def _steps(self) -> list[list[Step]]:
-        position = {field.name: index for index, field in enumerate(self.schema.fields)}
         return [
-            member.linked(router.end, partial(router.test, position)) for member in self.members
+            {leaf: pairs[member.values[leaf]] for leaf in member.leaves} for member in self.members
         ]
 
     @cached_property
-    def _ballots(self) -> list[dict[int, Ballot]]:
-        shared: dict[tuple[float, ...], Ballot] = {}  # most leaves of a forest are pure
-
-        def ballot(summary: NodeStats) -> Ballot:
-            if summary.value not in shared:
-                shared[summary.value] = self.ballot(summary)
-            return shared[summary.value]
-
-        return [{o: ballot(member.stats[o]) for o in member.leaves} for member in self.members]
-
-    @cached_property
-    def _decisions(self) -> list[Any]:
-        return [self.decide(summary.value) for summary in self.members[0].stats]
-
-    def _divided(self, totals: list[float]) -> list[float]:
-        divisor = float(len(self.members))
-        if self.voting == "confidence":
-            divisor = 0.0
-            for total in totals:  # not `sum`, whose rounding depends on Python's version
-                divisor += total
-        return [total / divisor for total in totals]
-
-    def _route_in_batches(self, data: Data) -> Iterator[list[list[int]]]:
-        if isinstance(data, SeriesSet):
-            yield [_route_by_masks(member, data) for member in self.members]
-            return
-        all_rows = rows_of(data, self.features)
-        while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
-            yield [follow(repeat(steps[0]), rows) for steps in self._steps]
-
-    def _row_reader(self) -> Callable[[Any], Row]:
-        read = case_reader(self.schema)
-        categorical = [i for i, field in enumerate(self.schema.fields) if field.kind != "numeric"]
-
-        def read_and_wrap(case: Any) -> Row:
-            row = list(read(case))
-            for index in categorical:
-                row[index] = {row[index]}
-            return row
-
-        return read_and_wrap if categorical else read
-
-    def _neighbours(self, row: Row, blend: Blend) -> list[int]:
-        tree, steps = self.members[0], self._steps[0]
-        assert isinstance(tree, Tree)
-
-        def descend(nodes: list[int]) -> list[int]:
-            return follow(map(steps.__getitem__, nodes), repeat(row))
-
-        return blend.neighbours(tree, descend([0])[0], descend)
-
-    def _blended(self, row: Row) -> float:
-        assert self.blend
-        values = self._decisions
-        return self.blend.mix([values[leaf] for leaf in self._neighbours(row, self.blend)])
+    def _decisions(self) -> dict[int, Any]:
+        """Each leaf's prediction, when there is one member."""
+        return {leaf: self.decide(self._score([leaf])) for leaf in self.members[0].leaves}
 
 
-def _route_by_masks(member: Member, data: SeriesSet) -> list[int]:
+def _route_by_masks(member: Member, data: Data) -> list[int]:
     route = [0] * len(data)
-    for outcome, cases in member.masks(data, bits.full_mask(len(data))):
+    for leaf, cases in member.masks(data, bits.full_mask(len(data))):
         for case in bits.members(cases):
-            route[case] = outcome
+            route[case] = leaf
     return route

@@ -1,16 +1,8 @@
-"""Which features a model relies on."""
+"""How much each feature matters, and how that prints."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-
-from ..core.checks import check_choice
 from ..core.text import printable
-from .ensemble import TreeEnsemble
-from .member import Member
-from .predicates import Predicate
-from .tree import Tree
 
 _BAR_WIDTH = 30
 
@@ -33,34 +25,3 @@ class Importances(dict[str, float]):
 
     def __str__(self) -> str:
         return self.chart()
-
-
-def importances(ensemble: TreeEnsemble, kind: str = "gain") -> Importances:
-    """Each feature's share of all the gain, or of all the rows that tests were put to."""
-    totals = dict.fromkeys((field.name for field in ensemble.schema.fields), 0.0)
-    for predicate, credit in credits(ensemble, kind):
-        for feature in predicate.features:
-            totals[feature] += credit / len(predicate.features)
-    whole = math.fsum(totals.values()) or 1.0
-    return Importances({name: total / whole for name, total in totals.items()})
-
-
-def credits(ensemble: TreeEnsemble, kind: str = "gain") -> Iterator[tuple[Predicate, float]]:
-    """Every test of every member, with what it earned."""
-    by_gain = check_choice("kind", kind, ["gain", "rows"]) == "gain"
-    for member in ensemble.members:
-        if not isinstance(member, Tree):
-            yield from _rule_credits(member, by_gain)
-            continue
-        for node, children in enumerate(member.children):
-            if children:
-                credit = member.gain(node) if by_gain else member.stats[node].weight
-                yield member.predicates[children[0]], credit
-
-
-def _rule_credits(rules: Member, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
-    """A rule's gain is the weight that it gets right, which its premises share."""
-    for rule in rules.leaves:
-        premises, summary = rules.path(rule), rules.stats[rule]
-        for premise in premises:
-            yield premise, summary.weight * (max(summary.value) / len(premises) if by_gain else 1)

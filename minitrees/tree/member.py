@@ -1,51 +1,85 @@
-"""What a tree and a list of rules have in common."""
+"""What a tree and a list of rules have in common, as members of an ensemble."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 from .predicates import Predicate
 from .target import NodeStats
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class MemberVisitor(Protocol[T_co]):
+    """Code that treats each kind of member in its own way, such as a printer or an exporter."""
+
+    def tree(self, tree: Any) -> T_co: ...
+
+    def rule_list(self, rules: Any) -> T_co: ...
 
 
 class Member(ABC):
-    """Sends each case to exactly one outcome: a leaf, or the first rule that fires."""
+    """Sends each case to exactly one leaf. In a list of rules, that is the first rule to fire."""
 
-    stats: list[NodeStats]  # indexed by outcome
+    noun: str  # what people call it
+    leaf_noun: str  # and its leaves, in the singular and the plural
+    leaves_noun: str
+    stats: list[NodeStats]  # the training cases at each node or rule
+
+    @cached_property
+    def values(self) -> list[tuple[float, ...]]:
+        """What each leaf adds to the ensemble's sum: unless set, its class shares or its mean."""
+        return [stats.value for stats in self.stats]
 
     @property
     @abstractmethod
     def leaves(self) -> Sequence[int]:
-        """The numbers of the leaves or rules."""
+        """The numbers of the nodes or rules at which cases end."""
+
+    @property
+    def shown_leaves(self) -> Sequence[int]:
+        """The leaves that people see and count."""
+        return self.leaves
 
     @property
     def n_leaves(self) -> int:
-        """The number of outcomes, not counting those that only catch unforeseen cases."""
-        return sum(self.stats[outcome].size > 0 for outcome in self.leaves)
+        return len(self.shown_leaves)
 
     @abstractmethod
-    def path(self, outcome: int) -> Sequence[Predicate]:
+    def path(self, leaf: int) -> Sequence[Predicate]:
         """The predicates from the root to a leaf, or a rule's premises."""
+
+    @abstractmethod
+    def lineage(self, leaf: int) -> list[int]:
+        """The numbered places that a case passes on its way to a leaf, the leaf included."""
+
+    @abstractmethod
+    def accuracy(self, leaf: int) -> float:
+        """Laplace's estimate of how often a leaf's class is right."""
 
     @abstractmethod
     def tests(self) -> Iterable[Predicate]:
         """A predicate for each question that it asks."""
 
     @abstractmethod
-    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
-        """Outcomes with the bit sets of their cases. This is how series are routed."""
+    def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
+        """Each test with the gain that it made, or else the weight of the cases that it saw."""
+
+    @abstractmethod
+    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
+        """Leaves, each with the bit set of those of the cases that reach it."""
 
     @abstractmethod
     def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
-        """The member as yes-or-no tests, for the router and for exports: a start per node or rule.
+        """The member as yes-or-no steps, with the step at which each node or rule starts.
 
-        `end(outcome)` makes a stop, and `test(predicate, yes, no)` a step that leads to two others.
+        `end(leaf)` makes a last step, and `test(predicate, yes, no)` one that leads to two others.
         """
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out cached properties, which would double what workers send back."""
-        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
+    @abstractmethod
+    def accept(self, visitor: MemberVisitor[T]) -> T:
+        """Call the visitor's method for this kind of member."""

@@ -3,15 +3,30 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.bits import from_flags, full_mask
 from ..core.planes import Planes
-from ..core.text import exact, printable
+from ..core.text import exact, is_float32_edge, printable
 
-# Where a missing value goes. Only gaps that training saw are worth printing.
+# Where a missing value goes. That is worth printing only if training saw any there.
 MISSING_FAILS, MISSING_PASSES_SILENTLY, MISSING_PASSES = 0, 1, 2
+_MISSING_IN_FILES = ("fail", "pass silently", "pass")
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class PredicateVisitor(Protocol[T_co]):
+    """Code that treats each kind of predicate in its own way, such as a writer of SQL."""
+
+    def interval(self, test: Interval) -> T_co: ...
+
+    def in_set(self, test: InSet) -> T_co: ...
+
+    def formula(self, test: Any) -> T_co: ...
 
 
 class Predicate(Protocol):
@@ -27,11 +42,26 @@ class Predicate(Protocol):
     def mask(self, data: Any) -> int:
         """The answers for a whole Table or SeriesSet, as a bit set."""
 
-    def english(self) -> str:
-        """The statement in words."""
+    def opposites(self) -> Sequence[Predicate]:
+        """Predicates that, between them, hold wherever this one does not."""
 
     def joined(self, other: Predicate) -> Predicate | None:
         """One predicate that means "this and the other", if there is one."""
+
+    def rounded(self, decimals: int) -> Predicate:
+        """The predicate with its thresholds rounded, which may change its meaning."""
+
+    def english(self) -> str:
+        """The statement in words."""
+
+    def evidence(self, case: Any) -> tuple[Any, str]:
+        """What makes it hold for data that has one case: the value, and that in words."""
+
+    def state(self) -> dict[str, Any]:
+        """What a model file holds of it."""
+
+    def accept(self, visitor: PredicateVisitor[T]) -> T:
+        """Call the visitor's method for this kind of predicate."""
 
 
 class Interval(NamedTuple):
@@ -40,7 +70,7 @@ class Interval(NamedTuple):
     feature: str
     low: float = -math.inf
     high: float = math.inf
-    gaps: int = MISSING_FAILS
+    missing: int = MISSING_FAILS
 
     @property
     def features(self) -> Sequence[str]:
@@ -48,7 +78,9 @@ class Interval(NamedTuple):
 
     def holds(self, case: Mapping[str, Any]) -> bool:
         value = case[self.feature]
-        return bool(self.gaps) if value is None or value != value else self.low < value <= self.high
+        return (
+            bool(self.missing) if value is None or value != value else self.low < value <= self.high
+        )
 
     def mask(self, data: Any) -> int:
         key = Planes, self.feature
@@ -58,13 +90,34 @@ class Interval(NamedTuple):
         inside = planes.present if self.high == math.inf else planes.at_most(self.high)
         if self.low > -math.inf:
             inside &= ~planes.at_most(self.low)
-        return inside | (full_mask(len(data)) ^ planes.present) if self.gaps else inside
+        return inside | (full_mask(len(data)) ^ planes.present) if self.missing else inside
 
     def joined(self, other: Predicate) -> Predicate | None:
         if not isinstance(other, Interval) or other.feature != self.feature:
             return None
         low, high = max(self.low, other.low), min(self.high, other.high)
-        return Interval(self.feature, min(low, high), high, min(self.gaps, other.gaps))
+        return Interval(self.feature, min(low, high), high, min(self.missing, other.missing))
+
+    def opposites(self) -> Sequence[Interval]:
+        missing = MISSING_FAILS if self.missing else MISSING_PASSES
+        sides = (-math.inf, self.low), (self.high, math.inf)
+        return [Interval(self.feature, low, high, missing) for low, high in sides]
+
+    def rounded(self, decimals: int) -> Interval:
+        low, high = _round(self.low, decimals), _round(self.high, decimals)
+        return self._replace(low=low, high=high) if low < high else self
+
+    def evidence(self, case: Any) -> tuple[Any, str]:
+        return _cell_evidence(self, case)
+
+    def state(self) -> dict[str, Any]:
+        if self.low == self.high:
+            return _state(self, {"in": []})
+        bounds = {"above": self.low, "at_most": self.high}
+        return _state(self, {name: end for name, end in bounds.items() if math.isfinite(end)})
+
+    def accept(self, visitor: PredicateVisitor[T]) -> T:
+        return visitor.interval(self)
 
     def english(self) -> str:
         forms = "{x} is at most {b}", "{x} is above {a}", "{x} is above {a} and at most {b}"
@@ -81,7 +134,7 @@ class Interval(NamedTuple):
             return f"{name} is not missing"
         form = below if self.low == -math.inf else above if self.high == math.inf else between
         text = form.format(x=name, a=exact(self.low), b=exact(self.high))
-        return text + or_missing if self.gaps == MISSING_PASSES else text
+        return text + or_missing if self.missing == MISSING_PASSES else text
 
 
 class InSet(NamedTuple):
@@ -94,7 +147,7 @@ class InSet(NamedTuple):
     feature: str
     values: tuple[Any, ...]
     negated: bool = False
-    gaps: int = MISSING_FAILS
+    missing: int = MISSING_FAILS
     known: tuple[Any, ...] = ()
 
     @property
@@ -103,17 +156,17 @@ class InSet(NamedTuple):
 
     @property
     def cells(self) -> list[Any]:
-        """`values`, and None if a gap goes the way that they do."""
-        return [*self.values, None] if bool(self.gaps) != self.negated else list(self.values)
+        """`values`, and None if a missing value goes the way that they do."""
+        return [*self.values, None] if bool(self.missing) != self.negated else list(self.values)
 
     def holds(self, case: Mapping[str, Any]) -> bool:
         value = case[self.feature]
-        return bool(self.gaps) if value is None else (value in self.values) != self.negated
+        return bool(self.missing) if value is None else (value in self.values) != self.negated
 
     def mask(self, data: Any) -> int:
         column, values = data.column(self.feature), set(self.values)
         passes = [(category in values) != self.negated for category in column.categories]
-        passes.append(bool(self.gaps))  # a gap's code is -1
+        passes.append(bool(self.missing))  # a missing value's code is -1
         return from_flags(map(passes.__getitem__, column.codes))
 
     def joined(self, other: Predicate) -> Predicate | None:
@@ -126,7 +179,26 @@ class InSet(NamedTuple):
             values = [value for value in self.known if value in listed]
         else:
             values = [value for value in first.values if (value in listed) != second.negated]
-        return first._replace(values=tuple(values), gaps=min(self.gaps, other.gaps))
+        return first._replace(values=tuple(values), missing=min(self.missing, other.missing))
+
+    def opposites(self) -> Sequence[InSet]:
+        missing = MISSING_FAILS if self.missing else MISSING_PASSES
+        return [self._replace(negated=not self.negated, missing=missing)]
+
+    def rounded(self, decimals: int) -> InSet:
+        return self
+
+    def evidence(self, case: Any) -> tuple[Any, str]:
+        value, reason = _cell_evidence(self, case)
+        if value not in (None, *self.known):
+            reason += ", which training never saw; new categories go this way"
+        return value, reason
+
+    def state(self) -> dict[str, Any]:
+        return _state(self, {"not_in" if self.negated else "in": list(self.values)})
+
+    def accept(self, visitor: PredicateVisitor[T]) -> T:
+        return visitor.in_set(self)
 
     def english(self) -> str:
         return self._say("is", "is not", "is one of {}", "is none of {}", ", or is missing")
@@ -146,7 +218,35 @@ class InSet(NamedTuple):
             text = f"{name} {unequal if negated else equal} {listed}"
         else:
             text = f"{name} {(outside if negated else inside).format(listed)}"
-        return text + or_missing if self.gaps == MISSING_PASSES else text
+        return text + or_missing if self.missing == MISSING_PASSES else text
+
+
+def cell_text(value: Any) -> str:
+    """A cell as people read it."""
+    if value is None:
+        return "missing"
+    return exact(value) if isinstance(value, float) else printable(value)
+
+
+def _cell_evidence(test: Interval | InSet, case: Any) -> tuple[Any, str]:
+    value = case.row(0)[test.feature]
+    by_default = value is None and test.missing != MISSING_PASSES
+    return value, f"it is {cell_text(value)}" + (", and gaps go this way" if by_default else "")
+
+
+def _state(test: Interval | InSet, parts: dict[str, Any]) -> dict[str, Any]:
+    missing = {"gaps": _MISSING_IN_FILES[test.missing]} if test.missing else {}
+    return {"feature": test.feature, **parts, **missing}
+
+
+def _round(number: float, decimals: int) -> float:
+    if abs(number) > 1e308:  # rounding up could overflow
+        return number
+    # An imported model has 755 as 755.0000305, the last number that is 755 as a float32.
+    (single,) = array("f", [number])
+    if is_float32_edge(number) and single == float(f"{single:.7g}"):
+        number = single
+    return round(number, decimals)
 
 
 def _category(value: object) -> str:

@@ -13,8 +13,8 @@ from .criteria import gini
 from .grow import Learner
 from .predicates import simplified
 from .rule_pruning import Candidate, RulePruner
-from .rules import RuleList, laplace
-from .target import NodeStats, Target
+from .rules import RuleList
+from .target import NodeStats, Target, laplace
 
 
 class RuleLearner:

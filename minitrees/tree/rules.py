@@ -6,14 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.text import counted, printable, rounded
-from .member import Member, T
+from .member import Member, MemberVisitor, T
 from .predicates import Predicate, conjunction
 from .target import NodeStats
-
-
-def laplace(right: float, support: float) -> float:
-    """An estimate of accuracy that a few cases cannot push to 1."""
-    return (right + 1) / (support + 2)
 
 
 class Rule(NamedTuple):
@@ -31,11 +26,11 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         cases = counted(self.support, "case")
         if self.accuracy is None:
-            outcome = f"{rounded(self.prediction)}  ({cases})"
+            answer = f"{rounded(self.prediction)}  ({cases})"
         else:
-            outcome = f"{printable(self.prediction)}  ({cases}, accuracy {self.accuracy:.3f})"
+            answer = f"{printable(self.prediction)}  ({cases}, accuracy {self.accuracy:.3f})"
         condition = f"if {conjunction(self.premises)} then" if self.premises else "otherwise"
-        return f"{condition} {outcome}"
+        return f"{condition} {answer}"
 
 
 class Rules(list[Rule]):
@@ -49,8 +44,10 @@ class Rules(list[Rule]):
 class RuleList(Member):
     """The first rule whose premises all hold decides. The last has none: it is the default.
 
-    The shares in a rule's summary are smoothed, so that the largest is its Laplace accuracy.
+    The shares in a rule's stats are smoothed, so that the largest is its Laplace accuracy.
     """
+
+    noun, leaf_noun, leaves_noun = "rule set", "rule", "rules"
 
     def __init__(self, premises: list[tuple[Predicate, ...]], stats: list[NodeStats]) -> None:
         self.premises = premises
@@ -60,18 +57,29 @@ class RuleList(Member):
     def leaves(self) -> Sequence[int]:
         return range(len(self.premises))
 
-    @property
-    def n_leaves(self) -> int:
-        return len(self.premises)
+    def lineage(self, leaf: int) -> list[int]:
+        return [leaf]
 
-    def path(self, outcome: int) -> Sequence[Predicate]:
-        return self.premises[outcome]
+    def accuracy(self, leaf: int) -> float:
+        return max(self.stats[leaf].value)
+
+    def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
+        """A rule's gain is the weight that it gets right, which its premises share."""
+        for premises, stats in zip(self.premises, self.stats):
+            for premise in premises:
+                yield premise, stats.weight * (max(stats.value) / len(premises) if by_gain else 1)
+
+    def accept(self, visitor: MemberVisitor[T]) -> T:
+        return visitor.rule_list(self)
+
+    def path(self, leaf: int) -> Sequence[Predicate]:
+        return self.premises[leaf]
 
     def tests(self) -> Iterable[Predicate]:
         return [premise for premises in self.premises for premise in premises]
 
-    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
-        undecided = everyone
+    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
+        undecided = cases
         for rule, premises in enumerate(self.premises):
             fired = undecided
             for premise in premises:

@@ -40,3 +40,8 @@ class NodeStats(NamedTuple):
     def winner(self) -> int:
         """The position of the largest share. Ties go to the first."""
         return self.value.index(max(self.value))
+
+
+def laplace(right: float, support: float) -> float:
+    """An estimate of accuracy that a few cases cannot push to 1."""
+    return (right + 1) / (support + 2)

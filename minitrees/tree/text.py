@@ -4,26 +4,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.text import counted, percent, printable, rounded
-from .ensemble import TreeEnsemble
+from .rules import RuleList
 from .target import NodeStats
 from .tree import Tree
+
+if TYPE_CHECKING:
+    from .ensemble import TreeEnsemble
 
 _DEEPEST_INDENT = 30  # beyond this, a line shows its depth instead
 
 
 def describe(ensemble: TreeEnsemble, max_depth: float = math.inf) -> str:
     """One tree or list of rules in full, or an ensemble in brief."""
-    first = ensemble.members[0]
     if len(ensemble.members) > 1:
-        from .importances import importances
-
-        chart = importances(ensemble).chart(limit=15)
+        chart = ensemble.importances().chart(limit=15)
         return f"{size_of(ensemble)}. Importance of the features:\n{chart}"
-    if isinstance(first, Tree):
-        return "\n".join(_tree_lines(ensemble, first, max_depth))
-    return rules_text(ensemble)
+    return ensemble.members[0].accept(_Printer(ensemble, max_depth))
+
+
+class _Printer(NamedTuple):
+    ensemble: TreeEnsemble
+    max_depth: float
+
+    def tree(self, tree: Tree) -> str:
+        return "\n".join(_tree_lines(self.ensemble, tree, self.max_depth))
+
+    def rule_list(self, rules: RuleList) -> str:
+        return rules_text(self.ensemble)
 
 
 def rules_text(ensemble: TreeEnsemble) -> str:
@@ -47,13 +57,13 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
     stack = [(0, "", "")]  # a node, what its line starts with, and what those under it start with
     while stack:
         node, start, under = stack.pop()
-        summary, depth, children = tree.stats[node], tree.depths[node], branches(tree, node)
-        facts = [cases(ensemble, summary.size)]
-        outcome = ""
+        stats, depth, children = tree.stats[node], tree.depths[node], branches(tree, node)
+        facts = [cases(ensemble, stats.size)]
+        answer = ""
         if not children or depth >= max_depth:
-            outcome = f" => {prediction(ensemble, summary)}"
-            if summary.size:
-                facts.append(agreement(ensemble, summary))
+            answer = f" => {prediction(ensemble, stats)}"
+            if stats.size:
+                facts.append(agreement(ensemble, stats))
         if node in tree.losses:
             facts.append(f"loss {rounded(tree.losses[node])}")
         if children and depth >= max_depth:
@@ -62,7 +72,7 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
         if depth > _DEEPEST_INDENT:
             start, under = f"(depth {depth}) ", ""
         test = tree.predicates[node] if node else "all"
-        yield f"{start}[{node + 1}] {test}{outcome}  ({', '.join(facts)})"
+        yield f"{start}[{node + 1}] {test}{answer}  ({', '.join(facts)})"
         is_first_child = node and tree.parents[node] == node - 1
         if ensemble.schema.series and is_first_child:
             margin = ("|" if children else "").ljust(len(f"[{node + 1}] "))
@@ -74,8 +84,8 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
 
 def branches(tree: Tree, node: int) -> list[int]:
     """A node's children, less one that no case reached and that only repeats the node's answer."""
-    value, summaries = tree.stats[node].value, tree.stats
-    return [c for c in tree.children[node] if summaries[c].size or summaries[c].value != value]
+    value, stats = tree.stats[node].value, tree.stats
+    return [c for c in tree.children[node] if stats[c].size or stats[c].value != value]
 
 
 def leaf_counts(tree: Tree) -> list[int]:
@@ -87,30 +97,28 @@ def leaf_counts(tree: Tree) -> list[int]:
 
 
 def member_name(ensemble: TreeEnsemble, number: int) -> str:
-    kind = "Tree" if isinstance(ensemble.members[number], Tree) else "Rule set"
-    return f"{kind} {number + 1} of {len(ensemble.members):,}"
+    noun = ensemble.members[number].noun.capitalize()
+    return f"{noun} {number + 1} of {len(ensemble.members):,}"
 
 
 def size_of(ensemble: TreeEnsemble) -> str:
     """`100 trees with 2,140 leaves`."""
-    members = ensemble.members
-    size = sum(member.n_leaves for member in members)
-    if isinstance(members[0], Tree):
-        return f"{counted(len(members), 'tree')} with {counted(size, 'leaf', 'leaves')}"
-    return f"{counted(len(members), 'rule set')} with {counted(size, 'rule')}"
+    members, first = ensemble.members, ensemble.members[0]
+    size = counted(sum(member.n_leaves for member in members), first.leaf_noun, first.leaves_noun)
+    return f"{counted(len(members), first.noun)} with {size}"
 
 
 def cases(ensemble: TreeEnsemble, count: int) -> str:
     return f"{count:,} series" if ensemble.schema.series else counted(count, "case")
 
 
-def prediction(ensemble: TreeEnsemble, summary: NodeStats) -> str:
-    decision = ensemble.decide(summary.value)
+def prediction(ensemble: TreeEnsemble, stats: NodeStats) -> str:
+    decision = ensemble.decide(stats.value)
     return rounded(decision) if ensemble.classes is None else printable(decision)
 
 
-def agreement(ensemble: TreeEnsemble, summary: NodeStats) -> str:
+def agreement(ensemble: TreeEnsemble, stats: NodeStats) -> str:
     """The largest class's share, or the standard deviation of the numbers."""
     if ensemble.classes is None:
-        return f"sd {rounded(math.sqrt(summary.impurity), 3)}"
-    return percent(max(summary.value))
+        return f"sd {rounded(math.sqrt(stats.impurity), 3)}"
+    return percent(max(stats.value))

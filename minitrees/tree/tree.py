@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from .member import Member, T
+from .member import Member, MemberVisitor, T
 from .predicates import Predicate
-from .target import NodeStats
+from .target import NodeStats, laplace
 
 
 class Tree(Member):
@@ -18,17 +18,19 @@ class Tree(Member):
     0 is there only to catch the cases that no other branch covers.
     """
 
+    noun, leaf_noun, leaves_noun = "tree", "leaf", "leaves"
+
     def __init__(self) -> None:
         self.parents: list[int] = []  # the root's is -1
         self.predicates: list[Any] = []  # on the branch into the node; the root's is None
         self.stats: list[NodeStats] = []
         self.losses: dict[int, float] = {}  # of the test at a node, where a search chose it
 
-    def add(self, parent: int, predicate: Predicate | None, summary: NodeStats) -> int:
+    def add(self, parent: int, predicate: Predicate | None, stats: NodeStats) -> int:
         """Append the next node in preorder, and return its number."""
         self.parents.append(parent)
         self.predicates.append(predicate)
-        self.stats.append(summary)
+        self.stats.append(stats)
         return len(self.parents) - 1
 
     def __len__(self) -> int:
@@ -53,18 +55,34 @@ class Tree(Member):
         branching = set(self.parents)
         return [node for node in range(len(self)) if node not in branching]
 
-    def lineage(self, node: int) -> list[int]:
-        """The nodes from the root down to this one."""
-        nodes = [node]
+    @property
+    def shown_leaves(self) -> Sequence[int]:
+        return [leaf for leaf in self.leaves if self.stats[leaf].size]
+
+    def lineage(self, leaf: int) -> list[int]:
+        nodes = [leaf]
         while nodes[-1]:
             nodes.append(self.parents[nodes[-1]])
         return nodes[::-1]
 
-    def path(self, outcome: int) -> Sequence[Predicate]:
-        return [self.predicates[node] for node in self.lineage(outcome)[1:]]
+    def path(self, leaf: int) -> Sequence[Predicate]:
+        return [self.predicates[node] for node in self.lineage(leaf)[1:]]
 
     def tests(self) -> Iterable[Predicate]:
         return [self.predicates[node + 1] for node in sorted(set(self.parents[1:]))]
+
+    def accuracy(self, leaf: int) -> float:
+        stats = self.stats[leaf]
+        return laplace(max(stats.value) * stats.size, stats.size)
+
+    def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
+        for node, children in enumerate(self.children):
+            if children:
+                credit = self.gain(node) if by_gain else self.stats[node].weight
+                yield self.predicates[children[0]], credit
+
+    def accept(self, visitor: MemberVisitor[T]) -> T:
+        return visitor.tree(self)
 
     def gain(self, node: int) -> float:
         """How much the test at a node lowers weight times impurity."""
@@ -86,8 +104,8 @@ class Tree(Member):
                     tree.losses[copy] = self.losses[node]
         return tree
 
-    def masks(self, data: Any, everyone: int) -> Iterator[tuple[int, int]]:
-        stack = [(0, everyone)]
+    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
+        stack = [(0, cases)]
         while stack:
             node, cases = stack.pop()
             if not self.children[node]:

@@ -9,9 +9,9 @@ from random import Random
 
 from ..core.events import emit, muted
 from ..data.series import Data
-from .blend import Blend
 from .ensemble import TreeEnsemble
 from .grow import TreeLearner
+from .regularized import RegularizedTree, blend
 from .target import Target
 from .tree import Tree
 
@@ -30,13 +30,14 @@ class Folds:
 
     def best_regularization(self, max_height: int) -> float:
         errors = dict.fromkeys(_REGULARIZATIONS, 0.0)
-        blends = [Blend(regularization, max_height) for regularization in errors]
-        for tree, ensemble, held_out in self._folds():
-            neighbours = ensemble.neighbours(self.data.take(held_out), blends[0])
+        for tree, held_out in self._folds():
+            neighbours = RegularizedTree(self.data.schema, tree, 0.0, max_height).neighbours(
+                self.data.take(held_out)
+            )
             for row, leaves in zip(held_out, neighbours):
                 values = [tree.stats[leaf].value[0] for leaf in leaves]
-                for blend in blends:
-                    errors[blend.regularization] += self._error(row, blend.mix(values))
+                for regularization in errors:
+                    errors[regularization] += self._error(row, blend(values, regularization))
         for regularization, error in errors.items():
             text = f"regularization {regularization:g}: held-out squared error {error:.5g}"
             emit("trace", text, regularization=regularization, error=error)
@@ -45,9 +46,9 @@ class Folds:
     def best_alpha(self) -> float:
         """The highest price of a leaf at which the held-out error is about at its lowest."""
         error, links = 0.0, []
-        for tree, ensemble, held_out in self._folds():
+        for tree, held_out in self._folds():
             errors = [0.0] * len(tree)
-            for row, leaf in zip(held_out, ensemble.routes(self.data.take(held_out))[0]):
+            for row, leaf in zip(held_out, TreeEnsemble(self.data.schema, None, [tree]).routes(self.data.take(held_out))[0]):
                 for node in tree.lineage(leaf):
                     errors[node] += self._error(row, tree.stats[node].value[0])
             error += errors[0]
@@ -62,7 +63,7 @@ class Folds:
         lowest = min(error for _, error in curve)
         return next(alpha for alpha, error in curve if error <= lowest * (1 + _WORTH_SIMPLICITY))
 
-    def _folds(self) -> Iterator[tuple[Tree, TreeEnsemble, list[int]]]:
+    def _folds(self) -> Iterator[tuple[Tree, list[int]]]:
         rows = self.target.rows()
         self.rng.shuffle(rows)
         needed = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(rows)))
@@ -70,7 +71,7 @@ class Folds:
             held_out = sorted(rows[fold::_FOLDS])
             with muted("trace"):
                 tree = self.grow(sorted(set(rows).difference(held_out)), self.rng)
-            yield tree, TreeEnsemble(self.data.schema, None, [tree]), held_out
+            yield tree, held_out
 
     def _error(self, row: int, prediction: float) -> float:
         miss: float = self.target.values[row] - prediction

@@ -188,7 +188,7 @@ def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Ma
             bounds[premise.feature] = premise.low, premise.high
         elif isinstance(premise, InSet):
             bounds[premise.feature] = set(premise.values)
-    missing = {premise.feature for premise in premises if bounds and premise.gaps}
+    missing = {premise.feature for premise in premises if bounds and premise.missing}
     readable = list(map(partial(_shortened, mask=mask), premises))
     support, covered = popcount(cases), popcount(inside & cases)
     return Constraint(

@@ -86,10 +86,7 @@ class PredicateGraph(PathGraph):
         return view
 
     def _predictions(self) -> list[Any]:
-        ensemble = self._ensemble
-        if ensemble.blend:
-            return ensemble.predict(self._data)
-        return list(map(ensemble.decide, ensemble.scores_routed(self._routes)))
+        return self._ensemble.predict(self._data)
 
     def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
         paths: Counter[float] = Counter()

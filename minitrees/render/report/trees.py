@@ -10,8 +10,8 @@ from ...core import bits
 from ...core.text import counted, percent
 from ...data.series import SeriesSet
 from ...tree.ensemble import TreeEnsemble
-from ...tree.importances import credits, importances
 from ...tree.predicates import Predicate
+from ...tree.regularized import RegularizedTree
 from ...tree.text import agreement, member_name, prediction
 from ...tree.tree import Tree
 from .. import svg
@@ -29,7 +29,7 @@ _MOST_FEATURES = 20
 
 
 def importance_section(ensemble: TreeEnsemble) -> Markup:
-    shares = importances(ensemble)
+    shares = ensemble.importances()
     ranked = sorted(filter(shares.__getitem__, shares), key=shares.__getitem__, reverse=True)
     if not ranked:
         return Markup()
@@ -78,7 +78,7 @@ def model_section(ensemble: TreeEnsemble) -> Markup:
         reading += " Bars show the mix of classes among the training cases that came to a box."
     if is_tree and any(box.kind == "folded" for box in diagram.boxes):
         reading += " A dashed box stands for more questions than there is room for."
-    if ensemble.blend:
+    if isinstance(ensemble, RegularizedTree):
         reading += " The model then blends that number with those of nearby boxes."
     parts += [paragraph(reading), figure(tree_svg(diagram))]
     whose = member_name(ensemble, 0) if several else "The same model"
@@ -134,7 +134,7 @@ def series_section(ensemble: TreeEnsemble, data: SeriesSet, y: list[Any]) -> Mar
         which = "For each question, these are real series that came to it"
     else:
         earned: Counter[Any] = Counter()
-        for predicate, credit in credits(ensemble):
+        for predicate, credit in ensemble.credits():
             earned[predicate] += credit  # type: ignore[assignment]
         questions = [
             Question(f"Question {rank}", predicate, bits.full_mask(len(data)))

@@ -1,0 +1,20 @@
+"""How the core reaches the optional folders, any of which a copy may lack."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from .errors import UnavailableError
+
+_PACKAGE = __name__.rsplit(".", 2)[0]  # users may rename it
+
+
+def optional(module: str) -> Any:
+    """One of our modules, such as "explain.case", or an error that names the missing part."""
+    try:
+        return import_module(f"{_PACKAGE}.{module}")
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith(f"{_PACKAGE}."):
+            raise
+        raise UnavailableError(f"this needs {error.name}, which this copy lacks") from None

@@ -1,0 +1,71 @@
+"""A temporal formula on a tree's branch or in a rule's premises."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..tree.predicates import Predicate, PredicateVisitor, T
+from .formula import Formula
+
+
+class FormulaTest(NamedTuple):
+    """The formula holds for the series. It is saved as `str(formula)`."""
+
+    formula: Formula
+
+    @property
+    def features(self) -> Sequence[str]:
+        return self.formula.channels()
+
+    def holds(self, case: Mapping[str, Any]) -> bool:
+        return self.formula.holds([case])[0]
+
+    def mask(self, data: Any) -> int:
+        return self.formula.members(data)
+
+    def english(self) -> str:
+        return self.formula.english()
+
+    def joined(self, other: Predicate) -> Predicate | None:
+        """The stronger of the two, if one says all that the other does."""
+        if isinstance(other, FormulaTest):
+            for strong, weak in (self, other), (other, self):
+                if strong.formula.implies(weak.formula):
+                    return strong
+        return None
+
+    def opposites(self) -> Sequence[FormulaTest]:
+        return [FormulaTest(self.formula.negated())]
+
+    def rounded(self, decimals: int) -> FormulaTest:
+        return FormulaTest(self.formula.rounded(decimals))
+
+    def evidence(self, case: Any) -> tuple[Any, str]:
+        evidence = self.formula.evidence(case)
+        return evidence, evidence.text
+
+    def state(self) -> dict[str, Any]:
+        return {"formula": str(self.formula)}
+
+    def accept(self, visitor: PredicateVisitor[T]) -> T:
+        return visitor.formula(self)
+
+    def __str__(self) -> str:
+        return str(self.formula)
+
+
+def importance_by_step(
+    credits: Iterable[tuple[Any, float]], steps: int, channel: str | None = None
+) -> list[float]:
+    """Spread each test's credit evenly over the steps that it reads, and scale the sum to 1."""
+    totals = [0.0] * steps
+    for test, credit in credits:
+        windows = test.formula.windows()
+        for name, first, last in windows:
+            read = range(first, int(min(last + 1, steps)) if channel in (None, name) else 0)
+            for step in read:
+                totals[step] += credit / len(windows) / len(read)
+    whole = math.fsum(totals) or 1.0
+    return [total / whole for total in totals]

@@ -1,0 +1,93 @@
+"""Bagging: learn each member of an ensemble from its own bootstrap sample (Breiman, 1996).
+
+A tree changes much when its cases change a little. Trees from different samples err in different
+places, so their vote errs less. A random forest is a bag of trees that also draw their features.
+
+>>> bootstrap(range(6), Random(1))
+[0, 5, 4, 1, 2, 2]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
+from random import Random
+from typing import Any, TypeVar
+
+from ..core.events import emit, muted, wanted
+from ..core.parallel import run_jobs
+from ..core.seeds import stream
+from ..data.series import Data
+from .ensemble import TreeEnsemble
+from .member import Member
+
+T = TypeVar("T")
+
+
+def bootstrap(rows: Sequence[int], rng: Random) -> list[int]:
+    """As many rows again, drawn with replacement. About 37% are left out of the bag."""
+    return rng.choices(rows, k=len(rows))
+
+
+def bag(
+    learn: Callable[[Sequence[int], Random], T],
+    rows: Sequence[int],
+    n_members: int,
+    seed: int,
+    resample: bool = True,
+    n_jobs: int | None = 1,
+    executor: Any = None,
+) -> list[T]:
+    """The members. Each has a random stream of its own, so the number of workers changes none."""
+    learn_member = partial(_learn_member, learn, rows, seed, resample)
+    return run_jobs(learn_member, range(n_members), "growing the members", n_jobs, executor)
+
+
+def _learn_member(
+    learn: Callable[[Sequence[int], Random], T],
+    rows: Sequence[int],
+    seed: int,
+    resample: bool,
+    number: int,
+) -> T:
+    rng = stream(seed, number)
+    sample = bootstrap(rows, rng) if resample else rows
+    if wanted("trace"):
+        drawn = len(set(sample))
+        text = f"member {number + 1} draws {drawn:,} of the {len(rows):,} cases"
+        emit("trace", text, member=number + 1, drawn=drawn)
+    with muted("note"):
+        return learn(sample, rng)
+
+
+def confidence_vote(shares: Sequence[float]) -> tuple[float, ...]:
+    """A vote for the likeliest class alone, which weighs as much as that class's probability.
+
+    >>> confidence_vote([0.2, 0.7, 0.1])
+    (0.0, 0.7, 0.0)
+    """
+    winner = shares.index(max(shares))
+    return tuple(share if label == winner else 0.0 for label, share in enumerate(shares))
+
+
+def voting(member: Member) -> Member:
+    """The member with a confidence vote as the value of each leaf."""
+    voter = copy(member)
+    voter.values = list(map(confidence_vote, member.values))
+    return voter
+
+
+def out_of_bag_scores(
+    ensemble: TreeEnsemble, data: Data, rows: Sequence[int], seed: int
+) -> dict[int, list[float]]:
+    """Each row's scores from just the members that never saw it, if there are any."""
+    totals = {row: list(ensemble.base) for row in rows}
+    voters = dict.fromkeys(rows, 0)
+    for number, member in enumerate(ensemble.members):
+        unseen = sorted(totals.keys() - bootstrap(rows, stream(seed, number)))
+        (leaves,) = ensemble.alone(number).routes(data.take(unseen))
+        for row, leaf in zip(unseen, leaves):
+            totals[row] = [total + value for total, value in zip(totals[row], member.values[leaf])]
+            voters[row] += 1
+    return {row: ensemble.link.apply(totals[row], voters[row]) for row in rows if voters[row]}

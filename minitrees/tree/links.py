@@ -1,0 +1,29 @@
+"""Link functions, which turn a case's summed leaf values into probabilities or a prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    """`apply` takes a total for each class (or one total) and the number of members."""
+
+    name: str
+    apply: Callable[[list[float], int], list[float]]
+
+
+def _mean(totals: list[float], n_members: int) -> list[float]:
+    return [total / n_members for total in totals]
+
+
+def _shares(totals: list[float], n_members: int) -> list[float]:
+    whole = 0.0
+    for total in totals:  # `sum` rounds differently from Python 3.12 on, and from SQL and C
+        whole += total
+    return [total / whole for total in totals]
+
+
+MEAN = Link("mean", _mean)  # one tree, or a forest
+SHARES = Link("shares", _shares)  # each class's share of the votes
+LINKS = {link.name: link for link in (MEAN, SHARES)}
