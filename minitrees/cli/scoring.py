@@ -7,7 +7,7 @@ from typing import Any
 from .. import confusion_matrix, cross_validate, r_squared, rms_error
 from ..core.text import counted, printable, rounded
 from ..data.labels import match_labels
-from ..models.held_out import HeldOut, hold_out
+from ..models.validation import HeldOut, hold_out
 from .describing import cases
 from .terminal import note, say
 
@@ -63,7 +63,7 @@ def _compare(model: Any, held_out: HeldOut) -> None:
         say(f"  RMS error {rounded(rms_error(truth, predicted))}{fit}")
         say(f"  baseline  {rounded(rms_error(truth, [mean] * len(truth)))} (always the mean)")
         return
-    right, commonest = held_out.right(), held_out.commonest()
+    right, commonest = len(truth) - sum(held_out.mistakes().values()), held_out.commonest()
     say(f"  accuracy {right / len(truth):.3f} ({right:,} of {len(truth):,} right)")
     say(f"  baseline {truth.count(commonest) / len(truth):.3f} (always {printable(commonest)})")
     if len({*truth, *predicted}) <= _WIDEST_MATRIX:

@@ -14,9 +14,9 @@ from ...core.text import counted
 from ...data.labels import match_labels, paired
 from ...data.series import Data, SeriesSet
 from ...models.base import Model
-from ...models.held_out import HeldOut
 from ...models.targets import numbers, sized
 from ...models.tree_model import TreeModel
+from ...models.validation import HeldOut
 from ...tree.ensemble import TreeEnsemble
 from ...tree.tree import Tree
 from .. import svg

@@ -8,9 +8,9 @@ from typing import Any
 
 from ...core.text import counted, percent, rounded
 from ...data.series import Data
-from ...models.base import Model
-from ...models.held_out import HeldOut, hold_out
+from ...models.base import Model, clone
 from ...models.metrics import classification_report, confusion_matrix, r_squared, rms_error
+from ...models.validation import HeldOut, hold_out
 from ...tree.rule_pruning import pessimistic_accuracy
 from .. import svg
 from ..plot import Plot
@@ -28,7 +28,7 @@ def refit(model: Model, data: Data, y: list[Any]) -> HeldOut | None:
     affordable = max(_FEWEST_MEMBERS, _ROWS_TIMES_MEMBERS // len(data))
     if members <= affordable:
         return hold_out(model, data, y)
-    held_out = hold_out(model, data, y, n_estimators=affordable)
+    held_out = hold_out(clone(model, n_estimators=affordable), data, y)
     excuse = (
         f". To save time the copy has {affordable} members instead of {members:,}, "
         "so the real model is likely to do a little better"
@@ -40,7 +40,7 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
     """A sentence for the top of the page, and the details."""
     truth, predicted = held_out.truth, held_out.predicted
     commonest, size = held_out.commonest(), len(truth)
-    right, guessed = held_out.right(), truth.count(commonest)
+    right, guessed = size - sum(held_out.mistakes().values()), truth.count(commonest)
     low, high = wilson_interval(right, size)
     verdict = svg.join(
         [
