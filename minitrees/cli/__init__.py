@@ -1,7 +1,13 @@
-"""The command line. Each command is a module with `add_arguments(parser)` and `run(options)`."""
+"""The command line.
+
+A command is a line in `COMMANDS` and a module of that name, whose docstring is its help, and
+which has `add_arguments(parser)` and `run(options)`. A command imports the library's parts only
+when it uses them, so it starts quickly, and works in a copy that lacks the other parts.
+"""
 
 from __future__ import annotations
 
+import io
 import sys
 
 from .. import __version__
@@ -28,16 +34,23 @@ Try `minitrees fit basicmotions` or `minitrees fit yours.csv --target COLUMN`.
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command, and return its exit status: 2 for bad input, 130 after Ctrl-C."""
-    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    try:
-        if command not in ("-h", "--help", "help", "--version"):
-            from .running import run_command
+    """Run a command, and return its exit status: 2 for bad input, 130 after Ctrl-C.
 
-            return run_command(command, rest)
-        commands = "\n".join(f"  {name:9} {job}" for name, job in COMMANDS.items())
-        text = f"minitrees {__version__}" if command == "--version" else _HELP.format(commands)
-        print(text, flush=True)  # without importing the rest, so that it comes at once
+    Args:
+        arguments: The command's name and its arguments; by default, those of this process.
+    """
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for stream in "stdout", "stderr":
+        if getattr(sys, stream) is None:  # The shell closed it, as in `2>&-`.
+            setattr(sys, stream, io.StringIO())
+    try:
+        if name == "--version":
+            print(f"minitrees {__version__}", flush=True)
+        elif name in ("-h", "--help", "help"):
+            lines = (f"  {command:9} {job}" for command, job in COMMANDS.items())
+            print(_HELP.format("\n".join(lines)), flush=True)
+        else:
+            return _run(name, rest)
     except BrokenPipeError:
         sys.stdout = None
     except KeyboardInterrupt:
@@ -49,3 +62,29 @@ def main(arguments: list[str] | None = None) -> int:
 def program() -> None:
     """The entry point for `zipapp`, which would drop the status that `main` returns."""
     sys.exit(main())
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    """Run one command, and turn its failure into one line."""
+    from ..core.errors import InputError, MinitreesError
+    from .options import Parser
+    from .terminal import note, notes_and_progress
+
+    try:
+        if name not in COMMANDS:
+            raise InputError(f"there is no command {name!r}; there are {', '.join(COMMANDS)}")
+        command = __import__(name, globals(), fromlist=["run"], level=1)
+        parser = Parser(f"minitrees {name}", command.__doc__)
+        command.add_arguments(parser)
+        options = parser.parse_args(arguments)
+        with notes_and_progress():
+            command.run(options)
+    except MinitreesError as error:
+        note(str(error), "error")
+    except MemoryError:
+        note("this machine has too little memory for the job", "error")
+    except ModuleNotFoundError as error:  # A minimal Python lacks some standard modules.
+        note(f"this needs the module {error.name}, which is not here", "error")
+    else:
+        return 0
+    return 2

@@ -16,13 +16,18 @@ from typing import Any
 
 from ..core.checks import check_float, check_int
 from ..core.errors import InputError, MinitreesError
+from ..core.parts import optional
 from ..core.text import counted, exact, rounded
-from .choosing import decide_task, estimator_class
-from .inputs import add_data_options, add_plugin_option, check_outputs, load_model, read
+from .estimators import Task, choose_task, new_estimator
+from .options import (
+    add_data_options,
+    add_plugin_option,
+    check_outputs,
+    load_model,
+    read,
+    read_labelled,
+)
 from .terminal import csv_text, deliver, escape_controls, say
-
-_COLUMNS = ["Label", "Degree", "In degree nodes", "Out degree nodes"]
-_COLUMNS += ["Betweenness centrality", "Local reaching centrality"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -72,17 +77,18 @@ def run(options: Namespace) -> None:
     check_int("--decimals", options.decimals or 0)
     picture = _picture_options(options)
     source = _source(options)
-    model = None if options.model is None else load_model(options)
-    X, y = read(options, source, schema=model and model.schema_)
-    _make_folder(options.output_dir)
-    _make_folder(options.plot_dir)
-    if model is None:
+    if options.model is None:
+        X, y = read_labelled(options, source)
+        _make_folders(options)
         model, X, stats = _fit(options, X, y)
     else:
+        model = load_model(options)
+        X, y = read(options, source, schema=model.schema_)
+        _make_folders(options)
         stats = _stats(model, X, y, "of the data, which the model may have been fitted on")
     graph = PredicateGraph(model, X, options.min_path_share, options.decimals)
     communities = graph.communities(options.method, options.seed)
-    name = _name(options, len(model.ensemble_.members))
+    name = _name(options, getattr(model, "n_estimators", 1))
     files = {
         f"{name}_stats.txt": escape_controls(stats),
         f"{name}_dpg_metrics.txt": escape_controls(_summary(graph, communities, options.coverage)),
@@ -90,12 +96,11 @@ def run(options: Namespace) -> None:
     }
     files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
     if picture:
-        from ..render.graphs.picture import graph_svg
-        from ..render.graphs.sources import graph_dot
+        from .. import draw
 
         stem = os.path.join(options.plot_dir or options.output_dir, name)
-        files[f"{stem}.svg"] = graph_svg(graph, **picture)
-        files[f"{stem}.dot"] = graph_dot(graph, **picture)
+        for format in "svg", "dot":
+            files[f"{stem}.{format}"] = draw(graph, format=format, **picture) + "\n"
     say(stats.partition("\n\n")[0].rstrip())
     say(f"\n{graph.headline()}\n{communities}")
     check_outputs(files, [source, options.model, *options.plugin])
@@ -121,16 +126,15 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
     asked = [options.plot_dir, options.color_by, options.communities, options.mark_classes]
     if not options.plot and not any(asked) and options.max_nodes is None:
         return None
-    from ..render.graphs.view import COLORINGS, MOST_NODES
-
+    pictures = optional("render.graphs.view")
     words = (options.color_by or "community").casefold().replace("_", " ").replace("-", " ").split()
     color = "_".join(word for word in words if word not in ("centrality", "nodes"))
-    if color not in COLORINGS:
-        known = ", ".join(COLORINGS.values())
+    if color not in pictures.COLORINGS:
+        known = ", ".join(pictures.COLORINGS.values())
         raise InputError(f"cannot colour by {options.color_by!r}; choose one of {known}")
     picture = {name: vars(options)[name] for name in ("weight", "method", "mark_classes")}
     if options.max_nodes is not None:
-        picture["max_nodes"] = check_int("--max-nodes", options.max_nodes, 2, MOST_NODES)
+        picture["max_nodes"] = check_int("--max-nodes", options.max_nodes, 2, pictures.MOST_NODES)
     return {"color": color, "random_state": options.seed, **picture}
 
 
@@ -138,33 +142,32 @@ def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
     """A forest, the cases that it was fitted on, and its scores on the others."""
     from .. import train_test_split
 
-    if y is None:
-        raise InputError(f"{options.data} has no labels to learn from")
-    task = "classify" if X.schema.series else options.task or decide_task(X, y)[0]
-    kind = estimator_class("forest", task, X.schema.series)
+    task = Task(True) if X.schema.series else choose_task(options, X, y)
     trees = check_int("--trees", 5 if options.trees is None else options.trees, 1)
-    parts = train_test_split(X, y, 0.3, stratify=task == "classify", random_state=options.seed)
+    parts = train_test_split(X, y, 0.3, stratify=task.classifies, random_state=options.seed)
     X_train, X_test, y_train, y_test = parts
-    model = kind(n_estimators=trees, random_state=options.seed).fit(X_train, y_train)
+    params = {"n_estimators": trees, "random_state": options.seed}
+    model = new_estimator("forest", task, X.schema.series, **params).fit(X_train, y_train)
     return model, X_train, _stats(model, X_test, y_test, "held out from the fit")
 
 
 def _stats(model: Any, X: Any, y: Any, which: str) -> str:
+    """The text of the file of scores. Its first paragraph is printed too."""
     from .. import accuracy, classification_report, confusion_matrix, r_squared, rms_error
-    from ..data.labels import match_labels
+    from ..models.validation import evaluate
 
     if not y:
         return f"Model: {model!r}\nNo scores: there are no labelled cases to test on.\n"
-    predicted = model.predict(X)
+    tested = evaluate(model, X, y, known=y)
     lines = [f"Model: {model!r}", f"Scored on {counted(len(y), 'case')} {which}"]
     if hasattr(model, "classes_"):
-        y = match_labels(y, model.classes_)
-        lines.append(f"Accuracy: {accuracy(y, predicted):.3f}")
-        lines.append(f"\nConfusion matrix:\n{confusion_matrix(y, predicted)}")
-        lines.append(f"\nClassification report:\n{classification_report(y, predicted)}")
+        labels = tested.truth, tested.predicted
+        lines.append(f"Accuracy: {tested.score(accuracy):.3f}")
+        lines.append(f"\nConfusion matrix:\n{confusion_matrix(*labels)}")
+        lines.append(f"\nClassification report:\n{classification_report(*labels)}")
     else:
-        lines.append(f"RMS error: {rounded(rms_error(y, predicted))}")
-        lines.append(f"R squared: {r_squared(y, predicted):.3f}")
+        lines.append(f"RMS error: {rounded(tested.score(rms_error))}")
+        lines.append(f"R squared: {tested.score(r_squared):.3f}")
     return "\n".join(lines) + "\n"
 
 
@@ -177,14 +180,21 @@ def _summary(graph: Any, communities: Any, coverage: float) -> str:
 
 
 def _node_table(graph: Any, weight: str | None) -> str:
-    metrics = [graph.degrees(), graph.in_degrees(), graph.out_degrees()]
-    metrics += [graph.betweenness(weight), graph.local_reaching(weight)]
-    rows = [[str(node), *(metric[node] for metric in metrics)] for node in graph.nodes]
-    return csv_text([_COLUMNS, *rows])
+    """A row of CSV for each node, under the headings that the dpg package uses."""
+    metrics = {
+        "Label": {node: str(node) for node in graph.nodes},
+        "Degree": graph.degrees(),
+        "In degree nodes": graph.in_degrees(),
+        "Out degree nodes": graph.out_degrees(),
+        "Betweenness centrality": graph.betweenness(weight),
+        "Local reaching centrality": graph.local_reaching(weight),
+    }
+    return csv_text([(name, [of[node] for node in graph.nodes]) for name, of in metrics.items()])
 
 
-def _make_folder(folder: str | None) -> None:
-    try:
-        os.makedirs(folder or ".", exist_ok=True)
-    except OSError as error:
-        raise MinitreesError(f"cannot make the folder {folder}: {error.strerror}") from None
+def _make_folders(options: Namespace) -> None:
+    for folder in options.output_dir, options.plot_dir:
+        try:
+            os.makedirs(folder or ".", exist_ok=True)
+        except OSError as error:
+            raise MinitreesError(f"cannot make the folder {folder}: {error.strerror}") from None

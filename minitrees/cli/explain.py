@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import printable
-from .inputs import add_data_options, add_model_argument, comma_list, load_model, read
+from .options import add_data_options, add_model_argument, comma_list, load_model, read
 from .terminal import note, say
 
 

@@ -12,18 +12,24 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.checks import check_int
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
-from ..core.files import write_atomically
-from .choosing import KINDS, decide_task, make_model
-from .describing import cases, describe_data, describe_target
+from ..core.parts import optional
+from .estimators import KINDS, choose_task, make_model
 from .export import language_of
-from .inputs import add_data_options, add_plugin_option, check_outputs, read
-from .terminal import note, say
+from .options import add_data_options, add_plugin_option, check_outputs, read_labelled
+from .terminal import deliver, note, say
+
+if TYPE_CHECKING:
+    from ..data.series import Data
+    from ..models.base import Model
+
+# Whoever gives -o such a name expects a picture, a page or predictions, not a model.
+_NOT_MODELS = (".svg", ".png", ".pdf", ".dot", ".html", ".csv", ".ts")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,52 +58,53 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from .scoring import note_copies, score_folds, score_held_out, score_test
+    from . import summary
 
-    check_int("--seed", options.seed)
-    if options.jobs != -1:
-        check_int("--jobs", options.jobs, 1)
-    _check_paths(options)
+    # Whatever can be refused is refused before the fit, which may be long.
+    _check_options(options)
     X, y = _read_training(options)
     if options.cv is not None:
         check_int("--cv", options.cv, 2, max(2, len(X)))
-    task, reason = _task(options, X, y)
+    task = choose_task(options, X, y)
     model = make_model(options, task, X.schema.series)
-    _check_formats(options, X.schema.series)
-    test = None if options.test is None else _read_test(options, X.schema)
-    say(f"Data: {describe_data(X)}\n{describe_target(X, y, task, reason)}")
+    outputs = {path: _language(path, model, X.schema.series) for path in options.output}
+    test = None if options.test is None else read_labelled(options, options.test, schema=X.schema)
+
+    say(f"Data: {summary.describe_data(X)}\n{summary.describe_target(X, y, task)}")
     say(f"Model: {model!r}")
     if options.trace:
-        say(f"\nSteps of the fit on all {cases(X)}:")
+        say(f"\nSteps of the fit on all {summary.cases(X)}:")
     # This fit comes before those that score it, as it may refuse data whose parts would pass.
     with listen(lambda event: say(event.text), "trace") if options.trace else nullcontext():
         model.fit(X, y)
-    held_out = None
-    if not test and not options.no_score:
-        note_copies(X)
-    if test:
-        score_test(model, options.test, test, y)
-    elif options.cv is not None:
-        held_out = score_folds(model, X, y, options.cv, options.jobs)
-    elif not options.no_score:
-        held_out = score_held_out(model, X, y)
-    say(f"\nFitted on all {cases(X)}:\n{model}")
-    if options.importances:
-        from .show import importances_of
 
-        say(f"\nImportance of the features:\n{importances_of(model)}")
-    for path in options.output:
-        _save(model, path)
+    held_out = None
+    if test is not None:
+        held_out = summary.score_on_file(model, options.test, *test, known=y)
+    elif options.cv is not None:
+        held_out = summary.score_by_folds(model, X, y, options.cv, options.jobs)
+    elif not options.no_score:
+        held_out = summary.score_by_hold_out(model, X, y)
+    say(f"\nFitted on all {summary.cases(X)}:\n{model}")
+    if options.importances:
+        say(f"\nImportance of the features:\n{model.importances()}")
+
+    for path, language in outputs.items():
+        _save(model, path, language)
     if options.report is not None:
         from .. import report
 
-        scores = None if test else held_out or False
         title = "standard input" if options.data == "-" else os.path.basename(options.data)
-        report(model, options.report, train=(X, y), test=test, held_out=scores, title=title)
+        report(model, options.report, train=(X, y), held_out=held_out or False, title=title)
         note(f"wrote {options.report}", "")
 
 
-def _check_paths(options: Namespace) -> None:
+def _check_options(options: Namespace) -> None:
+    check_int("--seed", options.seed)
+    if options.jobs != -1:
+        check_int("--jobs", options.jobs, 1)
+    if options.report is not None:
+        optional("render")
     outputs = [*options.output, options.report]
     if "-" in outputs:
         raise InputError("fit prints its results on standard output, so -o and --report need files")
@@ -106,56 +113,33 @@ def _check_paths(options: Namespace) -> None:
     check_outputs(outputs, [options.data, options.test, options.grammar, *options.plugin])
 
 
-def _check_formats(options: Namespace, series: bool) -> None:
-    """Refuse now what would otherwise fail only after the fit."""
-    for path in options.output:
-        language = language_of(path)
-        if path.lower().endswith((".svg", ".png", ".pdf", ".dot", ".html", ".csv", ".ts")):
-            raise InputError(f"-o saves a model, not {path}; see --report, show and predict")
-        if language is None:
-            require("json", "a model file", "-o model.py saves the model as Python")
-        elif options.model == "gp" or (series and language != "python"):
-            what = "a model of series" if series else "a Gaussian process"
-            endings = ".json or .py" if series else ".json"
-            raise InputError(f"{what} cannot be written as {path}; save it as {endings}")
-
-
-def _task(options: Namespace, X: Any, y: list[Any]) -> tuple[str, str]:
-    if options.task == "regress":
-        for label in y:
-            if type(label) not in (int, float):
-                raise InputError(f"--task regress needs numbers, but the target has {label!r}")
-    named = [name.casefold() for name in options.categorical or ()]
-    if options.task or str(X.schema.target).casefold() in named:
-        return options.task or "classify", ""
-    return decide_task(X, y)
-
-
-def _read_training(options: Namespace) -> tuple[Any, list[Any]]:
+def _read_training(options: Namespace) -> tuple[Data, list[Any]]:
     from ..data.convert import as_data
 
-    X, y = read(options, options.data)
-    if y is None:
-        raise InputError(f"{options.data} has no labels to learn from")
+    X, y = read_labelled(options, options.data)
     if options.id is not None and X.schema.series and max(X.lengths) == 1:
         raise InputError("each id has one row, so this is a table; use --drop in place of --id")
     return as_data(X), y
 
 
-def _read_test(options: Namespace, schema: Any) -> tuple[Any, list[Any]]:
-    X, y = read(options, options.test, schema=schema)
-    if y is None:
-        raise InputError(f"{options.test} has no labels to score against")
-    return X, y
+def _language(path: str, model: Model, series: bool) -> str | None:
+    """The language that this name asks for, or None for a model file, if it can be written."""
+    if path.lower().endswith(_NOT_MODELS):
+        raise InputError(f"-o saves a model, not {path}; see --report, show and predict")
+    language = None if path.lower().endswith(".json") else language_of(path)
+    if language is None:
+        require("json", "a model file", "-o model.py saves the model as Python")
+    elif not hasattr(model, "rules") or (series and language != "python"):
+        what = "a model of series" if series else "a Gaussian process"
+        raise InputError(f"{what} cannot be written as {path}; save it as .json")
+    return language
 
 
-def _save(model: Any, path: str) -> None:
-    if language := language_of(path):
-        from .. import export
-
-        write_atomically(path, export(model, language))
-    else:
+def _save(model: Model, path: str, language: str | None) -> None:
+    if language is None:
         from .. import save
 
         save(model, path)
-    note(f"wrote {path}", "")
+        note(f"wrote {path}", "")
+    else:
+        deliver(optional("exports").export(model, language), path)

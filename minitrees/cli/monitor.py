@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from .inputs import add_data_options, add_plugin_option, check_outputs, plugins, read
+from .options import add_data_options, add_plugin_option, check_outputs, plugins, read
 from .terminal import csv_text, deliver, note
 
 
@@ -31,12 +31,10 @@ def run(options: Namespace) -> None:
     target = options.target or (None if labelled else False)
     X, y = read(options, options.data, series=True, target=target)
     holds = formula.holds(X)
-    header, columns = [X.schema.id or "id", "holds"], [X.ids, holds]
+    columns = [(X.schema.id or "id", X.ids), ("holds", holds)]
     if y is not None:
-        header.append(X.schema.target or "label")
-        columns.append(y)
+        columns.append((X.schema.target or "label", y))
     if options.why:
-        header.append("why")
-        columns.append([formula.evidence(X.take([case])).text for case in range(len(X))])
-    deliver(csv_text([header, *zip(*columns)]), options.output)
+        columns.append(("why", [formula.evidence(X.take([case])).text for case in range(len(X))]))
+    deliver(csv_text(columns), options.output)
     note(f"{formula.english()}\nholds for {sum(holds):,} of {len(holds):,} series", "")

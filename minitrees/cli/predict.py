@@ -6,12 +6,12 @@ Columns are found by name and read as in training. Extra columns are ignored.
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import listed
-from ..data.columns import is_empty
-from .inputs import add_data_options, add_model_argument, check_outputs, load_model, read
+from .options import add_data_options, add_model_argument, check_outputs, load_model, read
 from .terminal import csv_text, deliver, note
 
 
@@ -31,23 +31,32 @@ def run(options: Namespace) -> None:
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False)
     _note_empty_columns(model, X.steps if X.schema.series else X)
-    if options.proba and hasattr(model, "classes_"):
-        shares, classes = model.predict_proba(X), model.classes_
-        header = ["prediction", *(f"p({label})" for label in classes)]
-        columns = [[classes[row.index(max(row))] for row in shares], *zip(*shares)]
+    ids = [(X.schema.id or "id", X.ids)] if X.schema.series else []
+    deliver(csv_text([*ids, *_answers(model, X, options.proba)]), options.output)
+
+
+def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object]]]:
+    """The named columns: the predictions and, if asked, how sure the model is of them."""
+    if not proba:
+        return [("prediction", model.predict(X))]
+    if hasattr(model, "classes_"):
+        classes, rows = model.classes_, model.predict_proba(X)
+        names = [f"p({label})" for label in classes]
+        # Reading the label off the probabilities saves a second pass over the model.
+        predictions = [classes[row.index(max(row))] for row in rows]
     else:
-        header, columns = ["prediction"], [model.predict(X)]
-        if options.proba:
-            header += ["low", "high"]
-            columns += zip(*model.predict_interval(X))
-    if X.schema.series:
-        header.insert(0, X.schema.id or "id")
-        columns.insert(0, X.ids)
-    deliver(csv_text([header, *zip(*columns)]), options.output)
+        names, rows, predictions = ["low", "high"], model.predict_interval(X), model.predict(X)
+    columns = [(name, [row[index] for row in rows]) for index, name in enumerate(names)]
+    return [("prediction", predictions), *columns]
 
 
 def _note_empty_columns(model: Any, table: Any) -> None:
-    used = model.ensemble_.features if hasattr(model, "ensemble_") else ()
-    empty = [column.name for column in table.columns if column.name in used and is_empty(column)]
-    if empty and len(table) > 1:
-        note(f"every value is missing in {listed(empty)}, which the model uses")
+    from ..data.columns import is_empty
+
+    empty = [column.name for column in table.columns if is_empty(column)]
+    try:
+        used = [name for name in empty if name in model.selected_features_]
+    except (AttributeError, InputError):  # Only a model of trees or rules says what it reads.
+        return
+    if used and len(table) > 1:
+        note(f"every value is missing in {listed(used)}, which the model uses")

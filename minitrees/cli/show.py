@@ -11,16 +11,15 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..core.errors import InputError
-from .inputs import add_data_options, add_model_argument, check_outputs, load_model, read
+from .options import add_data_options, add_model_argument, check_outputs, load_model, read
 from .terminal import deliver, note, say
-
-_FORMATS = ["text", "rules", "dot", "mermaid", "svg", "png", "pdf"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_argument(parser)
     view = parser.add_mutually_exclusive_group().add_argument
-    view("--format", choices=_FORMATS, type=str.lower, help="default: by -o's ending, or else text")
+    about = "such as svg, dot, mermaid or png (default: by -o's ending, or else text)"
+    view("--format", type=str.lower, help=about)
     view("--rules", dest="format", action="store_const", const="rules", help="--format rules")
     about = "chart the features' importances (default: gain; permutation needs --data)"
     kinds = ["gain", "rows", "permutation"]
@@ -34,19 +33,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from .. import draw
-
     check_outputs([options.output], [options.model, options.data, *options.plugin])
     model = load_model(options)
     data = options.data and read(options, options.data, schema=model.schema_)
     path = None if options.output == "-" else options.output
-    if options.importances:
-        chart = importances_of(model, options.importances, data)
-        if path:
-            deliver(f"{chart}\n", path)
-        else:
-            say(chart)
-        return
+    if not options.importances:
+        _draw(options, model, data, path)
+    elif path:
+        deliver(f"{_importances(model, options.importances, data)}\n", path)
+    else:
+        say(_importances(model, options.importances, data))
+
+
+def _draw(options: Namespace, model: Any, data: Any, path: str | None) -> None:
+    from .. import draw
+
     text = draw(
         model, path, options.format, max_depth=options.max_depth, tree=options.tree, data=data
     )
@@ -58,10 +59,10 @@ def run(options: Namespace) -> None:
         deliver(text + "\n")
 
 
-def importances_of(model: Any, kind: str = "gain", data: Any = None) -> Any:
-    from .. import permutation_importances
-
+def _importances(model: Any, kind: str, data: Any) -> object:
     if kind == "permutation":
+        from .. import permutation_importances
+
         if not data or data[1] is None:
             raise InputError("permutation importances need --data, with the target in it")
         return permutation_importances(model, *data)

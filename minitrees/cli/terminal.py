@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TextIO
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Final, TextIO
 
 from ..core.errors import MinitreesError
 from ..core.events import Event, listen
 from ..core.files import write_atomically
 
-# All but tab and newline, and the marks that reverse the direction of the text after them.
+# Control characters other than tab and newline, and the marks that reverse the text after them.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+# A spreadsheet runs a cell that starts like a formula, but a signed number or a bare sign is safe.
 _FORMULA = r"\s*[=+\-@]"
 _HARMLESS = r"\s*([+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?|[+\-/]+|[=@])\s*"
 _BAR_WIDTH = 24
@@ -27,6 +31,7 @@ def say(text: object = "") -> None:
 
 
 def note(text: str, kind: str = "note") -> None:
+    """Print a remark on standard error, where it stays out of the results."""
     _write(sys.stderr, escape_controls(f"{kind}: {text}\n" if kind else f"{text}\n"))
 
 
@@ -48,22 +53,24 @@ def escape_controls(text: str) -> str:
     return re.sub(_CONTROL, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    spelled: dict[str, str] = {}  # labels repeat, and each needs checking only once
+def csv_text(columns: Sequence[tuple[str, Sequence[object]]]) -> str:
+    """Named columns as CSV, in which users' text stays text when a spreadsheet opens it."""
+    # Labels repeat, so each different text is checked only once.
+    values = {value for name, cells in columns for value in (name, *cells)}
+    safe: dict[object, str] = {value: _inert(value) for value in values if isinstance(value, str)}
+    # Some spreadsheets split at semicolons or tabs, and a formula could start after one.
+    splits = any(";" in text or "\t" in text for text in safe.values())
+    output = io.StringIO()
+    quoting: Final = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
+    written = ([safe.get(value, value) for value in (name, *cells)] for name, cells in columns)
+    csv.writer(output, lineterminator="\n", quoting=quoting).writerows(zip(*written))
+    return output.getvalue()
 
-    def cell(value: object) -> str:
-        if not isinstance(value, str):
-            return "" if value is None else str(value)
-        if value not in spelled:
-            text = escape_controls(value)
-            if re.match(_FORMULA, text) and not re.fullmatch(_HARMLESS, text):
-                text = "'" + text
-            quoted = '"' + text.replace('"', '""') + '"'
-            spelled[value] = quoted if re.search(r'[",;\t\n]|^$', text) else text
-        return spelled[value]
 
-    return "".join([",".join(map(cell, row)) + "\n" for row in rows])
+def _inert(text: str) -> str:
+    """The text, with a leading apostrophe if a spreadsheet would run it as a formula."""
+    text = escape_controls(text)
+    return "'" + text if re.match(_FORMULA, text) and not re.fullmatch(_HARMLESS, text) else text
 
 
 def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
@@ -76,7 +83,8 @@ def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
             stream.write(text.encode(known, "backslashreplace").decode(known))
         stream.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the exit would fail too
+        # Python flushes the stream once more as it exits, which would fail in the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader that has seen enough, such as `head`, must not stop a model from being saved.
         if not isinstance(error, BrokenPipeError):
             raise MinitreesError(f"cannot write the output: {error.strerror}") from None
@@ -104,6 +112,10 @@ class _Bar:
 _bar = _Bar()
 
 
-def progress() -> AbstractContextManager[Any]:
-    """Within the `with` block, long work shows its progress, if a person is watching."""
-    return listen(_bar.draw, "progress") if sys.stderr.isatty() else nullcontext()
+@contextmanager
+def notes_and_progress() -> Iterator[None]:
+    """Print each of the library's notes once, and show its progress if a person is watching."""
+    note_once = cache(note)
+    progress = listen(_bar.draw, "progress") if sys.stderr.isatty() else nullcontext()
+    with listen(lambda event: note_once(event.text), "note"), progress:
+        yield

@@ -20,7 +20,7 @@ from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
-from ..core.text import aligned
+from ..core.text import aligned, counted
 from ..data.columns import pick
 from ..data.convert import as_data
 from ..data.labels import match_labels, paired
@@ -217,9 +217,10 @@ def hold_out(model: Model, X: Any, y: Any) -> HeldOut | None:
     return _test(model, cases, fold)._replace(how=how)
 
 
-def evaluate(fitted: Model, X: Data, y: list[Any], known: list[Any], how: str) -> HeldOut:
+def evaluate(fitted: Model, X: Data, y: list[Any], known: list[Any]) -> HeldOut:
     """Test a model on separate cases, whose labels may be spelled unlike the `known` ones."""
     truth = match_labels(y, fitted._classes) if fitted._classes else y
+    how = f"testing the model on a separate set of {counted(len(y), 'case')}"
     return HeldOut(truth, fitted.predict(X), how, known)
 
 

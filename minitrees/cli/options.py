@@ -1,22 +1,41 @@
-"""The options that commands share: how to read data, plugins, and where output may go."""
+"""The parser, and the options that commands share: data, plugins, models and outputs."""
 
 from __future__ import annotations
 
+import csv
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..core.errors import InputError
+from .terminal import say
 
 if TYPE_CHECKING:
     from .. import Plugin
 
+# These options go to `read_data` under their own names.
 _READER_OPTIONS = (
     *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
     *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only"),
 )
+
+
+class Parser(ArgumentParser):
+    """A parser whose mistakes are one line, like any other bad input."""
+
+    def __init__(self, command: str, description: str | None) -> None:
+        # Without a width, argparse imports shutil, which is slow and missing from minimal Pythons.
+        formatter = partial(RawDescriptionHelpFormatter, max_help_position=26, width=80)
+        super().__init__(command, description=description, formatter_class=formatter)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+    def print_help(self, file: object = None) -> None:
+        say(self.format_help().rstrip())
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -32,7 +51,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add("--categorical", metavar="COLS", help="columns to read as categories", **names)
     add("--numeric", metavar="COLS", help="columns to read as numbers", **names)
     add("--drop", metavar="COLS", help="columns to leave out", **names)
-    add("--missing", metavar="WORDS", help="more words that mean a gap", **names)
+    add("--missing", metavar="WORDS", help="more words that mean a missing value", **names)
     add("--header", action="store_const", const=True, help="the first row names the columns")
     add("--no-header", dest="header", action="store_const", const=False, help="it does not")
     add("--delimiter", metavar="CHAR", help="the separator, or `tab` (default: found in the file)")
@@ -42,8 +61,6 @@ def add_data_options(parser: ArgumentParser) -> None:
 
 def comma_list(text: str) -> list[str]:
     """Names between commas. One that has a comma in it is quoted, as in CSV."""
-    import csv
-
     return [name.strip() for row in csv.reader(text.splitlines()) for name in row]
 
 
@@ -55,6 +72,14 @@ def read(options: Namespace, source: str, **overrides: Any) -> tuple[Any, Any]:
         raise InputError(f"there is no file {source!r}; the bundled sets are {', '.join(DATASETS)}")
     given = {name: getattr(options, name, None) for name in _READER_OPTIONS}
     return read_data(source, **{**given, **overrides})
+
+
+def read_labelled(options: Namespace, source: str, **overrides: Any) -> tuple[Any, list[Any]]:
+    """A table or series, and the labels that they must have."""
+    X, y = read(options, source, **overrides)
+    if y is None:
+        raise InputError(f"{source} has no labels to learn from or to score against")
+    return X, y
 
 
 def add_plugin_option(parser: ArgumentParser) -> None:
@@ -81,20 +106,20 @@ def load_model(options: Namespace) -> Any:
     return load(options.model, plugins=plugins(options))
 
 
-def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """Refuse, before any long work, an output that cannot be written or would destroy an input."""
     sources = [source for source in inputs if source is not None]
     seen = set()
     for output in outputs:
-        if output in (None, "-"):
+        if output is None or output == "-":
             continue
         path = os.path.realpath(output)
         folder = os.path.dirname(path)
-        if os.path.isdir(path) or str(output).endswith(("/", os.sep)):
+        if os.path.isdir(path) or output.endswith(("/", os.sep)):
             raise InputError(f"cannot write {output}: it is a folder")
         if not os.path.isdir(folder):
             raise InputError(f"cannot write {output}: there is no folder {folder}")
-        if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe
+        if os.path.exists(output) and not os.path.isfile(output):  # It is a device or a pipe.
             continue
         if not all(os.access(p, os.W_OK) for p in (folder, path) if os.path.exists(p)):
             raise InputError(f"cannot write {output}: permission denied")
@@ -105,7 +130,7 @@ def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
         seen.add(path)
 
 
-def _same_file(path: str, source: Any) -> bool:
+def _same_file(path: str, source: str) -> bool:
     with suppress(OSError):
         return os.path.samestat(os.stat(path), os.fstat(0) if source == "-" else os.stat(source))
     return False

@@ -7,67 +7,98 @@ import re
 import sys
 from argparse import Namespace
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InputError
-from .inputs import plugins
+from .options import plugins
 
-# For each kind: the estimator for classes, for numbers, and for series.
+if TYPE_CHECKING:
+    from ..data.series import Data
+    from ..models.base import Model
+
+
+class Kind(NamedTuple):
+    """The names of the estimators that one word for `--model` stands for."""
+
+    classes: str | None = None
+    numbers: str | None = None
+    series: str | None = None
+
+
 KINDS = {
-    "tree": ("TreeClassifier", "TreeRegressor", "GrammarTreeClassifier"),
-    "id3": ("ID3Classifier", None, None),
-    "rules": ("RulesetClassifier", None, "RulesetClassifier"),
-    "bagging": ("BaggingClassifier", None, "BaggingClassifier"),
-    "forest": ("ForestClassifier", "ForestRegressor", "GrammarForestClassifier"),
-    "gp": ("GPClassifier", "GPRegressor", None),
+    "tree": Kind("TreeClassifier", "TreeRegressor", "GrammarTreeClassifier"),
+    "id3": Kind("ID3Classifier"),
+    "rules": Kind("RulesetClassifier", series="RulesetClassifier"),
+    "bagging": Kind("BaggingClassifier", series="BaggingClassifier"),
+    "forest": Kind("ForestClassifier", "ForestRegressor", "GrammarForestClassifier"),
+    "gp": Kind("GPClassifier", "GPRegressor"),
 }
 _CLASS_NAME = r"(?i)(.*[ _.-])?(class|label|category|type|kind|group|cluster|code|id)"
 _package = sys.modules[__name__.rsplit(".", 2)[0]]
 
 
-def decide_task(X: Any, y: list[Any]) -> tuple[str, str]:
-    """Either "classify" or "regress", with the reason if the choice was not plain."""
+class Task(NamedTuple):
+    """Whether the target is classes or numbers, with the reason if that was not plain."""
+
+    classifies: bool
+    reason: str = ""
+
+
+def choose_task(options: Namespace, X: Data, y: list[Any]) -> Task:
+    """The task that the options ask for, or else the one that the target suggests."""
+    texts = [label for label in dict.fromkeys(y) if type(label) not in (int, float)]
+    if options.task == "regress":
+        if texts:
+            raise InputError(f"--task regress needs numbers, but the target has {texts[0]!r}")
+        return Task(False)
+    categorical = [name.casefold() for name in options.categorical or ()]
+    if texts or options.task == "classify" or str(X.schema.target).casefold() in categorical:
+        return Task(True)
+    return _task_of_numbers(X, y)
+
+
+def _task_of_numbers(X: Data, y: list[float]) -> Task:
+    """Whether the target's numbers are amounts, or codes that stand for classes."""
     counts = Counter(y)
-    if not all(type(label) in (int, float) for label in counts):
-        return "classify", ""
     if len(counts) <= 2:
-        return "classify", "it has so few values"
+        return Task(True, "it has so few values")
     if any(label % 1 for label in counts):
-        return "regress", "" if len(counts) > 20 else "it has fractions"
+        return Task(False, "" if len(counts) > 20 else "it has fractions")
     if X.schema.series:
-        return "classify", ""
+        return Task(True)
     if len(y) >= 3 * len(counts):
         if len(counts) <= 10:
-            return "classify", "it has only a few whole numbers"
+            return Task(True, "it has only a few whole numbers")
         if re.fullmatch(_CLASS_NAME, X.schema.target or ""):
-            return "classify", "it has whole numbers and is named like a class"
+            return Task(True, "it has whole numbers and is named like a class")
         # Counts and sizes thin out towards their ends. Codes have no holes and no rare values.
         unbroken = min(counts) in (0, 1) and max(counts) - min(counts) == len(counts) - 1
         if unbroken and len(counts) <= 50 and max(counts.values()) <= 3 * min(counts.values()):
-            return "classify", "its whole numbers look like codes"
-    return "regress", f"it has {len(counts):,} different whole numbers"
+            return Task(True, "its whole numbers look like codes")
+    return Task(False, f"it has {len(counts):,} different whole numbers")
 
 
-def estimator_class(kind: str, task: str, series: bool) -> Any:
-    """The estimator of this kind for this task and data."""
-    column = 2 if series else 1 if task == "regress" else 0
-    name = KINDS[kind][column]
-    if series and task == "regress":
+def new_estimator(kind: str, task: Task, series: bool, **params: Any) -> Model:
+    """The unfitted estimator of this kind that suits the task and the data."""
+    if series and not task.classifies:
         raise InputError("models of series predict classes, not numbers; try --task classify")
-    if name is None:
-        suited = "|".join(other for other in KINDS if KINDS[other][column])
-        if series:
-            raise InputError(f"--model {kind} is for tables; series need {suited}")
-        raise InputError(
-            f"--model {kind} predicts classes, but the target is read as numbers; "
-            f"use --model {suited}, or --task classify"
-        )
-    return getattr(_package, name)
+    job = "series" if series else "classes" if task.classifies else "numbers"
+    suited = {word: getattr(names, job) for word, names in KINDS.items() if getattr(names, job)}
+    if kind in suited:
+        from ..models.registry import estimator_class
+
+        return estimator_class(suited[kind])(**params)
+    if series:
+        raise InputError(f"--model {kind} is for tables; series need {'|'.join(suited)}")
+    raise InputError(
+        f"--model {kind} predicts classes, but the target is read as numbers; "
+        f"use --model {'|'.join(suited)}, or --task classify"
+    )
 
 
-def make_model(options: Namespace, task: str, series: bool) -> Any:
+def make_model(options: Namespace, task: Task, series: bool) -> Model:
     """The unfitted estimator that the options ask for."""
-    model = estimator_class(options.model, task, series)(random_state=options.seed)
+    model = new_estimator(options.model, task, series, random_state=options.seed)
     if options.grammar is not None:
         if not series:
             raise InputError("--grammar is for series, but the data is a table; see --id")
@@ -75,7 +106,8 @@ def make_model(options: Namespace, task: str, series: bool) -> Any:
     elif options.plugin:
         raise InputError("--plugin needs a --grammar that uses its operators")
     if "n_jobs" in model.get_params():
-        model.set_params(n_jobs=1 if options.trace else options.jobs)  # traces must not mix
+        # The traces of several processes would be mixed up.
+        model.set_params(n_jobs=1 if options.trace else options.jobs)
     settings = dict(map(_setting, options.set))
     if options.seed and "random_state" in settings:
         raise InputError("give either --seed or --set random_state, not both")
@@ -83,6 +115,7 @@ def make_model(options: Namespace, task: str, series: bool) -> Any:
 
 
 def _set_grammar(model: Any, options: Namespace) -> None:
+    """Give the grammar to the tree, which a rule set holds inside it, and a bag inside that."""
     from .. import BaggingClassifier, Grammar, GrammarTreeClassifier, RulesetClassifier
 
     grammar = options.grammar
@@ -96,7 +129,10 @@ def _set_grammar(model: Any, options: Namespace) -> None:
 
 
 def _setting(text: str) -> tuple[str, Any]:
-    """`max_depth=3`, `search=MonteCarlo(2000, 5)` or `class_weight={yes: 5, no: 1}`."""
+    """The name and value in `max_depth=3`, `search=MonteCarlo(2000, 5)` or `class_weight={a: 5}`.
+
+    The value is parsed as Python but never run. What does not parse is taken as plain text.
+    """
     import ast
 
     def value_of(node: Any) -> Any:
@@ -108,7 +144,7 @@ def _setting(text: str) -> tuple[str, Any]:
             return dict(zip(map(value_of, node.keys), map(value_of, node.values)))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             named = {str(keyword.arg): value_of(keyword.value) for keyword in node.keywords}
-            return _part(node.func.id, list(map(value_of, node.args)), named)
+            return _construct(node.func.id, list(map(value_of, node.args)), named)
         return ast.literal_eval(node)
 
     name, equals, value = map(str.strip, text.partition("="))
@@ -122,7 +158,7 @@ def _setting(text: str) -> tuple[str, Any]:
         return name.replace("-", "_"), value
 
 
-def _part(name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
+def _construct(name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
     """A search or an estimator. Nothing else can be called from the command line."""
     maker: Any = getattr(_package, name) if name in _package.__all__ else None
     if not isinstance(maker, type) or not (hasattr(maker, "minimize") or hasattr(maker, "fit")):
