@@ -1,6 +1,5 @@
 """Gaussian processes, and samplers for any log density. See docs/gaussian-processes.md."""
 
-from .chains import Chains
 from .diagnostics import Diagnostics, effective_size, r_hat
 from .kernels import (
     Constant,
@@ -13,12 +12,24 @@ from .kernels import (
     Periodic,
     SquaredExponential,
 )
-from .likelihoods import Bernoulli, Gaussian, Likelihood, Poisson, StudentT
-from .means import ConstantMean, LinearMean, Mean, ZeroMean
 from .model import GP
-from .parameters import Fixed, Gamma, Normal, Prior
+from .parts import (
+    Bernoulli,
+    ConstantMean,
+    Fixed,
+    Gamma,
+    Gaussian,
+    Likelihood,
+    LinearMean,
+    Mean,
+    Normal,
+    Poisson,
+    Prior,
+    StudentT,
+    ZeroMean,
+)
 from .posterior import Posterior
-from .samplers import HMC, MALA, NUTS
+from .samplers import HMC, MALA, NUTS, Chains
 
 __all__ = [
     "GP", "Posterior",

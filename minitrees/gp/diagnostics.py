@@ -9,13 +9,17 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import (
+    chain,
+)
 from textwrap import fill
 
 from ..core.compat import dot
 from ..core.text import aligned, counted, printable
-from . import normal
-from .linalg import Vector
+from .numerics import (
+    Vector,
+    quantile,
+)
 
 Trace = Sequence[Vector]  # one quantity's draws, chain by chain
 
@@ -43,7 +47,7 @@ def _normal_scores(trace: Trace) -> Trace:
 
     def score(value: float) -> float:
         rank = (bisect_left(ordered, value) + bisect_right(ordered, value) + 1) / 2
-        return normal.quantile((rank - 3 / 8) / (len(ordered) + 1 / 4))
+        return quantile((rank - 3 / 8) / (len(ordered) + 1 / 4))
 
     return [list(map(score, draws)) for draws in trace]
 
@@ -55,13 +59,19 @@ def _variances(trace: Trace) -> tuple[float, float]:
     return within, within * (1 - 1 / len(trace[0])) + mean_and_variance(means)[1]
 
 
-def _says_nothing(trace: Trace) -> bool:
+def _too_short_or_stuck(trace: Trace) -> bool:
     return len(trace[0]) < 4 or all(min(draws) == max(draws) for draws in _halves(trace))
 
 
 def r_hat(trace: Trace) -> float:
-    """Near 1 if the halves of all chains agree, in their centre and in their spread."""
-    if _says_nothing(trace):
+    """Split R-hat: near 1 if the halves of all chains agree, in their centre and their spread.
+
+    `trace` is one quantity's draws, as a list for each chain.
+
+    >>> r_hat([[1, 2, 1, 2], [8, 9, 8, 9]]) > GOOD_R_HAT
+    True
+    """
+    if _too_short_or_stuck(trace):
         return math.inf
     halves = _halves(trace)
     ordered = sorted(chain.from_iterable(halves))
@@ -72,8 +82,8 @@ def r_hat(trace: Trace) -> float:
 
 
 def effective_size(trace: Trace) -> float:
-    """The number of independent draws that would be worth as much as these."""
-    if _says_nothing(trace):
+    """The number of independent draws that are worth as much as `trace`, a list for each chain."""
+    if _too_short_or_stuck(trace):
         return 1.0
     halves = _normal_scores(_halves(trace))
     length, total = len(halves[0]), len(halves) * len(halves[0])
@@ -105,8 +115,9 @@ def monte_carlo_error(trace: Trace) -> float:
 class Diagnostics:
     """The health of a run. Print it for the verdict in words.
 
-    `effective_size` and `r_hat` map each parameter to its figure. `prediction_error` is how far
-    chance may have moved trial predictions, as a share of the range of y, if any were made.
+    `traces` maps each parameter to its draws, chain by chain, and `effective_size` and `r_hat` map
+    it to its figures. `acceptance` is the share of proposals accepted. `prediction_error` is how
+    far chance may have moved trial predictions, as a share of the range of y, if any were made.
     """
 
     def __init__(

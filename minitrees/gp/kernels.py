@@ -1,38 +1,52 @@
-"""Covariance functions. Each gives its values on many pairs of points, and their gradient."""
+"""Covariance functions (Rasmussen and Williams, 2006, chapter 4).
+
+Each gives its values on many pairs of points at once, and their gradient.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations_with_replacement, product, starmap, zip_longest
+from itertools import (
+    combinations_with_replacement,
+    product,
+    starmap,
+    zip_longest,
+)
 from math import exp
 from operator import add, mul
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.compat import dot
 from ..core.errors import InputError
-from .linalg import Vector, unpack
-from .parameters import Parameter, Part, Priors
+from .numerics import (
+    Point,
+    Vector,
+    unpack,
+)
+from .parts import Parameter, Part, Priors
 
-Point = tuple[float, ...]
+_ROOT_3, _ROOT_5 = math.sqrt(3), math.sqrt(5)
 
 
 class Pairs(NamedTuple):
-    """Pairs of points: all those `within` a set (packed), or `between` two, or each with itself."""
+    """The pairs of points that `pairing` forms: `within`, `product` or `itself`."""
 
-    kind: str  # "within", "between" or "itself"
+    pairing: Callable[[Sequence[Point], Sequence[Point]], Iterable[tuple[Point, Point]]]
     points: Sequence[Point]
     others: Sequence[Point] = ()
 
-    def apply(self, function: Callable[[Any, Any], float]) -> Iterable[float]:
-        if self.kind == "within":
-            return starmap(function, combinations_with_replacement(self.points, 2))
-        if self.kind == "between":
-            return starmap(function, product(self.points, self.others))
-        return map(function, self.points, self.points)
+    def apply(self, function: Callable[[Point, Point], float]) -> Iterable[float]:
+        return starmap(function, self.pairing(self.points, self.others))
 
-    def transformed(self, change: Callable[[Point], Point]) -> Pairs:
-        return Pairs(self.kind, list(map(change, self.points)), list(map(change, self.others)))
+
+def within(points: Sequence[Point], _: Sequence[Point]) -> Iterable[tuple[Point, Point]]:
+    """All pairs in one set, in the order of a packed matrix."""
+    return combinations_with_replacement(points, 2)
+
+
+def itself(points: Sequence[Point], _: Sequence[Point]) -> Iterable[tuple[Point, Point]]:
+    return zip(points, points)
 
 
 class Kernel(Part):
@@ -42,18 +56,15 @@ class Kernel(Part):
         raise NotImplementedError
 
     def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
-        """The gradient of `weights . covariances`, for pairs within a set.
-
-        This form serves every kernel whose only parameter is its scale.
-        """
-        return [2 * dot(weights, self.covariances(pairs))]
+        """The gradient of `weights . covariances` by the parameters, for pairs `within` a set."""
+        raise NotImplementedError
 
     def __call__(self, a: Iterable[float], b: Iterable[float]) -> float:
         """The covariance of two cases."""
         first, second = tuple(a), tuple(b)
         self.check(len(first))
         self.check(len(second))
-        return self.covariances(Pairs("between", [first], [second]))[0]
+        return self.covariances(Pairs(product, [first], [second]))[0]
 
     def __add__(self, other: Kernel) -> Kernel:
         return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
@@ -65,8 +76,8 @@ class Kernel(Part):
 class Stationary(Kernel):
     """scale^2 * shape(r), where r is the distance measured in length scales.
 
-    Give one length scale, or one per feature. With `groups`, feature i takes the length scale
-    numbered `groups[i]`, which lets the indicators of one categorical column share theirs.
+    >>> round(Matern12(length_scale=5, scale=2)([0, 0], [3, 4]), 3)  # 4 exp(-1)
+    1.472
     """
 
     def __init__(
@@ -77,6 +88,11 @@ class Stationary(Kernel):
         priors: Priors = None,
         groups: Sequence[int] | None = None,
     ) -> None:
+        """`length_scale` is one number, or one per feature, and `scale` is f's standard deviation.
+
+        `priors` go by those two names. With `groups`, feature i takes the length scale numbered
+        `groups[i]`, which lets the indicators of one categorical column share theirs.
+        """
         super().__init__(priors, length_scale=length_scale, scale=scale)
         self.groups = groups
 
@@ -84,7 +100,7 @@ class Stationary(Kernel):
         """height * shape(r)."""
         raise NotImplementedError
 
-    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
         """weight * -shape'(r) / r."""
         raise NotImplementedError
 
@@ -102,9 +118,11 @@ class Stationary(Kernel):
     def _scaled(self, pairs: Pairs) -> Pairs:
         origin = pairs.points[0]  # subtracted first, so that a large offset costs no digits
         lengths = [self.values["length_scale"][group] for group in self._groups(len(origin))]
-        return pairs.transformed(
-            lambda point: tuple([(x - o) / length for x, o, length in zip(point, origin, lengths)])
-        )
+
+        def scaled(points: Sequence[Point]) -> list[Point]:
+            return [tuple([(x - o) / s for x, o, s in zip(p, origin, lengths)]) for p in points]
+
+        return Pairs(pairs.pairing, scaled(pairs.points), scaled(pairs.others))
 
     def covariances(self, pairs: Pairs) -> Vector:
         return self._shape(self._scaled(pairs).apply(math.dist), self["scale"] ** 2)
@@ -112,7 +130,7 @@ class Stationary(Kernel):
     def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
         scaled, variance = self._scaled(pairs), self["scale"] ** 2
         distances = list(scaled.apply(math.dist))
-        spreads = _weighted_spreads(scaled.points, self._fall(distances, weights))
+        spreads = _weighted_spreads(scaled.points, self._slope_over_r(distances, weights))
         by_length = [0.0] * len(self.values["length_scale"])
         for group, spread in zip(self._groups(len(spreads)), spreads):
             by_length[group] += variance * spread
@@ -135,16 +153,13 @@ def _weighted_spreads(points: Sequence[Point], weights: Vector) -> Vector:
     return spreads
 
 
-_ROOT_3, _ROOT_5 = math.sqrt(3), math.sqrt(5)
-
-
 class Matern12(Stationary):
     """exp(-r): continuous but rough functions."""
 
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * exp(-r) for r in distances]
 
-    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
         # The pole at zero is cancelled by the squared differences that this multiplies.
         return [w * exp(-r) / r if r > 1e-8 else 0.0 for r, w in zip(distances, weights)]
 
@@ -155,7 +170,7 @@ class Matern32(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * (1.0 + _ROOT_3 * r) * exp(-_ROOT_3 * r) for r in distances]
 
-    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
         return [3.0 * w * exp(-_ROOT_3 * r) for r, w in zip(distances, weights)]
 
 
@@ -165,7 +180,7 @@ class Matern52(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * (1.0 + r * (_ROOT_5 + 5 / 3 * r)) * exp(-_ROOT_5 * r) for r in distances]
 
-    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
         return [
             5 / 3 * w * (1.0 + _ROOT_5 * r) * exp(-_ROOT_5 * r) for r, w in zip(distances, weights)
         ]
@@ -177,12 +192,16 @@ class SquaredExponential(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * exp(-0.5 * r * r) for r in distances]
 
-    def _fall(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
         return [w * exp(-0.5 * r * r) for r, w in zip(distances, weights)]
 
 
 class Periodic(Kernel):
-    """scale^2 exp(-2 sum(sin^2(pi (a - b) / period)) / smoothness^2), summed over the features."""
+    """scale^2 exp(-2 sum(sin^2(pi (a - b) / period)) / smoothness^2), summed over the features.
+
+    f repeats after `period`, wiggles less within it for a larger `smoothness`, and has the standard
+    deviation `scale`. `priors` go by those names.
+    """
 
     def __init__(
         self,
@@ -215,6 +234,7 @@ class Periodic(Kernel):
 
 class _ScaleOnly(Kernel):
     def __init__(self, scale: float = 1.0, *, priors: Priors = None) -> None:
+        """`scale` is a standard deviation. `priors` may hold a prior for it, under that name."""
         super().__init__(priors, scale=scale)
 
     def _unscaled(self, pairs: Pairs) -> Iterable[float]:
@@ -223,6 +243,9 @@ class _ScaleOnly(Kernel):
     def covariances(self, pairs: Pairs) -> Vector:
         variance = self["scale"] ** 2
         return [variance * value for value in self._unscaled(pairs)]
+
+    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
+        return [2 * dot(weights, self.covariances(pairs))]
 
 
 class Linear(_ScaleOnly):
@@ -243,11 +266,9 @@ class Noise(_ScaleOnly):
     """scale^2 for a case with itself, and 0 for two cases, even at the same place."""
 
     def _unscaled(self, pairs: Pairs) -> Iterable[float]:
-        size = len(pairs.points)
-        cases = Pairs(
-            pairs.kind, [(i,) for i in range(size)], [(size,) for _ in range(len(pairs.others))]
-        )
-        return cases.apply(lambda a, b: float(a == b))
+        ids: list[Point] = [(i,) for i in range(len(pairs.points))]
+        other_ids: list[Point] = [(-1,)] * len(pairs.others)
+        return Pairs(pairs.pairing, ids, other_ids).apply(lambda a, b: float(a == b))
 
 
 class _Combination(Kernel):

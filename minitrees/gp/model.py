@@ -1,4 +1,4 @@
-"""A Gaussian process with its data: the log posterior, and the ways to fit it."""
+"""A Gaussian process with its data: the log posterior, the ways to fit it, and their cost."""
 
 from __future__ import annotations
 
@@ -11,27 +11,35 @@ from ..core.checks import check_int
 from ..core.compat import dot
 from ..core.errors import InputError
 from ..core.seeds import stream
-from . import cost, ep
-from .chains import Chains, run_chains
 from .diagnostics import Diagnostics, monte_carlo_error
 from .kernels import Kernel
-from .likelihoods import Bernoulli, Gaussian, Likelihood
-from .linalg import Vector, moved
-from .means import Mean, ZeroMean
-from .optimize import maximize
+from .numerics import (
+    Vector,
+    axpy,
+    log_standard_normal,
+)
+from .optimize import expectation_propagation, maximize
+from .parts import Bernoulli, Gaussian, Likelihood, Mean, ZeroMean
 from .posterior import Draw, Posterior
 from .probit import Probit
-from .process import Covariance, Process, as_points, log_standard_normal
-from .samplers import MALA, Sampler
+from .process import Covariance, Process, as_points
+from .samplers import MALA, Chains, Sampler
 
+MAX_ROWS = 1000
 _TRIALS = 30  # made-up cases on which the predictions are watched
 
 
 class GP:
-    """y | f ~ likelihood and f ~ GP(mean, kernel), with priors on the parameters of all three.
+    """y | f ~ `likelihood` and f ~ GP(`mean`, `kernel`), with priors on their parameters.
+
+    `X` has a row of numbers for each `y`, and more than `max_rows` are refused.
 
     A *position* is the free parameters, called `names`, followed by whitened values v for which
     f = mean + L v. A Gaussian likelihood needs no v, as f is integrated out exactly.
+
+    >>> from_one_point = GP([0], [3], mt.gp.Constant(1), Gaussian(noise=1)).condition()
+    >>> round(from_one_point.predict_f([0]).mean[0], 6)  # halfway from the prior's 0 to the 3
+    1.5
     """
 
     def __init__(
@@ -42,7 +50,7 @@ class GP:
         likelihood: Likelihood,
         mean: Mean | None = None,
         *,
-        max_rows: int = cost.MAX_ROWS,
+        max_rows: int = MAX_ROWS,
     ) -> None:
         mean = ZeroMean() if mean is None else mean
         for part, kind in [(kernel, Kernel), (likelihood, Likelihood), (mean, Mean)]:
@@ -51,8 +59,8 @@ class GP:
         points, self.y = as_points(X), list(map(likelihood.observation, y))
         if not points or len(points) != len(self.y):
             raise InputError(f"X has {len(points)} rows and y has {len(self.y)}")
-        each = cost.duration(cost.seconds(len(points), len(points[0]), 3))
-        cost.check_rows(len(points), max_rows, f"each step of a fit would take {each}")
+        each = duration(estimated_seconds(len(points), len(points[0]), 3))
+        check_rows(len(points), max_rows, f"each step of a fit would take {each}")
         kernel.check(len(points[0]))
         mean.check(len(points[0]))
         self.process = Process(points, kernel, mean, likelihood)
@@ -80,12 +88,15 @@ class GP:
         return Draw(self.process, theta, no_noise, [Covariance(process, no_noise).values(white)])
 
     def optimize(self, tolerance: float = 0.01) -> Posterior:
-        """The posterior at the most probable parameters: exact if Gaussian, by EP if Bernoulli."""
+        """The posterior at the most probable parameters: exact if Gaussian, by EP if Bernoulli.
+
+        The exact search ends when three steps together gain less than `tolerance` in log posterior.
+        """
         if self.exact:
             return self.condition(maximize(self.log_posterior, self.start, tolerance).position)
         if not isinstance(self.process.likelihood, Bernoulli):
             raise InputError("only Gaussian and Bernoulli likelihoods can be optimised; use sample")
-        theta, sites = ep.approximate(self.process, self.y)
+        theta, sites = expectation_propagation(self.process, self.y)
         return Posterior([Draw(self.process, theta, sites.noise, [sites.targets])])
 
     def sample(
@@ -98,14 +109,15 @@ class GP:
         n_jobs: int | None = 1,
         executor: Any = None,
     ) -> Posterior:
-        """Sample the posterior, and `keep` about so many evenly spaced draws for predictions.
+        """Run the `sampler` (MALA by default), and `keep` about so many draws for predictions.
 
         Each costs a factorisation, so by default one in 60 is kept, from 8 to 200 in all.
         MALA on a Bernoulli likelihood runs with f integrated out, which mixes far better,
-        unless `whitened` is set. All else samples `log_posterior`.
+        unless `whitened` is set. All else samples `log_posterior`. The chains are seeded by
+        `random_state`, and run in `n_jobs` processes or on an `executor`.
         """
         sampler = MALA() if sampler is None else sampler
-        steps = sampler.schedule.iterations * sampler.schedule.chains
+        steps = sampler.iterations * sampler.chains
         keep = min(max(steps // 60, 8), 200) if keep is None else check_int("keep", keep, 1)
         if not self.start:
             raise InputError("every parameter is fixed, so there is nothing to sample")
@@ -113,11 +125,11 @@ class GP:
         if labels and isinstance(sampler, MALA) and not whitened:
             probit = Probit(self.process, self.y, self.optimize().draws[0])
             walk = partial(probit.walk, sampler)
-            chains = run_chains(walk, sampler.schedule, random_state, n_jobs, executor)
+            chains = sampler.run(walk, random_state, n_jobs, executor)
             draws = probit.draws(chains.spaced(keep), stream(random_state, "draws"))
         else:
             walk = partial(sampler.walk, self.log_posterior, self.start)
-            chains = run_chains(walk, sampler.schedule, random_state, n_jobs, executor)
+            chains = sampler.run(walk, random_state, n_jobs, executor)
             draws = list(map(self._draw, chains.spaced(keep)))
         return Posterior(draws, self._diagnose(chains, draws))
 
@@ -156,6 +168,7 @@ def _noise(process: Process) -> Vector:
 
 
 def _marginal(process: Process, y: Vector) -> tuple[float, Vector]:
+    """The log posterior for a Gaussian likelihood, with f integrated out, and its gradient."""
     noise = _noise(process)
     covariance = Covariance(process, noise)
     evidence = covariance.evidence(y)
@@ -164,6 +177,7 @@ def _marginal(process: Process, y: Vector) -> tuple[float, Vector]:
 
 
 def _whitened(process: Process, y: Vector, white: Vector) -> tuple[float, Vector]:
+    """The joint log posterior of the parameters and the whitened values, and its gradient."""
     covariance = Covariance(process, [0.0] * len(y))
     terms = list(map(process.likelihood.log_density, y, covariance.values(white)))
     value = sum(term for term, _, _ in terms) + log_standard_normal(white)
@@ -171,4 +185,25 @@ def _whitened(process: Process, y: Vector, white: Vector) -> tuple[float, Vector
     by_likelihood = [sum(slopes) for slopes in zip(*(slopes for _, _, slopes in terms))]
     by_process, _ = covariance.gradient(by_f, white, [a * v for a, v in zip(by_f, white)])
     value, by_theta = process.add_prior(value, by_process + by_likelihood)
-    return value, by_theta + moved(covariance.factor.transposed_times(by_f), -1, white)
+    return value, by_theta + axpy(-1, white, covariance.factor.transposed_times(by_f))
+
+
+def estimated_seconds(rows: int, features: int, factorisations: float) -> float:
+    """A rough time on CPython. A gradient costs as much as three factorisations."""
+    return factorisations * rows**2 * (1.1e-9 * rows + 2e-7 + 6e-9 * features)
+
+
+def duration(seconds: float) -> str:
+    for unit, length in [("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)]:
+        if seconds >= 2 * length:
+            return f"about {seconds / length:,.0f} {unit}"
+    return f"about {max(seconds, 2):.0f} seconds"
+
+
+def check_rows(rows: int, max_rows: int, cost: str, other_ways: str = "use fewer rows") -> None:
+    if rows > check_int("max_rows", max_rows, 1):
+        raise InputError(
+            f"{rows:,} rows are more than the {max_rows:,} that a Gaussian process takes, as its "
+            f"time grows with their cube: {cost}. To go ahead anyway, set max_rows={rows}; "
+            f"or {other_ways}"
+        )

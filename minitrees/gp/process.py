@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 from ..core.checks import check_float
 from ..core.compat import dot
 from ..core.errors import InputError
-from .kernels import Kernel, Pairs, Point
-from .likelihoods import Likelihood
-from .linalg import Cholesky, Vector, diagonal_positions, moved
-from .means import Mean
-from .normal import LOG_ROOT_TWO_PI
-from .parameters import Fixed, Parameter
+from .kernels import Kernel, Pairs, within
+from .numerics import (
+    Cholesky,
+    Point,
+    Vector,
+    axpy,
+    diagonal_positions,
+    log_standard_normal,
+)
+from .parts import Fixed, Likelihood, Mean, Parameter
 
 JITTER = 1e-10  # the least noise variance, as a share of the kernel's mean variance
 
@@ -80,7 +84,7 @@ class Covariance:
     """The kernel's matrix on the training points, with noise on its diagonal, factorised."""
 
     def __init__(self, process: Process, noise: Sequence[float]) -> None:
-        self.process, self.pairs = process, Pairs("within", process.points)
+        self.process, self.pairs = process, Pairs(within, process.points)
         self.means = process.mean.means(process.points)
         matrix = process.kernel.covariances(self.pairs)
         self.positions = diagonal_positions(len(noise))
@@ -92,7 +96,7 @@ class Covariance:
 
     def values(self, white: Vector) -> Vector:
         """means + L white: a draw from this distribution, if `white` is standard normal."""
-        return moved(self.means, 1.0, self.factor.times(white))
+        return axpy(1.0, self.factor.times(white), self.means)
 
     def gradient(self, by_value: Vector, white: Vector, by_pivot: Vector) -> tuple[Vector, Vector]:
         """The chain rule for `values(white)`.
@@ -124,7 +128,3 @@ class Evidence(NamedTuple):
     by_parameter: Vector
     by_noise: Vector
     by_mean: Vector
-
-
-def log_standard_normal(x: Vector) -> float:
-    return -0.5 * dot(x, x) - len(x) * LOG_ROOT_TWO_PI

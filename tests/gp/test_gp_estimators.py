@@ -12,7 +12,7 @@ from pytest import approx
 
 import minitrees as mt
 from minitrees.gp import process
-from minitrees.render.gp_pictures import draws_svg, fit_svg, gp_svg, traces_svg
+from minitrees.render.gp_pictures import draws_svg, fit_svg, traces_svg
 
 NAME = 'size <b>&"\x1b'
 
@@ -111,13 +111,13 @@ def test_a_damaged_file_is_refused(model, path, value, tmp_path):
         mt.load(tmp_path / "gp.json")
 
 
-def test_gaps_are_named_and_unseen_categories_pass(model):
+def test_missing_values_are_named_and_unseen_categories_pass(model):
     for column in "noise", "colour":
-        gappy = [*X[:4], {**X[4], column: None}, *X[5:]]
-        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a gap"):
-            mt.clone(model).fit(gappy, truth(model)[:30])
-        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a gap"):
-            model.predict(gappy)
+        incomplete = [*X[:4], {**X[4], column: None}, *X[5:]]
+        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a missing value"):
+            mt.clone(model).fit(incomplete, truth(model)[:30])
+        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a missing value"):
+            model.predict(incomplete)
     odd = [{**X[0], "colour": "pink"}, {**X[0], NAME: 1e308}]
     assert all(math.isfinite(number) for answer in answers(model, odd) for number in answer)
 
@@ -142,7 +142,7 @@ def test_explanations_are_less_sure_far_from_the_data(model):
 
 
 def test_pictures_keep_names_as_text(model):
-    words = list(ElementTree.fromstring(gp_svg(model)).itertext())
+    words = list(ElementTree.fromstring(mt.draw(model, format="svg")).itertext())
     assert 'size <b>&"\\x1b' in words
     assert any("Traces" in word for word in words) == bool(model.diagnostics_)
     if model.diagnostics_:
@@ -192,7 +192,7 @@ def test_degenerate_tables(kind, rows, y, expected, tmp_path):
     mt.save(kind.fit(rows, y), tmp_path / "gp.json")
     model = mt.load(tmp_path / "gp.json")
     assert model.predict_one([1]) == model.explain([1]).prediction == expected
-    assert "Relevance" in str(model) and "Relevance" in gp_svg(model)
+    assert "Relevance" in str(model) and "Relevance" in mt.draw(model, format="svg")
 
 
 def test_whole_weights_repeat_rows():

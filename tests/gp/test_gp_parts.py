@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from minitrees import MinitreesError, gp
-from minitrees.gp import normal, scores
-from minitrees.gp.linalg import Cholesky
+from minitrees.gp import numerics, probit
+from minitrees.gp.numerics import Cholesky
 from minitrees.gp.process import Covariance
 
 STATIONARY = [gp.Matern12, gp.Matern32, gp.Matern52, gp.SquaredExponential]
@@ -76,10 +76,10 @@ def test_scores_give_the_labels_and_have_the_right_gradient(size, scale, seed):
     X, signs = [rng.random() for _ in range(size)], rng.choices([-1, 1], k=size)
     model = gp.GP(X, [0] * size, gp.Matern52(1, scale), gp.Bernoulli(), gp.ConstantMean(0.4))
     covariance, position = Covariance(model.process, [1] * size), [rng.gauss(0, 1) for _ in X]
-    z = covariance.values(scores.generate(covariance, signs, position).cut)
+    z = covariance.values(probit.generate(covariance, signs, position).cut)
     assert all(sign * value > 0 for sign, value in zip(signs, z))
-    assert scores.scores_of(covariance, signs, z) == approx(position, abs=1e-5)
-    assert_gradient(lambda x: scores.score_density(covariance, signs, x), position)
+    assert probit.scores_of(covariance, signs, z) == approx(position, abs=1e-5)
+    assert_gradient(lambda x: probit.score_density(covariance, signs, x), position)
 
 
 @given(st.integers(1, 9), st.sampled_from([1e-8, 1, 1e8]), st.integers(0, 10**6))
@@ -124,8 +124,8 @@ def test_probit_far_in_the_tail(f, value, slope):
 
 @given(st.floats(-1000, 30))
 def test_quantiles_invert_the_distribution_function(x):
-    assert normal.log_quantile(normal.log_cdf(x)) == approx(x, abs=1e-8)
-    assert math.exp(normal.log_cdf(x)) == approx(NormalDist().cdf(x), abs=1e-14)
+    assert numerics.log_quantile(numerics.log_cdf(x)) == approx(x, abs=1e-8)
+    assert math.exp(numerics.log_cdf(x)) == approx(NormalDist().cdf(x), abs=1e-14)
 
 
 def test_a_large_offset_costs_no_digits():

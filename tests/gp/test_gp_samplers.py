@@ -10,7 +10,7 @@ from pytest import approx
 
 import minitrees as mt
 from minitrees import gp
-from minitrees.gp.samplers import chance, evaluate
+from minitrees.gp.samplers import evaluate, metropolis
 
 
 def standard(x):
@@ -73,7 +73,7 @@ def test_nan_is_rejected(kind):
     draws = kind(step_size=0.3, iterations=6000, chains=1).sample(exponential, [1]).trace(0)[0]
     assert min(draws) > 0
     assert fmean(draws) == approx(1, abs=0.2)
-    assert chance(math.nan) == 0
+    assert metropolis(math.nan) == 0
 
 
 def test_the_step_size_adapts_in_the_burn_in_only():

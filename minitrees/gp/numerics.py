@@ -1,4 +1,4 @@
-"""The Cholesky factor of a covariance matrix, and what can be done with it.
+"""The numerical tools: a Cholesky factor, and the normal distribution far into its tails.
 
 A symmetric matrix is *packed*: one flat list with each column from the diagonal down, which is
 the order of `itertools.combinations_with_replacement`.
@@ -9,12 +9,22 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, repeat
+from itertools import (
+    accumulate,
+    chain,
+    repeat,
+)
+from random import Random
 
 from ..core.compat import dot
 from ..core.errors import InputError
 
 Vector = list[float]
+Point = tuple[float, ...]
+
+LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+_ROOT_HALF = math.sqrt(0.5)
+_FAR = -30.0  # erfc underflows not far past this
 
 
 class SingularError(InputError, ArithmeticError):
@@ -31,9 +41,9 @@ def unpack(packed: Vector, size: int) -> list[Vector]:
     return [packed[start : start + size - j] for j, start in enumerate(diagonal_positions(size))]
 
 
-def moved(start: Iterable[float], amount: float, direction: Iterable[float]) -> Vector:
-    """start + amount * direction."""
-    return [x + amount * d for x, d in zip(start, direction)]
+def axpy(a: float, x: Iterable[float], y: Iterable[float]) -> Vector:
+    """a x + y, by its name in BLAS."""
+    return [y_i + a * x_i for x_i, y_i in zip(x, y)]
 
 
 class _Rows:
@@ -69,6 +79,10 @@ class Cholesky:
     """The lower triangular L for which L L' is a packed matrix.
 
     `diagonal[i]` is L[i][i], `rows[i]` is what stands left of it and `columns[i]` what is below.
+
+    >>> factor = Cholesky([4.0, 2.0, 10.0], 2)  # [[4, 2], [2, 10]]
+    >>> factor.diagonal, factor.rows
+    ([2.0, 3.0], [[], [1.0]])
     """
 
     def __init__(self, packed: Vector, size: int) -> None:
@@ -151,3 +165,51 @@ class Cholesky:
             known.squares.append(math.hypot(*column, corner) ** 2)
             columns.append([corner / 2, *reversed(column)])
         return list(chain.from_iterable(reversed(columns)))
+
+
+def cdf(x: float) -> float:
+    """Phi, the distribution function of the standard normal."""
+    return 0.5 * math.erfc(-x * _ROOT_HALF)
+
+
+def log_cdf(x: float) -> float:
+    if x > 0:
+        return math.log1p(-cdf(-x))
+    if x > _FAR:
+        return math.log(cdf(x))
+    return -0.5 * x * x - LOG_ROOT_TWO_PI - math.log(log_cdf_slope(x))
+
+
+def log_cdf_slope(x: float) -> float:
+    """The derivative of `log_cdf`: the density over the distribution function."""
+    if x > _FAR:
+        return math.exp(-0.5 * x * x - LOG_ROOT_TWO_PI) / cdf(x)
+    slope = -x
+    for depth in range(8, 0, -1):  # Laplace's continued fraction
+        slope = -x + depth / slope
+    return slope
+
+
+def quantile(p: float) -> float:
+    return log_quantile(math.log(p))
+
+
+def log_quantile(log_p: float) -> float:
+    """The inverse of `log_cdf`."""
+    if log_p > -0.69:  # past a half, where the mirror image is more accurate
+        return -log_quantile(math.log(max(-math.expm1(log_p), 1e-300)))
+    t = math.sqrt(-2 * log_p)  # a first guess by Abramowitz and Stegun, 26.2.23
+    above = 2.515517 + t * (0.802853 + t * 0.010328)
+    below = 1 + t * (1.432788 + t * (0.189269 + t * 0.001308))
+    x = above / below - t
+    error, slope = log_cdf(x) - log_p, log_cdf_slope(x)
+    return x - error / (slope + error * (x + slope) / 2)  # one step of Halley's method
+
+
+def log_standard_normal(x: Vector) -> float:
+    """The log density of independent standard normals."""
+    return -0.5 * dot(x, x) - len(x) * LOG_ROOT_TWO_PI
+
+
+def normals(count: int, rng: Random) -> Vector:
+    return [rng.gauss(0.0, 1.0) for _ in range(count)]

@@ -6,12 +6,14 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...core.errors import InputError
-from ...core.text import short_repr
-from ...data.columns import NumericColumn, store
-from ...data.table import Table
-from ...tree.target import Target
-from ..kernels import Point
+from ..core.errors import InputError
+from ..core.text import short_repr
+from ..data.columns import NumericColumn, store
+from ..data.table import Table
+from ..tree.target import Target
+from .numerics import (
+    Point,
+)
 
 FARTHEST = 1e6  # standard deviations; a kernel has long died out there, and squares stay finite
 
@@ -30,9 +32,13 @@ class Scale(NamedTuple):
         variance = math.fsum((value / unit - mean) ** 2 for value in values) / len(values)
         return cls(mean * unit, math.sqrt(variance) * unit)
 
-    def scores(self, values: Iterable[float]) -> list[float]:
+    def standardise(self, values: Iterable[float]) -> list[float]:
+        # Halves are subtracted, since the difference of two huge numbers could overflow.
         scores = ((value / 2 - self.centre / 2) / (self.spread or 1.0) * 2 for value in values)
         return [min(max(score, -FARTHEST), FARTHEST) for score in scores]
+
+    def restore(self, score: float) -> float:
+        return self.centre + self.spread * score
 
 
 class Input(NamedTuple):
@@ -64,20 +70,20 @@ def encode(table: Table, inputs: Sequence[Input]) -> list[Point]:
     for column, scale, codes in inputs:
         cells = store(table.columns[column])
         if scale:
-            features.append(scale.scores(cells))
+            features.append(scale.standardise(cells))
         features += [[float(cell == code) for cell in cells] for code in codes]
     return list(zip(*features)) if features else [()] * len(table)
 
 
-def refuse_gaps(table: Table, columns: Iterable[int], rows: Sequence[int]) -> None:
+def refuse_missing(table: Table, columns: Iterable[int], rows: Sequence[int]) -> None:
     for column in map(table.columns.__getitem__, columns):
         cells = column.cells()
         for row in () if column.field.ignored else rows:
             if cells[row] is None:
                 raise InputError(
-                    f"{table.place(row)}: column {short_repr(column.name)} has a gap, and a Gaussian "
-                    "process needs every value. Fill it in, leave out the row or the column, "
-                    "or use a tree or a forest"
+                    f"{table.place(row)}: column {short_repr(column.name)} has a missing value, "
+                    "and a Gaussian process needs every value. Fill it in, leave out the row or "
+                    "the column, or use a tree or a forest"
                 )
 
 

@@ -1,1 +1,0 @@
-"""Gaussian processes as estimators of tables. The mathematics is in gp/."""
