@@ -48,8 +48,8 @@ _HOMES = {
     "CrossEntropy": "grammar.search",
     "save": "io.model_file",
     "load": "io.model_file",
-    "GPClassifier": "gp.estimators.classifier",
-    "GPRegressor": "gp.estimators.regressor",
+    "GPClassifier": "gp.estimators",
+    "GPRegressor": "gp.estimators",
     "export": "exports",
 }
 

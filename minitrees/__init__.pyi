@@ -7,8 +7,8 @@ from .data.table import Table as Table
 from .explain.dpg.predicate_graph import PredicateGraph as PredicateGraph
 from .explain.permutation import permutation_importances as permutation_importances
 from .exports import export as export
-from .gp.estimators.classifier import GPClassifier as GPClassifier
-from .gp.estimators.regressor import GPRegressor as GPRegressor
+from .gp.estimators import GPClassifier as GPClassifier
+from .gp.estimators import GPRegressor as GPRegressor
 from .grammar.plugins import Condition as Condition
 from .grammar.plugins import Plugin as Plugin
 from .grammar.plugins import Signal as Signal

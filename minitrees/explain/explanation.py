@@ -61,7 +61,7 @@ class Explanation:
         self.mean_interval: Bounds | None = None  # for the mean of all cases just like it
 
     def __str__(self) -> str:
-        lines = [*self._verdict(), *self._doubt(), *self._votes(), *self._features()]
+        lines = [*self._verdict(), *self._votes(), *self._features()]
         lines += [*self._path(), *self._blend()]
         return "\n".join([*lines, str(self.counterfactual)] if self.counterfactual else lines)
 
@@ -74,20 +74,6 @@ class Explanation:
         sure = "" if self.probability is None else f" (probability {self.probability:.3f})"
         yield f"Prediction: {self._said(self.prediction)}{sure}"
 
-    def _doubt(self) -> Iterator[str]:
-        if self.interval and self.mean_interval:
-            low, high = map(self._said, self.interval)
-            yield f"95% interval for this case: {low} to {high}"
-            low, high = map(self._said, self.mean_interval)
-            yield f"95% interval for the mean of cases just like it: {low} to {high}"
-        elif self.intervals:
-            yield "Among cases just like this one, the share of each class is probably:"
-            rows = []
-            for label, share in sorted(self.probabilities.items(), key=lambda item: -item[1]):
-                low, high = (f"{end:.3f}" for end in self.intervals[label])
-                rows.append([printable(label), f"{share:.3f}", f"(95% interval {low} to {high})"])
-            yield from _table(rows)
-
     def _votes(self) -> Iterator[str]:
         members = counted(sum(self.votes.values()), "member")
         if self.votes and self.probability is None:
@@ -96,7 +82,7 @@ class Explanation:
         elif self.votes:
             yield f"The votes of {members}:"
             shares = self.probabilities
-            yield from _table(
+            yield from indented_table(
                 (printable(label), counted(votes, "vote"), f"probability {shares[label]:.3f}")
                 for label, votes in self.votes.items()
             )
@@ -105,7 +91,7 @@ class Explanation:
         if self.contributions and self.baseline is not None:
             what = "prediction" if self.probability is None else "probability"
             yield f"How the features moved the {what} from its usual {rounded(self.baseline)}:"
-            yield from _table(
+            yield from indented_table(
                 (printable(name), f"{amount:+.3f}" if self.probabilities else f"{amount:+.6g}")
                 for name, amount in self.contributions.items()
             )
@@ -137,13 +123,13 @@ class Explanation:
     def _blend(self) -> Iterator[str]:
         if self.blended:
             yield "That is blended with the leaves reached by turning the other way further up:"
-            yield from _table(
+            yield from indented_table(
                 (f"leaf {node}", self._said(value), f"weight {weight:.3f}")
                 for node, value, weight in self.blended
             )
 
 
-def _table(cells: Iterable[Sequence[str]]) -> Iterator[str]:
+def indented_table(cells: Iterable[Sequence[str]]) -> Iterator[str]:
     rows = list(cells)
     yield from ("  " + line for line in aligned(rows[:_MOST_LINES]).splitlines())
     if len(rows) > _MOST_LINES:

@@ -165,13 +165,14 @@ class GPClassifier(GPModel, Classifier):
     chapter 3). Print the fitted model to learn how far to trust it.
 
     quick: use expectation propagation at the most probable length scales, and sample nothing.
+
     kernel: "matern52", "matern32", "matern12" or "squared_exponential".
+
     iterations: the length of each chain. The first fifth is burn-in.
+
     chains: how many chains to run.
+
     max_rows: refuse more rows than this. None means 500, or 1,000 when quick.
-    categorical: the columns to treat as categories even though they hold numbers.
-    n_jobs: the number of processes that run the chains. The result does not depend on it.
-    random_state: the seed of the chains.
 
     >>> model = mt.GPClassifier(quick=True).fit([[1], [2], [3], [7], [8], [9]], list("aaabbb"))
     >>> model.predict([[2.5], [7.5]])
@@ -257,9 +258,8 @@ class GPRegressor(GPModel, Regressor):
     (Rasmussen and Williams, 2006, chapters 2 and 5).
 
     kernel: "matern52", "matern32", "matern12" or "squared_exponential".
+
     max_rows: refuse more rows than this. None means 1,000.
-    categorical: the columns to treat as categories even though they hold numbers.
-    random_state: accepted as by every model. The fit draws no random numbers.
 
     >>> model = mt.GPRegressor().fit([[1], [2], [3], [5], [6]], [10, 20, 30, 50, 60])
     >>> round(model.predict_one([4]))

@@ -22,7 +22,7 @@ _LARGEST_VALUE = 1e40
 
 
 def state(model: GPModel) -> dict[str, Any]:
-    saved = {
+    saved: dict[str, Any] = {
         "kernel": model._kernel_name,
         "inputs": list(map(_input_state, model.inputs_)),
         "points": list(map(list, model.points_)),
