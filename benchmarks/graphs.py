@@ -14,7 +14,6 @@ from functools import partial
 
 import minitrees as mt
 from minitrees import graph as algorithms
-from minitrees.render.graphs.picture import graph_svg
 
 from .harness import Row, peer, process, seconds
 
@@ -117,7 +116,7 @@ def shapes():
 
         def work():
             graph = mt.PredicateGraph(model, X)
-            return graph.constraints(), graph.communities(), graph_svg(graph)
+            return graph.constraints(), graph.communities(), mt.draw(graph, format="svg")
 
         return seconds(work, repeats=1), size(mt.PredicateGraph(model, X))
 

@@ -126,7 +126,7 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
     asked = [options.plot_dir, options.color_by, options.communities, options.mark_classes]
     if not options.plot and not any(asked) and options.max_nodes is None:
         return None
-    pictures = optional("render.graphs.view")
+    pictures = optional("explain.pictures")
     words = (options.color_by or "community").casefold().replace("_", " ").replace("-", " ").split()
     color = "_".join(word for word in words if word not in ("centrality", "nodes"))
     if color not in pictures.COLORINGS:

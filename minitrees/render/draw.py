@@ -10,18 +10,16 @@ from ..core.checks import check_choice, check_int
 from ..core.compat import require
 from ..core.errors import InputError, UnavailableError
 from ..core.files import Path, write_atomically
+from ..core.parts import optional
 from ..data.convert import conform
 from ..data.labels import match_labels
-from ..data.series import SeriesSet
 from ..models.base import Model
 from ..models.targets import sized
-from ..models.tree_model import TreeModel
 from ..tree.ensemble import TreeEnsemble
 from ..tree.text import describe, rules_text
 from . import svg
-from .trees.diagram import diagram_of
-from .trees.picture import tree_svg
-from .trees.sources import tree_dot, tree_mermaid
+from .trees import diagram_of
+from .writers import WRITERS, as_svg
 
 FORMATS = ("text", "rules", "dot", "mermaid", "svg", "png", "pdf")
 _ENDINGS = {".txt": "text", ".gv": "dot", ".mmd": "mermaid"} | {f".{f}": f for f in FORMATS}
@@ -37,35 +35,51 @@ def draw(
     data: Any = None,
     **options: Any,
 ) -> str:
-    """A model or a predicate graph as text, rules, DOT, Mermaid or SVG, also written to `path`.
+    """Return a model or a predicate graph as text or as the source of a picture.
 
-    The format follows the path's ending unless it is given. PNG and PDF are made from the DOT,
-    by Graphviz. `max_depth` folds what lies deeper; without it, large pictures fold themselves.
-    `tree` picks a member of an ensemble, counting from 1. With `data`, X or (X, y), the SVG of
-    a temporal model shows real series. `options` are for graphs: `color`, `max_nodes` and more.
+    model: a fitted model, or a `PredicateGraph`.
+    path: a file to write the result to as well.
+    format: "text", "rules", "svg", "dot", "mermaid", "png" or "pdf". By default it follows the
+        path's ending, or is "text". Graphviz makes PNG and PDF from the DOT, which is returned.
+    max_depth: fold what lies deeper. Without it, large pictures fold themselves.
+    tree: the member of an ensemble to show, counting from 1.
+    data: X or (X, y), to show real series in the SVG picture of a temporal model.
+    options: for a predicate graph, `color` ("community", or a metric such as "betweenness"),
+        `max_nodes`, `weight` (for the centralities), `method` and `random_state` (for the
+        communities), and `mark_classes` (whether classes keep their own colours under a metric).
+
+    >>> model = mt.TreeClassifier(prune=False).fit({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
+    >>> print(draw(model, format="rules"))
+    1. if x <= 2.5 then a  (2 cases, accuracy 0.750)
+    2. if x > 2.5 then b  (2 cases, accuracy 0.750)
     """
     format = _format_of(path, format)
     written_as = "dot" if format in ("png", "pdf") else format
     choices = {"max_depth": max_depth, "tree": tree, "data": data}
-    if not isinstance(model, Model):
+    text: str
+    if hasattr(model, "_draw"):  # a predicate graph draws itself
         _refuse(choices, "a predicate graph")
-        text = _draw_graph(model, written_as, options)
-    elif ensemble := ensemble_of(model):
+        text = model._draw(written_as, **options)
+    elif ensemble := ensemble_of(model, "draw takes a minitrees model or predicate graph"):
         _refuse(options, "a model")
-        text = _draw_trees(ensemble, written_as, max_depth, tree, data)
+        text = _draw_ensemble(ensemble, written_as, max_depth, tree, data)
     else:
         _refuse({**choices, **options}, f"this {type(model).__name__}")
-        text = _draw_other(model, written_as)
+        text = _draw_whole(model, written_as)
     text = text.rstrip("\n")
     if path is not None:
         write_atomically(path, text + "\n" if format == written_as else _graphviz(text, format))
     return text
 
 
-def ensemble_of(model: Model) -> TreeEnsemble | None:
-    """The trees or rules of a fitted model, if it is made of those."""
-    model._schema()
-    return getattr(model, "ensemble_", None)
+def ensemble_of(model: object, wanted: str) -> TreeEnsemble | None:
+    """The trees or rules of a fitted model, if it has any. `wanted` opens the error otherwise."""
+    if not isinstance(model, Model):
+        is_sklearn = type(model).__module__.startswith("sklearn.")
+        advice = "; convert it with from_sklearn" if is_sklearn else ""
+        raise InputError(f"{wanted}, not a {type(model).__name__}{advice}")
+    model._schema()  # raises unless the model is fitted
+    return model.ensemble_
 
 
 def _format_of(path: Path | None, format: str | None) -> str:
@@ -88,7 +102,7 @@ def _refuse(options: dict[str, Any], subject: str) -> None:
             raise InputError(f"{name} does not apply to a picture of {subject}")
 
 
-def _draw_trees(
+def _draw_ensemble(
     ensemble: TreeEnsemble, format: str, max_depth: int | None, tree: int | None, data: Any
 ) -> str:
     number = 0 if tree is None else check_int("tree", tree, 1, len(ensemble.members)) - 1
@@ -101,54 +115,25 @@ def _draw_trees(
         return describe(chosen, depth) if format == "text" else rules_text(chosen)
     diagram = diagram_of(ensemble, number, max_depth)
     if data is None:
-        return {"dot": tree_dot, "mermaid": tree_mermaid, "svg": tree_svg}[format](diagram)
-    pictures = _series_pictures(ensemble, number, max_depth, data)
-    return svg.stacked("A model with examples of its tests", [tree_svg(diagram), *pictures])
-
-
-def _series_pictures(
-    ensemble: TreeEnsemble, number: int, max_depth: int | None, data: Any
-) -> list[svg.Markup]:
-    from .trees.examples import Gallery, question_svg, questions_of
-
+        return WRITERS[format](diagram)
     X, y = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
-    series, classes = conform(X, ensemble.schema), ensemble.classes or []
-    assert isinstance(series, SeriesSet)
-    labels = None if y is None else match_labels(sized("y", y, len(series)), classes)
-    questions = questions_of(ensemble, number, series, max_depth)
-    return [question_svg(question, Gallery(series, labels, classes)) for question in questions]
+    series = conform(X, ensemble.schema)
+    labels = None if y is None else match_labels(sized("y", y, len(series)), ensemble.classes or [])
+    pictures = optional("temporal.pictures")
+    examples = pictures.example_pictures(ensemble, number, max_depth, series, labels)
+    return svg.stacked("A model with examples of its tests", [as_svg(diagram), *examples])
 
 
-def _draw_graph(graph: Any, format: str, options: dict[str, Any]) -> str:
-    from ..explain.dpg.path_graph import PathGraph
-    from .graphs.picture import graph_svg
-    from .graphs.sources import graph_dot, graph_mermaid, graph_text
-
-    if not isinstance(graph, PathGraph):
-        raise InputError(not_ours(graph, "draw takes a minitrees model or predicate graph"))
-    if format == "rules":
-        raise InputError("a predicate graph has no rules; see its constraints()")
-    writers = {"text": graph_text, "dot": graph_dot, "mermaid": graph_mermaid, "svg": graph_svg}
-    return writers[format](graph, **options)
-
-
-def _draw_other(model: Model, format: str) -> str:
-    """A Gaussian process, or a bag of whole models."""
+def _draw_whole(model: Any, format: str) -> str:
+    """A model without trees or rules prints itself, and may have the picture that Jupyter shows."""
     if format == "text":
         return str(model)
-    if isinstance(model, TreeModel):
+    picture: str | None = model._repr_svg_()
+    if picture is None:
         raise InputError("a bag of whole models has no picture; draw one of its estimators_")
     if format != "svg":
-        raise InputError("a Gaussian process has no tree or rules; draw it as svg or text")
-    from .gp_pictures import gp_svg
-
-    return gp_svg(model)
-
-
-def not_ours(thing: object, wanted: str) -> str:
-    is_sklearn = type(thing).__module__.startswith("sklearn.")
-    advice = "; convert it with from_sklearn" if is_sklearn else ""
-    return f"{wanted}, not a {type(thing).__name__}{advice}"
+        raise InputError(f"a {type(model).__name__} has no tree or rules; draw it as svg or text")
+    return picture
 
 
 def _graphviz(source: str, format: str) -> bytes:

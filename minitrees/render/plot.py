@@ -87,8 +87,8 @@ class Plot:
     def line(self, xs: Iterable[float], ys: Iterable[float], colour: str, **style: object) -> None:
         """A line that breaks at NaN. However many points it has, it keeps two per pixel."""
         path = ""
-        for gap, run in groupby(zip(xs, ys), key=lambda point: math.isnan(point[1])):
-            if not gap:
+        for missing, run in groupby(zip(xs, ys), key=lambda point: math.isnan(point[1])):
+            if not missing:
                 pixels = _thinned([(self.x(x), self.y(y)) for x, y in run])
                 path += f"M{_points(pixels)}h0"  # h0 makes a lone point show
         style = {"stroke_width": 1.3, "stroke_linecap": "round", **style}

@@ -79,9 +79,9 @@ def line(x1: float, y1: float, x2: float, y2: float, stroke: str, **style: objec
     return tag("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, **style)
 
 
-def moved(x: float, y: float, *parts: object) -> Markup:
+def moved(x: float, y: float, *parts: object, **attributes: object) -> Markup:
     """Parts drawn with their origin at (x, y)."""
-    return tag("g", *parts, transform=f"translate({x:.1f} {y:.1f})")
+    return tag("g", *parts, transform=f"translate({x:.1f} {y:.1f})", **attributes)
 
 
 def colour(index: int) -> str:
@@ -127,9 +127,9 @@ def shortened(value: object, width: float, size: float = FONT_SIZE) -> str:
     room = width - 1.7 * size
     head = words[: _fitting(words, room * 0.6, size)]
     tail = words[len(words) - _fitting(words[::-1], room * 0.4, size) :]
-    for gap in ", ", " ":  # half of a word or a number would pass for a whole one
-        if gap in head and gap in tail:
-            return f"{head.rpartition(gap)[0]}{gap}…{gap}{tail.partition(gap)[2]}"
+    for joint in ", ", " ":  # half of a word or a number would pass for a whole one
+        if joint in head and joint in tail:
+            return f"{head.rpartition(joint)[0]}{joint}…{joint}{tail.partition(joint)[2]}"
     return f"{head}…{tail}"
 
 
@@ -156,16 +156,6 @@ def paragraph(
         y += size + 4
         lines.append(text(x, y, part, None, font_size=size, **style))
     return lines, y
-
-
-def share_bar(x: float, y: float, width: float, height: float, shares: Iterable[float]) -> Markup:
-    """A bar divided among the classes' colours."""
-    parts = []
-    for index, share in enumerate(shares):
-        if share * width > 0.1:
-            parts.append(rect(x, y, share * width, height, colour(index)))
-        x += share * width
-    return join(parts)
 
 
 def stacked(title: str, pictures: Iterable[Markup]) -> Markup:

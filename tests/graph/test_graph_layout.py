@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minitrees.render.graphs.layered import Edge, layered
+from minitrees.explain.layout import Arc, layered
 
 ends = st.integers(0, 8)
 pairs = st.tuples(ends, ends).filter(lambda pair: pair[0] != pair[1])
@@ -14,7 +14,7 @@ pairs = st.tuples(ends, ends).filter(lambda pair: pair[0] != pair[1])
     st.dictionaries(pairs, st.integers(1, 50), max_size=20),
 )
 def test_nothing_overlaps_and_routes_pass_every_row(widths, counts):
-    edges = [Edge(*pair, count, 15) for pair, count in counts.items()]
+    edges = [Arc(*pair, count, 15) for pair, count in counts.items()]
     layout = layered(widths, edges)
     slots = {*layout.nodes, *(slot for route in layout.routes for slot in route)}
     for a, b in combinations(slots, 2):
@@ -28,16 +28,16 @@ def test_nothing_overlaps_and_routes_pass_every_row(widths, counts):
 
 
 def test_the_lightest_edge_of_a_cycle_points_up():
-    layout = layered([50] * 3, [Edge(0, 1, 1, 9), Edge(1, 2, 5, 9), Edge(2, 0, 7, 9)])
+    layout = layered([50] * 3, [Arc(0, 1, 1, 9), Arc(1, 2, 5, 9), Arc(2, 0, 7, 9)])
     assert [node.row for node in layout.nodes] == [4, 0, 2]
 
 
 def test_a_tree_has_no_crossings():
-    layout = layered([50] * 15, [Edge((child - 1) // 2, child, 1, 9) for child in range(1, 15)])
+    layout = layered([50] * 15, [Arc((child - 1) // 2, child, 1, 9) for child in range(1, 15)])
     leaves = [node.x for node in layout.nodes[7:]]
     assert leaves == sorted(leaves)
 
 
 def test_dead_ends_and_lone_nodes_sit_at_the_bottom():
-    layout = layered([50] * 5, [Edge(0, 1, 1, 9), Edge(1, 2, 1, 9), Edge(0, 3, 1, 9)])
+    layout = layered([50] * 5, [Arc(0, 1, 1, 9), Arc(1, 2, 1, 9), Arc(0, 3, 1, 9)])
     assert [node.row for node in layout.nodes] == [0, 2, 4, 4, 4]

@@ -1,14 +1,14 @@
 import xml.etree.ElementTree as ET
+from functools import partial
 
 import pytest
 
 import minitrees as mt
 from minitrees.explain.dpg import path_graph
-from minitrees.render.graphs.picture import graph_svg
-from minitrees.render.graphs.sources import graph_dot, graph_mermaid, graph_text
 
 SVG = "{http://www.w3.org/2000/svg}"
-FORMATS = [graph_svg, graph_dot, graph_mermaid, graph_text]
+FORMATS = [partial(mt.draw, format=format) for format in ("svg", "dot", "mermaid", "text")]
+graph_svg, graph_dot, graph_mermaid, graph_text = FORMATS
 
 
 def forest_graph(name, trees, **options):
@@ -31,9 +31,10 @@ def test_a_small_graph_is_drawn_whole_with_its_counts_and_metrics():
     drawn = nodes_by_label(picture)
     for node, value in graph.betweenness("inverse").items():
         group = drawn.pop(str(node))
-        assert float(group.get("data-betweenness")) == pytest.approx(value)
+        tooltip = dict(line.split(": ") for line in group.find(f"{SVG}title").text.split("\n")[1:])
+        assert float(tooltip["Betweenness centrality"]) == pytest.approx(value, rel=0.01)
         assert group.find(f"{SVG}rect").get("fill") == group.get("data-fill-betweenness")
-        assert (group.get("font-weight") == "bold") == (node in graph.outcomes)
+        assert (group.find(f"{SVG}text").get("font-weight") == "bold") == (node in graph.outcomes)
     assert not drawn and "Shown" not in picture
     counts = [int(g.find(f"{SVG}text").text) for g in groups(picture, "edge")]
     assert sorted(counts) == sorted(graph.edges.values())

@@ -15,8 +15,8 @@ from render_samples import (
 
 import minitrees as mt
 from minitrees.core.text import printable
-from minitrees.render.trees.diagram import diagram_of
-from minitrees.render.trees.examples import Gallery, Question, question_svg, questions_of
+from minitrees.render.trees import diagram_of
+from minitrees.temporal.pictures import Gallery, Question, example_pictures, question_svg
 from minitrees.temporal.splitter.predicate import FormulaTest
 
 FORMATS = ["text", "rules", "dot", "mermaid", "svg"]
@@ -41,24 +41,30 @@ def test_the_text_tree(steps):
 
 
 def test_the_picture_asks_what_the_tree_asks(steps):
-    boxes = diagram_of(steps.ensemble_).boxes
-    assert [(box.number, box.parent, box.edge, box.heading, *box.facts) for box in boxes] == [
-        (1, -1, "", "x is at most 2.5?", "6 cases, 50% b"),
-        (2, 0, "yes", "a", "2 cases, 100%"),
-        (3, 0, "no", "x is at most 5.5?", "4 cases, 75% b"),
-        (4, 2, "yes", "b", "3 cases, 100%"),
-        (5, 2, "no", "c", "1 case, 100%"),
+    _, boxes, edges, *_ = diagram_of(steps.ensemble_)
+    assert [(box.number, box.heading, *box.facts) for box in boxes] == [
+        (1, "x is at most 2.5?", "6 cases, 50% b"),
+        (2, "a", "2 cases, 100%"),
+        (3, "x is at most 5.5?", "4 cases, 75% b"),
+        (4, "b", "3 cases, 100%"),
+        (5, "c", "1 case, 100%"),
+    ]
+    assert [edge[:3] for edge in edges] == [
+        (0, 1, "yes"),
+        (0, 2, "no"),
+        (2, 3, "yes"),
+        (2, 4, "no"),
     ]
     assert boxes[2].shares == (0, 0.75, 0.25)
-    assert 'n2 -> n3 [label="yes"]' in mt.draw(steps, format="dot")
+    assert 'n2 -> n3 [label="yes"' in mt.draw(steps, format="dot")
     assert 'n2 -->|"no"| n4' in mt.draw(steps, format="mermaid")
 
 
 def test_a_branch_per_category_and_the_default():
     X, y = {"sky": ["sun", "rain", "fog"] * 2}, list("abc") * 2
-    boxes = diagram_of(mt.ID3Classifier(default="z").fit(X, y).ensemble_).boxes
+    _, boxes, edges, *_ = diagram_of(mt.ID3Classifier(default="z").fit(X, y).ensemble_)
     assert boxes[0].heading == "sky?"
-    answers = {box.edge: box.heading for box in boxes[1:]}
+    answers = {edge.label: boxes[edge.target].heading for edge in edges}
     assert answers == {"sun": "a", "rain": "b", "fog": "c", "anything else": "z"}
 
 
@@ -133,16 +139,15 @@ def test_a_thousand_branches_fold():
 def test_each_test_is_shown_with_the_series_that_come_to_it():
     X, y = mt.load_dataset("basicmotions")
     model = mt.GrammarTreeClassifier().fit(X, y)
-    members, questions = model.node_members(X), list(questions_of(model.ensemble_, 0, X))
-    assert len(questions) == model.n_leaves_ - 1
-    for question in questions:
-        node = int(question.title.split()[1])
-        assert question.cases == sum(1 << case for case in members[node])
-        words = svg_texts(question_svg(question, Gallery(X, y, model.classes_)))
+    members, pictures = model.node_members(X), example_pictures(model.ensemble_, 0, None, X, y)
+    assert len(pictures) == model.n_leaves_ - 1
+    for words in map(svg_texts, pictures):
+        node = int(re.match(r"Box (\d+): ", words[0])[1])
+        assert f"Yes: {len(members[node + 1])} series" in words
         no = words.index(f"No: {len(members[node]) - len(members[node + 1])} series")
         named = re.findall(r"Series (\d+)", " ".join(words[:no]))
         assert named and {X.ids.index(int(name)) for name in named} <= set(members[node + 1])
-    assert "that is, " + questions[0].predicate.english() in str(model)
+    assert "that is, " + svg_texts(pictures[0])[0].removeprefix("Box 1: ")[:-1] in str(model)
 
 
 def picture_of(formula, X):

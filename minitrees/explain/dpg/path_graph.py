@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import graph as algorithms
 from ...core.checks import check_choice, check_int
+from ...core.parts import optional
 from ...core.text import counted, percent
 from ...graph import Digraph
 from .counts import paths_by_outcome, paths_in
@@ -72,9 +73,12 @@ class PathGraph(Digraph[Node]):
         return f"<{type(self).__name__}: {self._size()}>"
 
     def _repr_svg_(self) -> str:
-        from ...render.graphs.picture import graph_svg
+        return self._draw("svg")
 
-        return graph_svg(self)
+    def _draw(self, format: str, **options: Any) -> str:
+        """What `draw` returns for this graph."""
+        picture: str = optional("explain.pictures").draw_graph(self, format, **options)
+        return picture
 
     def betweenness(self, weight: str | None = None) -> dict[Node, float]:
         """The share of shortest paths through each node.

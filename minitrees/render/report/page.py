@@ -12,21 +12,17 @@ from ...core.events import muted
 from ...core.files import Path, write_atomically
 from ...core.text import counted
 from ...data.labels import match_labels, paired
-from ...data.series import Data, SeriesSet
+from ...data.series import Data
 from ...models.base import Model
 from ...models.targets import numbers, sized
-from ...models.tree_model import TreeModel
-from ...models.validation import HeldOut
-from ...tree.ensemble import TreeEnsemble
-from ...tree.tree import Tree
+from ...models.validation import HeldOut, evaluate
 from .. import svg
-from ..draw import ensemble_of, not_ours
+from ..draw import ensemble_of
 from ..svg import Markup, tag
 from .data import data_section
-from .graph import graph_section
 from .html import aside, figure, paragraph, section
 from .scores import class_scores, number_scores, refit
-from .trees import importance_section, model_section, series_section
+from .trees import ensemble_sections
 
 # The policy makes the browser itself refuse any request. The empty icon saves it from making one.
 _HEAD = Markup("""<meta charset="utf-8">
@@ -46,19 +42,22 @@ def report(
     title: str | None = None,
     notes: Sequence[str] = (),
 ) -> None:
-    """Write a page of HTML about a fitted model and `train`, the (X, y) that it learned from.
+    """Write a page of HTML about a fitted model, with its scores, its rules and its data.
 
-    Scores come from `test`, or else from a clone that is refitted on three quarters of `train`.
-    `held_out=(truth, predicted, how)` gives predictions that you already have, where `how`
-    completes "Scored by ...", and `held_out=False` leaves scores out. `title` names the data,
-    and `notes` are remarks on it.
+    model: any fitted model.
+    path: the file to write.
+    train: the (X, y) that the model learned from.
+    test: an (X, y) to score it on. Without one, a clone is fitted on three quarters of `train`
+        and scored on the rest.
+    held_out: (truth, predicted, how), to use predictions that you already have, where `how`
+        completes "Scored by ...". False leaves the scores out.
+    title: a name for the data.
+    notes: remarks on the data.
     """
-    if not isinstance(model, Model):
-        raise InputError(not_ours(model, "report takes a minitrees model"))
-    ensemble = ensemble_of(model)
+    ensemble_of(model, "report takes a minitrees model")
     data, y = _cases(model, "train", train)
     verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out))
-    body = _tree_sections(ensemble, data, y) if ensemble else [_other_section(model)]
+    kind, body = _model_sections(model, data, y)
     sections = [scores, *body]
     with muted("note"):  # reading again recalls which columns were set aside, and why
         notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
@@ -71,17 +70,16 @@ def report(
         "header",
         aside(title) if title else "",
         tag("h1", heading),
-        tag("p", f"This is {_kind(model)}, learned from {data.extent(' and ')}. ", verdict),
+        tag("p", f"This is {kind}, learned from {data.extent(' and ')}. ", verdict),
     )
     footer = tag("footer", f"Made by minitrees {__version__} from ", tag("code", repr(model)))
     write_atomically(path, _page(heading, header, *sections, footer))
 
 
 def _page(title: str, *parts: Markup) -> str:
-    read = require("pkgutil", "a report").get_data
-    style, script = (Markup(read(__package__, file).decode()) for file in ("page.css", "page.js"))
+    style = Markup(require("pkgutil", "a report").get_data(__package__, "page.css").decode())
     head = tag("head", _HEAD, tag("title", title), tag("style", style))
-    body = tag("body", tag("main", svg.join(parts, "\n")), tag("script", script))
+    body = tag("body", tag("main", svg.join(parts, "\n")))
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
 
 
@@ -112,9 +110,7 @@ def _held_out(model: Model, data: Data, y: list[Any], test: Any, given: Any) -> 
         truth, predicted = (_targets(model, "held_out", part, len(given[0])) for part in given[:2])
         return HeldOut(truth, predicted, given[2], y)
     if test is not None:
-        cases, truth = _cases(model, "test", test)
-        how = f"testing the model on a separate set of {counted(len(truth), 'case')}"
-        return HeldOut(truth, model._predict(cases), how, y)
+        return evaluate(model, *_cases(model, "test", test), y)
     # A clone of a converted model would be grown by our learner, and so say nothing about it.
     return None if getattr(model, "imported_", False) else refit(model, data, y)
 
@@ -130,33 +126,21 @@ def _scores_section(model: Model, held_out: HeldOut | None) -> tuple[str, Markup
     return verdict, section("How well it predicts", how, *details)
 
 
-def _kind(model: Model) -> str:
-    ensemble = ensemble_of(model)
-    if ensemble is None:
-        members = getattr(model, "estimators_", None)
-        return f"a vote among {counted(len(members), 'model')}" if members else "a Gaussian process"
-    first, count = ensemble.members[0], len(ensemble.members)
-    if not isinstance(first, Tree):
-        rules = counted(first.n_leaves, "rule")
-        return f"a vote among {count:,} lists of rules" if count > 1 else f"a list of {rules}"
-    if count > 1:
-        return f"a forest of {count:,} decision trees"
-    return f"a decision tree with {counted(first.n_leaves, 'leaf', 'leaves')}"
+def _model_sections(model: Any, data: Data, y: list[Any]) -> tuple[str, list[Markup]]:
+    """What kind of model this is, and the sections that say how it decides."""
+    if hasattr(model, "_report"):  # a model with pictures of its own describes itself
+        kind, parts = model._report()
+    elif model.ensemble_:
+        return ensemble_sections(model.ensemble_, data, y)
+    elif not hasattr(model, "estimators_"):
+        return "a Gaussian process", [_gp_section(model)]
+    else:
+        kind = f"a vote among {counted(len(model.estimators_), 'model')}"
+        parts = [paragraph(f"It holds {model}. They vote.")]
+    return kind, [section("How it decides", *parts)]
 
 
-def _tree_sections(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> list[Markup]:
-    sections = [importance_section(ensemble), model_section(ensemble)]
-    if isinstance(data, SeriesSet):
-        sections.append(series_section(ensemble, data, y))
-    if len(ensemble.members) > 1:
-        sections.append(graph_section(ensemble, data))
-    return sections
-
-
-def _other_section(model: Any) -> Markup:
-    """A Gaussian process, or a bag of whole models."""
-    if isinstance(model, TreeModel):
-        return section("How it decides", paragraph(f"It holds {model}. They vote."))
+def _gp_section(model: Any) -> Markup:
     from ..gp_pictures import gp_svg
 
     about = (

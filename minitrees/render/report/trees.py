@@ -2,33 +2,85 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ...core import bits
+from ...core.errors import UnavailableError
+from ...core.parts import optional
 from ...core.text import counted, percent
-from ...data.series import SeriesSet
+from ...data.series import Data
 from ...tree.ensemble import TreeEnsemble
 from ...tree.predicates import Predicate
-from ...tree.regularized import RegularizedTree
+from ...tree.rules import RuleList
 from ...tree.text import agreement, member_name, prediction
 from ...tree.tree import Tree
 from .. import svg
+from ..diagram import Diagram
 from ..svg import Markup, tag
-from ..trees.diagram import diagram_of
-from ..trees.picture import tree_svg
+from ..trees import diagram_of
+from ..writers import as_svg
 from .html import aside, bar, figure, more, name, paragraph, section, swatch, table
 
 _MOST_RULES = 100
 _MEMBERS_RULES = 5  # of an ensemble's first member
 _RULES_DRAWN = 6
 _MOST_PREMISES = 12
-_MOST_QUESTIONS = 12
 _MOST_FEATURES = 20
 
 
-def importance_section(ensemble: TreeEnsemble) -> Markup:
+class Guide(NamedTuple):
+    """What a report shows and says that depends on the kind of member."""
+
+    kind: str  # completes "This is ..."
+    diagram: Diagram
+    reading: str  # how to read the diagram
+    leaves: Sequence[int]  # in the order in which the table of rules lists them
+    leaf_heading: str
+    order: str = ""  # a remark on that order
+
+
+class _Guides(NamedTuple):
+    """A visitor that gives the guide to an ensemble's first member."""
+
+    ensemble: TreeEnsemble
+
+    def tree(self, tree: Tree) -> Guide:
+        count, diagram = len(self.ensemble.members), diagram_of(self.ensemble)
+        one = f"a decision tree with {counted(tree.n_leaves, 'leaf', 'leaves')}"
+        kind = f"a forest of {count:,} decision trees" if count > 1 else one
+        reading = (
+            "Start at box 1, answer its question about a case, and follow the line with your "
+            "answer until you reach a coloured box, which is the prediction."
+        )
+        if any(box.pen.dashed for box in diagram.boxes):
+            reading += " A dashed box stands for more questions than there is room for."
+        reached = (leaf for leaf in tree.leaves if tree.stats[leaf].size)
+        leaves = sorted(reached, key=lambda leaf: -tree.stats[leaf].size)
+        order = "The rules that cover most training cases come first. "
+        return Guide(kind, diagram, reading, leaves, "Box", order)
+
+    def rule_list(self, rules: RuleList) -> Guide:
+        count, diagram = len(self.ensemble.members), diagram_of(self.ensemble, 0, _RULES_DRAWN)
+        one = f"a list of {counted(rules.n_leaves, 'rule')}"
+        kind = f"a vote among {count:,} lists of rules" if count > 1 else one
+        reading = "Try the rules in order. The first that fits a case gives the prediction."
+        return Guide(kind, diagram, reading, rules.leaves, "Rule")
+
+
+def ensemble_sections(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> tuple[str, list[Markup]]:
+    """What kind of model this is, and the sections about it."""
+    guide: Guide = ensemble.members[0].accept(_Guides(ensemble))
+    sections = [_importance_section(ensemble), _model_section(ensemble, guide, data)]
+    if ensemble.schema.series:
+        sections.append(optional("temporal.pictures").series_section(ensemble, data, y))
+    if len(ensemble.members) > 1:
+        with suppress(UnavailableError):  # a copy without explain/ reports all but the graph
+            sections.append(optional("explain.report").graph_section(ensemble, data))
+    return guide.kind, sections
+
+
+def _importance_section(ensemble: TreeEnsemble) -> Markup:
     shares = ensemble.importances()
     ranked = sorted(filter(shares.__getitem__, shares), key=shares.__getitem__, reverse=True)
     if not ranked:
@@ -52,10 +104,8 @@ def importance_section(ensemble: TreeEnsemble) -> Markup:
     )
 
 
-def model_section(ensemble: TreeEnsemble) -> Markup:
-    member, several = ensemble.members[0], len(ensemble.members) > 1
-    is_tree = isinstance(member, Tree)
-    diagram = diagram_of(ensemble, 0, None if is_tree else _RULES_DRAWN)
+def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
+    several, reading = len(ensemble.members) > 1, guide.reading
     parts = []
     if several:
         how = "averaged" if ensemble.classes is None else "combined in a vote"
@@ -66,53 +116,38 @@ def model_section(ensemble: TreeEnsemble) -> Markup:
                 "No one member decides; the first is shown as an example."
             )
         )
-    reading = (
-        "Start at box 1, answer its question about a case, and follow the line with your answer "
-        "until you reach a coloured box, which is the prediction."
-        if is_tree
-        else "Try the rules in order. The first that fits a case gives the prediction."
-    )
     if ensemble.classes is None:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     else:
         reading += " Bars show the mix of classes among the training cases that came to a box."
-    if is_tree and any(box.kind == "folded" for box in diagram.boxes):
-        reading += " A dashed box stands for more questions than there is room for."
-    if isinstance(ensemble, RegularizedTree):
+    if ensemble.blended(data.take([0])):  # only a regularized tree blends
         reading += " The model then blends that number with those of nearby boxes."
-    parts += [paragraph(reading), figure(tree_svg(diagram))]
     whose = member_name(ensemble, 0) if several else "The same model"
-    parts += [tag("h3", f"{whose}, rule by rule"), *_rules(ensemble)]
+    parts += [paragraph(reading), figure(as_svg(guide.diagram))]
+    parts += [tag("h3", f"{whose}, rule by rule"), *_rules(ensemble, guide)]
     return section("How it decides", *parts)
 
 
-def _rules(ensemble: TreeEnsemble) -> list[Markup]:
-    """The first member's rules: a list's in order, and a tree's with the busiest first."""
-    member = ensemble.members[0]
-    summaries, outcomes = member.stats, list(member.leaves)
-    if is_tree := isinstance(member, Tree):
-        outcomes = sorted(
-            (o for o in outcomes if summaries[o].size), key=lambda o: -summaries[o].size
-        )
-    otherwise = "always" if len(outcomes) == 1 else "no earlier rule fits"
+def _rules(ensemble: TreeEnsemble, guide: Guide) -> list[Markup]:
+    """The first member's rules, as a table."""
+    member, leaves = ensemble.members[0], guide.leaves
+    otherwise = "always" if len(leaves) == 1 else "no earlier rule fits"
     rows = []
-    for outcome in outcomes[: _MOST_RULES if len(ensemble.members) == 1 else _MEMBERS_RULES]:
-        summary = summaries[outcome]
-        mark = "" if ensemble.classes is None else swatch(summary.winner)
-        rule = ensemble.rule(member, outcome)
-        answer = tag("div", mark, name(prediction(ensemble, summary)), class_="answer")
-        trust = agreement(ensemble, summary) if rule.accuracy is None else percent(rule.accuracy)
+    for leaf in leaves[: _MOST_RULES if len(ensemble.members) == 1 else _MEMBERS_RULES]:
+        stats, rule = member.stats[leaf], ensemble.rule(member, leaf)
+        mark = "" if ensemble.classes is None else swatch(stats.winner)
+        answer = tag("div", mark, name(prediction(ensemble, stats)), class_="answer")
+        trust = agreement(ensemble, stats) if rule.accuracy is None else percent(rule.accuracy)
         condition = premise_list(rule.premises) or otherwise
-        rows.append([outcome + 1, condition, answer, f"{summary.size:,}", trust])
+        rows.append([leaf + 1, condition, answer, f"{stats.size:,}", trust])
     sure = "Spread" if ensemble.classes is None else "Confidence"
-    heads = ["Box" if is_tree else "Rule", "If", "Then", "Cases", sure]
-    remark = "The rules that cover most training cases come first. " if is_tree else ""
+    heads, remark = [guide.leaf_heading, "If", "Then", "Cases", sure], guide.order
     if ensemble.classes is not None:
         remark += (
             "Confidence is the share of its training cases that a rule gets right, marked down "
             "if they are few. On new cases it may be lower."
         )
-    return [table(heads, rows, "nttnn"), aside(remark), more(len(outcomes), len(rows), "rules")]
+    return [table(heads, rows, "nttnn"), aside(remark), more(len(leaves), len(rows), "rules")]
 
 
 def premise_list(premises: Sequence[Predicate]) -> Markup:
@@ -123,34 +158,4 @@ def premise_list(premises: Sequence[Predicate]) -> Markup:
     return svg.join(
         tag("div", tag("i", "and ") if index else "", line, class_="premise")
         for index, line in enumerate(lines)
-    )
-
-
-def series_section(ensemble: TreeEnsemble, data: SeriesSet, y: list[Any]) -> Markup:
-    from ..trees.examples import Gallery, Question, question_svg, questions_of
-
-    if len(ensemble.members) == 1:
-        questions = list(questions_of(ensemble, 0, data))
-        which = "For each question, these are real series that came to it"
-    else:
-        earned: Counter[Any] = Counter()
-        for predicate, credit in ensemble.credits():
-            earned[predicate] += credit  # type: ignore[assignment]
-        questions = [
-            Question(f"Question {rank}", predicate, bits.full_mask(len(data)))
-            for rank, (predicate, _) in enumerate(earned.most_common(5), 1)
-        ]
-        which = "These are the questions that the members rely on most, each with real series"
-    if not questions:
-        return Markup()
-    shown, gallery = questions[:_MOST_QUESTIONS], Gallery(data, y, ensemble.classes or [])
-    return section(
-        "What the questions look like",
-        paragraph(
-            f"{which}: yes on the left, and no on the right. The shaded steps are those that the "
-            "question looks at, a dashed black line is its threshold, a thick level line is an "
-            "average, and a dot marks a step that settled the answer."
-        ),
-        *(figure(question_svg(question, gallery)) for question in shown),
-        more(len(questions), len(shown), "questions"),
     )

@@ -1,15 +1,20 @@
-"""What a picture of a predicate graph shows, whatever its format."""
+"""What a picture of a predicate graph shows: its busiest part, coloured by community or metric."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...core.checks import check_choice, check_int
-from ...core.text import counted, rounded
-from ...explain.dpg.nodes import Node
-from ...explain.dpg.path_graph import PathGraph
-from ..svg import colour, tint
+from ..core.checks import check_choice, check_int
+from ..core.errors import InputError
+from ..core.text import counted, rounded
+from ..render.diagram import Box, Diagram, Edge, Legend, Pen
+from ..render.svg import INK, LINE, colour, tint
+from ..render.writers import WRITERS
+from .dpg.nodes import Node
+from .dpg.path_graph import PathGraph
+from .layout import as_layers
 
 COLORINGS = {
     "community": "Community",
@@ -38,6 +43,14 @@ class Coloring(NamedTuple):
     values: Mapping[Node, float]
     fills: dict[Node, str]  # all light enough for dark text
     legend: list[tuple[str, str]]  # colours, with their meanings
+
+
+def draw_graph(graph: PathGraph, format: str, **options: Any) -> str:
+    """The graph as text, DOT, Mermaid or SVG. The options are those of `GraphView`."""
+    if format == "rules":
+        raise InputError("a predicate graph has no rules; see its constraints()")
+    view = GraphView(graph, **options)
+    return view.text() if format == "text" else WRITERS[format](view.diagram(format == "svg"))
 
 
 class GraphView:
@@ -80,12 +93,55 @@ class GraphView:
             self.notes.append(f"Metrics are measured among the busiest {len(self._core.nodes)}.")
         self.notes += graph.notes
 
-    def coloring(self, name: str) -> Coloring:
-        coloring = self._by_community() if name == "community" else self._by_metric(name)
-        for position, outcome in enumerate(self.graph.outcomes):
-            if self._mark_classes and outcome in coloring.fills and name != "community":
-                coloring.fills[outcome] = tint(colour(position), 0.45)
-        return coloring
+    def text(self) -> str:
+        """Each node, busiest first, with the steps that paths take from it."""
+        lines = self.notes.copy()
+        links = sorted(self.links, key=lambda link: -link.paths)
+        for node in sorted(self.nodes, key=lambda node: -self.graph.paths[node]):
+            lines.append(f"{node}  ({counted(self.graph.paths[node], 'path')})")
+            for source, target, paths, direct in links:
+                if source == node:
+                    lines.append(f"  {'--->' if direct else '- ->'} {target}  ({paths:,})")
+        return "\n".join(lines)
+
+    def diagram(self, for_svg: bool) -> Diagram:
+        """An SVG picture carries every colouring, so that a page can switch among them."""
+        names = dict.fromkeys([self.color, *COLORINGS] if for_svg else [self.color])
+        colorings = {name: self._coloring(name) for name in names}
+        legends = [Legend(name, COLORINGS[name], colorings[name].legend) for name in names]
+        boxes = [self._box(node, colorings) for node in self.nodes]
+        position = {node: index for index, node in enumerate(self.nodes)}
+        busiest = max((link.paths for link in self.links), default=1)
+        edges = []
+        for link in self.links:
+            # Busy edges are thick, and those that end in an outcome have its colour.
+            stroke = self._outcome_colour(link.target, 0.7) or LINE
+            pen = Pen(stroke, 0.8 + 3.2 * math.sqrt(link.paths / busiest), dashed=not link.direct)
+            edges.append(Edge(position[link.source], position[link.target], f"{link.paths:,}", pen))
+        key = "Bars show where they end." if for_svg else f"Colour: {legends[0].title.lower()}."
+        notes = [f"Numbers count paths: one for each case in each tree. {key}", *self.notes]
+        return Diagram("Decision predicate graph", boxes, edges, notes, legends, as_layers)
+
+    def _box(self, node: Node, colorings: dict[str, Coloring]) -> Box:
+        """An outcome is bold, and a predicate has a bar that shows where its paths end."""
+        box = Box(
+            str(node),
+            fill=colorings[self.color].fills[node],
+            tooltip=[f"{COLORINGS[n]}: {rounded(c.values[node], 3)}" for n, c in colorings.items()],
+            fills=[(name, coloring.fills[node]) for name, coloring in colorings.items()],
+        )
+        if node.outcome is not None:
+            return box._replace(bold=True, pen=Pen(INK, 2))
+        ends = self.graph.ends(node).values()
+        return box._replace(shares=[paths / self.graph.paths[node] for paths in ends])
+
+    def _outcome_colour(self, node: Node, strength: float) -> str | None:
+        if node.outcome is None:
+            return None
+        return tint(colour(self.graph.outcomes.index(node)), strength)
+
+    def _coloring(self, name: str) -> Coloring:
+        return self._by_community() if name == "community" else self._by_metric(name)
 
     def _by_community(self) -> Coloring:
         coloring = Coloring({}, {}, [])
@@ -110,6 +166,8 @@ class GraphView:
         scaled = [node for node in self.nodes if node.outcome is None or not self._mark_classes]
         top = max(map(values.__getitem__, scaled), default=0) or 1
         fills = {node: _heat(min(values[node] / top, 1)) for node in self.nodes}
+        if self._mark_classes:
+            fills = {node: self._outcome_colour(node, 0.45) or fills[node] for node in fills}
         steps = [shade / _SHADES for shade in range(_SHADES + 1)]
         return Coloring(values, fills, [(_heat(step), rounded(top * step, 2)) for step in steps])
 

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...core import bits
-from ...core.compat import popcount
-from ...core.text import exact, printable
-from ...data.series import SeriesSet
-from ...grammar.expressions import head, parts, show
-from ...temporal.evidence import Evidence, Trace
-from ...temporal.language import ORDERINGS
-from ...tree.ensemble import TreeEnsemble
-from ...tree.tree import Tree
-from .. import svg
-from ..plot import Plot
-from ..svg import Markup
-from .diagram import opened
+from ..core import bits
+from ..core.compat import popcount
+from ..core.text import exact, printable
+from ..data.series import SeriesSet
+from ..grammar.expressions import head, parts
+from ..render import svg
+from ..render.plot import Plot
+from ..render.report.html import figure, more, paragraph, section
+from ..render.svg import Markup
+from ..render.trees import opened
+from ..tree.ensemble import TreeEnsemble
+from ..tree.rules import RuleList
+from ..tree.tree import Tree
+from .evidence import Evidence, Trace
+from .language import ORDERINGS, show
 
 _WIDTH, _PANEL, _MARGIN = 864, 420, 18
 _EXAMPLES, _MOST_TRACES, _MOST_MARKS, _MOST_DOTS = 3, 4, 20, 100
+_MOST_QUESTIONS, _ENSEMBLE_QUESTIONS = 12, 5  # in a report
 _SPREAD_HEIGHT = 84
 
 
@@ -38,26 +43,70 @@ class Example(NamedTuple):
     evidence: Evidence
 
 
-def questions_of(
-    ensemble: TreeEnsemble, number: int, data: SeriesSet, max_depth: int | None = None
-) -> Iterator[Question]:
-    """The tests of one member, each with the series that come to it."""
-    member, everyone = ensemble.members[number], bits.full_mask(len(data))
-    if isinstance(member, Tree):
-        reaching = {0: everyone}
-        for node in sorted(opened(member, max_depth)):
-            yes, no = member.children[node]
-            reaching[yes] = reaching[node] & member.predicates[yes].mask(data)
+def example_pictures(
+    ensemble: TreeEnsemble,
+    number: int,
+    max_depth: int | None,
+    data: SeriesSet,
+    labels: Sequence[Any] | None,
+) -> list[Markup]:
+    """A picture for each test in one member's diagram."""
+    gallery = Gallery(data, labels, ensemble.classes or [])
+    questions = ensemble.members[number].accept(_Questions(ensemble, data, max_depth))
+    return [question_svg(question, gallery) for question in questions]
+
+
+def series_section(ensemble: TreeEnsemble, data: SeriesSet, labels: list[Any]) -> Markup:
+    """The part of a report that shows the tests of one member, or an ensemble's most useful."""
+    if len(ensemble.members) == 1:
+        questions = list(ensemble.members[0].accept(_Questions(ensemble, data, None)))
+        which = "For each question, these are real series that came to it"
+    else:
+        earned: dict[Any, float] = defaultdict(float)
+        for predicate, credit in ensemble.credits():
+            earned[predicate] += credit
+        best = enumerate(nlargest(_ENSEMBLE_QUESTIONS, earned, earned.__getitem__), 1)
+        questions = [Question(f"Question {n}", test, bits.full_mask(len(data))) for n, test in best]
+        which = "These are the questions that the members rely on most, each with real series"
+    if not questions:
+        return Markup()
+    shown, gallery = questions[:_MOST_QUESTIONS], Gallery(data, labels, ensemble.classes or [])
+    return section(
+        "What the questions look like",
+        paragraph(
+            f"{which}: yes on the left, and no on the right. The shaded steps are those that the "
+            "question looks at, a dashed black line is its threshold, a thick level line is an "
+            "average, and a dot marks a step that settled the answer."
+        ),
+        *(figure(question_svg(question, gallery)) for question in shown),
+        more(len(questions), len(shown), "questions"),
+    )
+
+
+class _Questions(NamedTuple):
+    """A visitor that lists the tests of a member, each with the series that come to it."""
+
+    ensemble: TreeEnsemble
+    data: SeriesSet
+    max_depth: int | None
+
+    def tree(self, tree: Tree) -> Iterator[Question]:
+        reaching = {0: bits.full_mask(len(self.data))}
+        for node in sorted(opened(tree, self.max_depth)):
+            yes, no = tree.children[node]
+            reaching[yes] = reaching[node] & tree.predicates[yes].mask(self.data)
             reaching[no] = reaching[node] ^ reaching[yes]
-            yield Question(f"Box {node + 1}", member.predicates[yes], reaching[node])
-        return
-    for rule, fired in islice(member.masks(data, everyone), max_depth):
-        asked, premises = everyone, ensemble.rule(member, rule).premises
-        for part, premise in enumerate(premises, 1):
-            title = f"Rule {rule + 1}, part {part}" if len(premises) > 1 else f"Rule {rule + 1}"
-            yield Question(title, premise, asked)
-            asked &= premise.mask(data)
-        everyone ^= fired
+            yield Question(f"Box {node + 1}", tree.predicates[yes], reaching[node])
+
+    def rule_list(self, rules: RuleList) -> Iterator[Question]:
+        undecided = bits.full_mask(len(self.data))
+        for rule, fired in islice(rules.masks(self.data, undecided), self.max_depth):
+            asked, premises = undecided, self.ensemble.rule(rules, rule).premises
+            for part, premise in enumerate(premises, 1):
+                title = f"Rule {rule + 1}, part {part}" if len(premises) > 1 else f"Rule {rule + 1}"
+                yield Question(title, premise, asked)
+                asked &= premise.mask(self.data)
+            undecided ^= fired
 
 
 class Gallery(NamedTuple):

@@ -5,17 +5,17 @@ from __future__ import annotations
 from heapq import nlargest
 from itertools import islice
 
-from ...core.seeds import stream
-from ...core.text import percent
-from ...data.series import Data
-from ...explain.dpg.predicate_graph import PredicateGraph
-from ...tree.ensemble import TreeEnsemble
-from .. import svg
-from ..graphs.picture import graph_svg
-from ..graphs.view import COLORINGS
-from ..svg import Markup, tag
-from .html import aside, more, name, paragraph, section, table
-from .trees import premise_list
+from ..core.compat import require
+from ..core.seeds import stream
+from ..core.text import percent
+from ..data.series import Data
+from ..render import svg
+from ..render.report.html import aside, more, name, paragraph, section, table
+from ..render.report.trees import premise_list
+from ..render.svg import Markup, tag
+from ..tree.ensemble import TreeEnsemble
+from .dpg.predicate_graph import PredicateGraph
+from .pictures import COLORINGS, draw_graph
 
 _MOST_GROUPS = 20
 _GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little
@@ -37,14 +37,14 @@ def graph_section(ensemble: TreeEnsemble, data: Data) -> Markup:
             "that was true on the way, and an arrow leads to the next statement or to the "
             "prediction. Thick arrows are the busy routes."
         ),
-        _viewer(graph_svg(graph, max_nodes=nodes)),
+        _viewer(Markup(draw_graph(graph, "svg", max_nodes=nodes))),
         *_constraints(graph, len(sample)),
         *_communities(graph),
     )
 
 
 def _viewer(picture: Markup) -> Markup:
-    """The graph, under controls that page.js shows and brings to life."""
+    """The graph, under controls that the script in viewer.html shows and brings to life."""
     choices = (tag("option", title, value=key) for key, title in COLORINGS.items())
     buttons = {"in": "Zoom in", "out": "Zoom out", "reset": "Fit"}
     controls = tag(
@@ -61,7 +61,8 @@ def _viewer(picture: Markup) -> Markup:
         "asked early, and closeness for one that is soon reached. Degree counts a box's arrows."
     )
     view = tag("div", picture, class_="view", style=f"--height:{svg.dimensions(picture)[1]}px")
-    return tag("figure", controls, view, meanings, class_="graph")
+    script = require("pkgutil", "a report").get_data(__package__, "viewer.html").decode()
+    return svg.join([tag("figure", controls, view, meanings, class_="graph"), Markup(script)])
 
 
 def _constraints(graph: PredicateGraph, size: int) -> list[Markup]:

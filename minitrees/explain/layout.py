@@ -1,22 +1,31 @@
 """A top-down layout of a directed graph, after Sugiyama, Tagawa and Toda (1981).
 
-Nodes sit in the even rows and edge labels in the odd ones. An edge holds a slot in every row
-that it passes, and slots never overlap, so nothing is drawn over a node or a label.
+Break the cycles, put the nodes in layers, order each layer so that few edges cross, and then
+straighten the edges. Nodes sit in the even rows and edge labels in the odd ones. An edge holds a
+slot in every row that it passes, and slots never overlap, so nothing is drawn over a node or a
+label.
 """
 
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect, insort
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..render.diagram import LABEL_LINE_HEIGHT, Box, Card, Diagram, Drawing, Wire
+from ..render.svg import text_width
+
 _GAP = 12  # between neighbours in a row
+_CURVE_HEIGHT = 28  # between rows
+_ARROW = 7  # the length of an arrowhead
+_LOOP = 16  # how far a loop sticks out
 _SWEEPS = 12
 
 
-class Edge(NamedTuple):
+class Arc(NamedTuple):
     source: int
     target: int  # not the source: loops need no layout
     weight: float
@@ -41,7 +50,75 @@ class Layout(NamedTuple):
     rows: int
 
 
-def layered(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
+def as_layers(diagram: Diagram) -> Drawing:
+    """Place the boxes of any diagram, and join them with arrows. Thick edges tend to point down."""
+    cards, wires = list(map(_card, diagram.boxes)), list(map(Wire, diagram.edges))
+    loops = [wire for wire in wires if wire.edge.source == wire.edge.target]
+    others = [wire for wire in wires if wire.edge.source != wire.edge.target]
+    widths = [card.width for card in cards]
+    for wire in loops:
+        widths[wire.edge.source] += 2 * (_LOOP + wire.width + 4)
+    arcs = [Arc(w.edge.source, w.edge.target, w.edge.pen.width, w.width) for w in others]
+    layout = layered(widths, arcs)
+    heights = [float(LABEL_LINE_HEIGHT)] * layout.rows
+    for slot, card in zip(layout.nodes, cards):
+        heights[slot.row] = max(heights[slot.row], card.height)
+    tops = accumulate((height + _CURVE_HEIGHT for height in heights), initial=0.0)
+    middles = [top + height / 2 for top, height in zip(tops, heights)]
+    for slot, card in zip(layout.nodes, cards):
+        card.x, card.y = slot.x - card.width / 2, middles[slot.row] - card.height / 2
+    for wire, route in zip(others, layout.routes):
+        _curve(wire, route, cards, middles, heights)
+    for wire in loops:
+        _loop(wire, cards[wire.edge.source])
+    return Drawing(cards, wires, layout.width)
+
+
+def _card(box: Box) -> Card:
+    """A threshold on a line of its own keeps a long predicate's card narrow."""
+    if text_width(box.heading) > 90:
+        box = box._replace(heading=re.sub(r"^([^<>]+) ((<=|>) [^)]+)$", r"\1\n\2", box.heading))
+    return Card(box, 170)
+
+
+def _curve(
+    wire: Wire, route: list[Slot], cards: list[Card], middles: list[float], heights: list[float]
+) -> None:
+    """Lead a wire straight through each row, and bend it between rows, where it can hit nothing."""
+    down = 1 if route[0].row < route[-1].row else -1
+    source, target = cards[wire.edge.source], cards[wire.edge.target]
+    xs = [slot.x for slot in route]
+    xs[0], xs[-1] = _port(source, xs[1], down), _port(target, xs[-2], down)
+    start = middles[route[0].row] + down * source.height / 2
+    tip = middles[route[-1].row] - down * target.height / 2
+    path = f"M{xs[0]:.0f} {start:.0f}"
+    for before, slot, old, x in zip(route, route[1:], xs, xs[1:]):
+        leave = middles[before.row] + down * heights[before.row] / 2
+        enter = leave + down * (_CURVE_HEIGHT - _ARROW * (slot is route[-1]))
+        if old != x:
+            bend = (leave + enter) / 2
+            path += f"V{leave:.0f}C{old:.0f} {bend:.0f} {x:.0f} {bend:.0f} {x:.0f} {enter:.0f}"
+    wire.path = f"{path}V{tip - down * _ARROW:.0f}"
+    wire.arrowhead = f"M{xs[-1]:.0f} {tip:.0f}l-4 {-down * _ARROW}h8z"
+    wire.x, wire.y = route[1].x, middles[route[1].row]
+
+
+def _port(card: Card, towards: float, down: int) -> float:
+    """Where a wire meets a card: nearer to where it is going, and aside if it runs upwards."""
+    middle, reach = card.x + card.width / 2, max(card.width / 2 - 16, 0)
+    if down < 0:
+        return middle + math.copysign(reach + 8, towards - middle)
+    return middle + reach * math.tanh((towards - middle) / (2 * card.width))
+
+
+def _loop(wire: Wire, card: Card) -> None:
+    side, y = card.x + card.width, card.y + card.height / 2
+    wire.path = f"M{side:.0f} {y - 8:.0f}c{_LOOP + 4} -6 {_LOOP + 4} 18 {_ARROW} 15"
+    wire.arrowhead = f"M{side:.0f} {y + 7:.0f}l{_ARROW} -4v8z"
+    wire.x, wire.y = side + _LOOP + 3 + wire.width / 2, y
+
+
+def layered(widths: Sequence[float], edges: Sequence[Arc]) -> Layout:
     """Place nodes of these widths, with dead ends at the bottom. A slot's `x` is its middle."""
     layers = _layers(len(widths), _without_cycles(len(widths), edges))
     for dead_end in set(range(len(widths))) - {edge.source for edge in edges}:
@@ -60,7 +137,7 @@ def layered(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
     return Layout(nodes, routes, right - left, len(rows))
 
 
-def _without_cycles(size: int, edges: Sequence[Edge]) -> list[tuple[int, int]]:
+def _without_cycles(size: int, edges: Sequence[Arc]) -> list[tuple[int, int]]:
     """Each edge as (upper, lower). Heaviest first, it points down unless that closes a cycle."""
     reach = [1 << node for node in range(size)]
     arcs = []
@@ -94,7 +171,7 @@ def _layers(size: int, arcs: list[tuple[int, int]]) -> list[int]:
     return layer
 
 
-def _routes(nodes: list[Slot], edges: Sequence[Edge]) -> list[list[Slot]]:
+def _routes(nodes: list[Slot], edges: Sequence[Arc]) -> list[list[Slot]]:
     """The slots of each edge. Past their labels, edges to one target share a trunk."""
     trunks: dict[tuple[int, int], Slot] = {}
     routes = []
@@ -182,9 +259,9 @@ def _remove_kinks(rows: list[list[Slot]]) -> None:
                     continue
                 neighbours = slot.below if upwards else slot.above
                 x = max(neighbours, key=neighbours.__getitem__).x
-                gaps = [x - left.x - left.width / 2 for left in row[max(place - 1, 0) : place]]
-                gaps += [right.x - right.width / 2 - x for right in row[place + 1 : place + 2]]
-                if min(gaps, default=_GAP) >= _GAP / 2:
+                spaces = [x - left.x - left.width / 2 for left in row[max(place - 1, 0) : place]]
+                spaces += [right.x - right.width / 2 - x for right in row[place + 1 : place + 2]]
+                if min(spaces, default=_GAP) >= _GAP / 2:
                     slot.x = x
 
 
