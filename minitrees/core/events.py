@@ -39,7 +39,10 @@ def _heard_by(*listeners: tuple[Callable[[Event], object], tuple[str, ...]]) -> 
 
 
 def listen(callback: Callable[[Event], object], *kinds: str) -> AbstractContextManager[None]:
-    """Within the `with` block, call `callback` on each event of these kinds (default: all)."""
+    """Within the `with` block, call `callback` on each `Event` of these `kinds`.
+
+    The kinds are "note", "progress" and "trace". Naming none means all three.
+    """
     return _heard_by(*_audience.listeners, (callback, kinds or ("progress", "note", "trace")))
 
 

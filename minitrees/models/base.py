@@ -18,6 +18,7 @@ from ..tree.ensemble import TreeEnsemble
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .metrics import accuracy, r_squared
+from .parameters import documented
 from .targets import class_target, number_target
 
 M = TypeVar("M", bound="Model")
@@ -33,8 +34,18 @@ class Model:
     _classes: list[Any] | None = None
     _fitted_on_arrays = False
 
+    def __init_subclass__(cls) -> None:
+        if cls.__doc__:
+            cls.__doc__ = documented(cls.__doc__, cls._defaults())
+
     def fit(self: M, X: Any, y: Any, sample_weight: Any = None, executor: Any = None) -> M:
-        """Learn from the cases X and their targets y. Ensembles and chains use `executor`."""
+        """Learn from cases, and return the model.
+
+        X: A Table, rows, dicts, a dict of columns, a frame or an array; or a set of series.
+        y: A label or a number for each case.
+        sample_weight: How much each case counts, or None for all alike.
+        executor: Runs an ensemble's members or a sampler's chains, as `concurrent.futures` does.
+        """
         data = self._read(X)
         if not len(data) or not data.schema.fields:
             raise InputError(f"there are no {'features' if len(data) else 'cases'} to learn from")
@@ -57,10 +68,11 @@ class Model:
         return as_array(predictions) if wants_arrays(X) else predictions
 
     def predict_one(self, case: Any) -> Any:
-        """The prediction for one row or one series."""
+        """The prediction for `case`, which is one row or one series."""
         return self._predict(self._conform_one(case))[0]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters by name. `deep` adds an inner model's, as `estimator__max_depth`."""
         params = {name: getattr(self, name) for name in self._defaults()}
         for name, inner in list(params.items()):
             if deep and isinstance(inner, Model):
@@ -68,6 +80,7 @@ class Model:
         return params
 
     def set_params(self: M, **params: Any) -> M:
+        """Change parameters, named as `get_params` names them, and return the model."""
         for key in sorted(params):  # an inner model is set before its own parameters
             name, _, inner = key.partition("__")
             if name not in self._defaults():
@@ -177,7 +190,7 @@ class Model:
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
-        return cls.__init__.__kwdefaults__ or {}
+        return getattr(cls.__init__, "__kwdefaults__", None) or {}
 
     def _schema(self) -> Schema:
         if not self.__sklearn_is_fitted__():
@@ -214,7 +227,7 @@ class Classifier(Model):
         return sys.modules["numpy"].array(scores).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of cases predicted correctly."""
+        """The share of the cases X whose label in y is predicted, by `sample_weight` if given."""
         predicted = self._predict(self._conform(X))
         truth = match_labels(as_labels(paired(X, y)), self._classes or [])
         return accuracy(truth, predicted, paired(X, sample_weight))
@@ -227,7 +240,7 @@ class Regressor(Model):
     """A model that predicts numbers."""
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R squared: 1 is perfect, and 0 is no better than the mean."""
+        """R squared on the cases X and their targets y: 1 is perfect, and 0 is the mean's."""
         return r_squared(paired(X, y), self._predict(self._conform(X)), paired(X, sample_weight))
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
@@ -235,7 +248,11 @@ class Regressor(Model):
 
 
 def clone(model: M, **changes: Any) -> M:
-    """An unfitted model with the same parameters, but for these changes."""
+    """An unfitted copy of `model`, with the same parameters but for the `changes`.
+
+    >>> clone(mt.TreeClassifier(max_depth=2), prune=False)
+    TreeClassifier(max_depth=2, prune=False)
+    """
     params = model.get_params(deep=False)
     copies = {name: clone(v) if isinstance(v, Model) else v for name, v in params.items()}
     return type(model)(**copies).set_params(**changes)

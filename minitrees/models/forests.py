@@ -12,13 +12,15 @@ from .base import Classifier, Regressor
 from .table_trees import TableTrees
 
 
-class _Forest(Bagged, TableTrees):
-    def _learner(self, data: Data, target: Target) -> Learner:
-        return self._grower(data, target)
+class ForestClassifier(Bagged, TableTrees, Classifier):
+    """The mean of many unpruned trees, each grown on a resample with a few features per split.
 
+    This is the random forest of Breiman (2001) or, with `extreme`, that of Geurts et al. (2006).
 
-class ForestClassifier(_Forest, Classifier):
-    """The mean of many unpruned trees, each grown on a resample with a few features per split."""
+    >>> forest = mt.ForestClassifier().fit({"x": range(30)}, ["low"] * 15 + ["high"] * 15)
+    >>> forest.predict({"x": [3, 27]})
+    ['low', 'high']
+    """
 
     def __init__(
         self,
@@ -42,9 +44,17 @@ class ForestClassifier(_Forest, Classifier):
     ) -> None:
         self._keep(locals())
 
+    def _learner(self, data: Data, target: Target) -> Learner:
+        return self._grower(data, target)
 
-class ForestRegressor(_Forest, Regressor):
-    """The mean of many unpruned regression trees, with a third of the features per split."""
+
+class ForestRegressor(Bagged, TableTrees, Regressor):
+    """The mean of many unpruned regression trees, with a third of the features per split.
+
+    >>> forest = mt.ForestRegressor().fit({"x": range(30)}, [10] * 15 + [20] * 15)
+    >>> forest.predict({"x": [3, 27]})
+    [10.0, 20.0]
+    """
 
     def __init__(
         self,
@@ -65,3 +75,6 @@ class ForestRegressor(_Forest, Regressor):
         random_state: int = 0,
     ) -> None:
         self._keep(locals())
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        return self._grower(data, target)

@@ -22,10 +22,16 @@ from .tree_model import TreeModel
 class RulesetClassifier(TreeModel, Classifier):
     """Rules read off trees and pruned on rows that the trees did not see. The first to fire wins.
 
-    `method="plain"` grows ID3 on two thirds of the rows, and prunes premises and rules on the
-    rest. "pooled" does that for all three thirds, and keeps the best of all their rules. A rule
-    must get over `min_gain` more cases right than the list would without it. `estimator` is the
-    tree to grow instead of the usual one.
+    The method is that of C4.5rules (Quinlan, 1993); see tree/rule_learner.py.
+
+    estimator: The tree classifier to take rules from, or None for the usual one.
+    method: "plain" grows ID3 on two thirds of the rows, and prunes conditions and rules on the
+        rest. "pooled" does that for all three thirds, and keeps the best of all their rules.
+    min_gain: A rule must get more than this many extra cases right. Raise it for fewer rules.
+
+    >>> model = mt.RulesetClassifier().fit({"x": range(30)}, ["low"] * 10 + ["high"] * 20)
+    >>> model.predict({"x": [3, 27]})
+    ['low', 'high']
     """
 
     estimator: Any

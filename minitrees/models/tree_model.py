@@ -77,7 +77,7 @@ class TreeModel(Model):
         return reached
 
     def importances(self, kind: str = "gain") -> Importances:
-        """Each feature's share of the impurity removed or, if `kind` is "rows", of the rows split."""
+        """Each feature's share of the impurity removed, or for `kind="rows"` of the rows split."""
         return self._predictor().importances(check_choice("kind", kind, ["gain", "rows"]))
 
     def time_importances(self, steps: int, channel: str | None = None) -> list[float]:

@@ -19,7 +19,16 @@ from .tree_model import pruned
 
 
 class TreeClassifier(TableTrees, Classifier):
-    """A binary tree with thresholds on numbers and subsets of categories, pruned by default."""
+    """A binary tree with thresholds on numbers and subsets of categories, pruned by default.
+
+    Each node takes the test that lowers the impurity most, as in CART (Breiman et al., 1984).
+    Missing values go to the side that gains most.
+
+    >>> print(mt.TreeClassifier().fit({"x": [1, 2, 8, 9]}, ["low", "low", "high", "high"]))
+    [1] all  (4 cases)
+    |-- [2] x <= 5 => low  (2 cases, 100%)
+    `-- [3] x > 5 => high  (2 cases, 100%)
+    """
 
     prune: bool
     ccp_alpha: float | None
@@ -51,9 +60,13 @@ class TreeClassifier(TableTrees, Classifier):
 class TreeRegressor(TableTrees, Regressor):
     """A regression tree, pruned by cost and complexity, with the cost set by cross-validation.
 
-    With `regularization` r above 0 the tree is left whole instead, and each prediction is blended
-    with those of nearby leaves: the leaf across the branch j levels up has weight r^j, for j up
-    to `max_height`. "auto" chooses r by cross-validation.
+    regularization: With r above 0 the tree is left whole instead, and each prediction is blended
+        with those of nearby leaves: the leaf across the branch j levels up has weight r^j. "auto"
+        chooses r by cross-validation, and `regularization_` is the result.
+    max_height: The most levels up that the blend reaches.
+
+    >>> mt.TreeRegressor().fit({"x": [1, 2, 8, 9]}, [10, 10, 30, 30]).predict({"x": [0, 7]})
+    [10.0, 30.0]
     """
 
     prune: bool

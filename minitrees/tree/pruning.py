@@ -27,10 +27,15 @@ class Pruned:
 
 def cost_complexity_prune(
     tree: Tree, loss: Callable[[NodeStats], float], price: Callable[[int], float]
-) -> set[int]:
-    """From the bottom up, find the nodes that lose no more as a leaf than their subtree costs.
+) -> Tree:
+    """From the bottom up, make a leaf of each node that then costs no more than its subtree.
 
     A subtree costs the loss of its leaves, plus the price of the split at each of its nodes.
+    This is the pruning of CART (Breiman et al., 1984), with a price that may vary by node.
+
+    >>> X, y = {"x": range(8)}, list("aaaabbba")
+    >>> [mt.TreeClassifier(ccp_alpha=price).fit(X, y).n_leaves_ for price in (0, 0.2, 0.5)]
+    [3, 2, 1]
     """
     new_leaves = set()
     below: dict[int, float] = {}
@@ -47,7 +52,7 @@ def cost_complexity_prune(
                 emit("trace", text, node=node + 1, leaf=cost, subtree=subtree, verdict=verdict)
             cost = min(cost, subtree)
         below[parent] = below.get(parent, 0.0) + cost
-    return new_leaves
+    return tree.pruned(new_leaves)
 
 
 def prune_by_errors(tree: Tree) -> Tree:
@@ -62,14 +67,10 @@ def prune_by_errors(tree: Tree) -> Tree:
         branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
         return per_bit * math.log2(size) * math.log2(branches) * weight / size
 
-    return tree.pruned(
-        cost_complexity_prune(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price)
-    )
+    return cost_complexity_prune(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price)
 
 
 def prune_by_cost(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
     price = alpha * tree.stats[0].weight
-    return tree.pruned(
-        cost_complexity_prune(tree, lambda leaf: leaf.weight * leaf.impurity, lambda node: price)
-    )
+    return cost_complexity_prune(tree, lambda leaf: leaf.weight * leaf.impurity, lambda _: price)

@@ -1,4 +1,20 @@
-"""From trees to a short, ordered list of rules, after Quinlan's C4.5rules."""
+"""From trees to a short, ordered list of rules, after C4.5rules (Quinlan, 1993).
+
+Each path of a tree is a rule. A tree can lose tests only from the bottom, but a rule can lose any.
+
+1. Grow a tree on two thirds of the rows, and hold out the other third.
+2. From each path, drop the conditions that its accuracy on the held-out rows does not need.
+3. Sort the rules, the most accurate first.
+4. Drop each rule that, in its place, gets too few more rows right than the later ones would.
+5. End with a default for the rows that no rule covers.
+
+Only `c` matters below, and one rule says so:
+
+>>> X = [{"a": a, "b": b, "c": c} for a in "xy" for b in "xy" for c in "xy"] * 6
+>>> model = mt.RulesetClassifier(method="plain").fit(X, [case["c"] == "y" for case in X])
+>>> [list(map(str, rule.premises)) for rule in model.rules()]
+[['c = y'], []]
+"""
 
 from __future__ import annotations
 
@@ -20,7 +36,8 @@ from .target import NodeStats, Target, laplace
 class RuleLearner:
     """Grows a tree on two thirds of the rows, and prunes its rules on the other third.
 
-    `pooled` does so for each of the three thirds, and then judges the rules on all rows.
+    `pooled` does so for each of the three thirds, because one third of a small table is a noisy
+    test. Its rules are then sorted and dropped by what they do on all rows.
     """
 
     def __init__(
@@ -39,30 +56,30 @@ class RuleLearner:
             for leaf in tree.leaves:
                 if leaf and tree.stats[leaf].size:
                     rule = Candidate(tree.path(leaf), tree.stats[leaf].winner, 0)
-                    rules.append(pruner.generalised(rule, held_out))
-        judges = bit_set(rows, size) if self.pooled else held_out
-        rules = pruner.ordered(rules, judges)
+                    rules.append(pruner.drop_conditions(rule, held_out))
+        judged = bit_set(rows, size) if self.pooled else held_out
+        rules = pruner.sort_by_accuracy(rules, judged)
         # The price rises slowly, so that a rule is not lost for sharing its cases with a worse one.
         for price in (0, self.min_gain / 2, self.min_gain) if self.pooled else ():
-            rules = pruner.useful(rules, judges, price)
+            rules = pruner.drop_rules(rules, judged, price)
             if price:
-                rules = pruner.shortened_in_place(rules, judges)
-        return self._rule_list(pruner.useful(rules, judges, self.min_gain), rows)
+                rules = pruner.drop_conditions_in_context(rules, judged)
+        return self._rule_list(pruner.drop_rules(rules, judged, self.min_gain), rows)
 
     def _rule_list(self, rules: list[Candidate], rows: Sequence[int]) -> RuleList:
-        """Add the default, and sum up the rows that each rule decides."""
+        """Add the default, and describe the rows that each rule decides."""
         size = len(self.target.values)
-        summaries, undecided = [], rows
+        stats, undecided = [], rows
         for rule in rules:
             flags = to_flags(self.coverage.covered(rule.premises, full_mask(size)), size)
-            summaries.append(self._summary([row for row in undecided if flags[row]]))
+            stats.append(self._stats([row for row in undecided if flags[row]]))
             undecided = [row for row in undecided if not flags[row]]
-        default = self._summary(undecided or rows)
+        default = self._stats(undecided or rows)
         if not undecided:
             default = default._replace(size=0, weight=0.0)
-        return RuleList([*(simplified(rule.premises) for rule in rules), ()], [*summaries, default])
+        return RuleList([*(simplified(rule.premises) for rule in rules), ()], [*stats, default])
 
-    def _summary(self, rows: Sequence[int]) -> NodeStats:
+    def _stats(self, rows: Sequence[int]) -> NodeStats:
         """The commonest class gets its Laplace accuracy, and the others share the rest."""
         totals = self.target.class_weights(rows)
         weight = math.fsum(totals)

@@ -19,13 +19,21 @@ _PRICE_OF_A_PREMISE = 0.2  # as a share of the price of a rule
 
 
 class Candidate(NamedTuple):
+    """A rule that is still being pruned."""
+
     premises: Sequence[Predicate]
     label: int
     covered: int  # the cases, among those that judge it, for which the premises hold
 
 
 def pessimistic_accuracy(right: float, covered: float, z: float) -> float:
-    """The low end of Wilson's interval: the accuracy that a rule can be trusted to have."""
+    """The low end of Wilson's interval: the accuracy that a rule can be trusted to have.
+
+    With no errors on n cases it is n / (n + z^2), so a rule that covers more is trusted more.
+
+    >>> pessimistic_accuracy(3, 3, z=1), pessimistic_accuracy(9, 9, z=1)
+    (0.75, 0.9)
+    """
     if not covered:
         return 0.0
     spread = z * math.sqrt(right * (covered - right) / covered + z * z / 4)
@@ -33,25 +41,27 @@ def pessimistic_accuracy(right: float, covered: float, z: float) -> float:
 
 
 class RulePruner:
+    """The steps of `RuleLearner`. `judged` is the set of cases on which rules are compared."""
+
     def __init__(self, coverage: Coverage, target: Target, rows: Sequence[int]) -> None:
         self.coverage, self.classes, self.names = coverage, coverage.classes, target.classes or ()
         self.weigh = weigher(rows, target)
         self.tracing = wanted("trace")
 
-    def generalised(self, rule: Candidate, held_out: int) -> Candidate:
+    def drop_conditions(self, rule: Candidate, held_out: int) -> Candidate:
         """The rule without the premises that its accuracy on held-out cases does not need."""
         members, weigh = self.classes[rule.label], self.weigh
 
         def accuracy(covered: int) -> float:
             return pessimistic_accuracy(weigh(covered & members), weigh(covered), _Z_FOR_PREMISES)
 
-        return self._shortened(rule, held_out, accuracy, "pessimistic accuracy")
+        return self._drop_greedily(rule, held_out, accuracy, "pessimistic accuracy")
 
-    def ordered(self, rules: list[Candidate], judges: int) -> list[Candidate]:
+    def sort_by_accuracy(self, rules: list[Candidate], judged: int) -> list[Candidate]:
         """The different rules, the most accurate first."""
         by_effect: dict[tuple[int, int], Candidate] = {}
         for premises, label, _ in sorted(rules, key=lambda rule: len(rule.premises)):
-            covered = self.coverage.covered(premises, judges)
+            covered = self.coverage.covered(premises, judged)
             by_effect.setdefault((covered, label), Candidate(premises, label, covered))
 
         def accuracy(rule: Candidate) -> float:
@@ -60,32 +70,36 @@ class RulePruner:
 
         return sorted(by_effect.values(), key=accuracy, reverse=True)
 
-    def useful(self, rules: list[Candidate], judges: int, price: float) -> list[Candidate]:
+    def drop_rules(self, rules: list[Candidate], judged: int, price: float) -> list[Candidate]:
         """Drop rules until each, in its place, gets more cases right than it costs."""
         while True:
-            kept = self._revised(rules, judges, price, shorten=False)
+            kept = self._backward_pass(rules, judged, price, shorten=False)
             if len(kept) == len(rules):
                 return kept
             rules = kept
 
-    def shortened_in_place(self, rules: list[Candidate], judges: int) -> list[Candidate]:
+    def drop_conditions_in_context(self, rules: list[Candidate], judged: int) -> list[Candidate]:
         """Drop the premises that the rules before and after make needless."""
-        return self._revised(rules, judges, 0.0, shorten=True)
+        return self._backward_pass(rules, judged, 0.0, shorten=True)
 
-    def _revised(
-        self, rules: list[Candidate], judges: int, price: float, shorten: bool
+    def _backward_pass(
+        self, rules: list[Candidate], judged: int, price: float, shorten: bool
     ) -> list[Candidate]:
-        """One pass from the last rule to the first, which knows what the later ones get right."""
-        reaching = list(accumulate((~rule.covered for rule in rules), and_, initial=judges))
-        uncovered = reaching.pop() or judges
+        """One pass from the last rule to the first, which drops each that does not pay.
+
+        A rule matters only to the cases that no earlier rule takes (`reach`). Its gain is what it
+        gets right of those, less what the later rules and the default would (`right_later`).
+        """
+        reaching = list(accumulate((~rule.covered for rule in rules), and_, initial=judged))
+        uncovered = reaching.pop() or judged
         right_later = max(self.classes, key=lambda members: self.weigh(members & uncovered))
         kept = []
         for rule, reach in zip(reversed(rules), reversed(reaching)):
             members = self.classes[rule.label]
             gain = self._gain(members & reach, right_later & reach)
             if shorten:
-                rule = self._shortened(rule, reach, gain, "cases gained")
-                rule = rule._replace(covered=self.coverage.covered(rule.premises, judges))
+                rule = self._drop_greedily(rule, reach, gain, "cases gained")
+                rule = rule._replace(covered=self.coverage.covered(rule.premises, judged))
             gained = gain(rule.covered)
             if gained > price * (1 + _PRICE_OF_A_PREMISE * len(rule.premises)) + 1e-9:
                 kept.append(rule)
@@ -97,7 +111,7 @@ class RulePruner:
     def _gain(self, right_here: int, right_later: int) -> Callable[[int], float]:
         return lambda fired: self.weigh(fired & right_here) - self.weigh(fired & right_later)
 
-    def _shortened(
+    def _drop_greedily(
         self, rule: Candidate, cases: int, merit: Callable[[int], float], measure: str
     ) -> Candidate:
         """Drop the least useful premise, again and again, while the merit does not fall."""

@@ -3,43 +3,44 @@ import random
 import pytest
 
 import minitrees as mt
-from minitrees.core.seeds import stream
-from minitrees.models.ensemble import resample
-from minitrees.tree.ensemble import TreeEnsemble
 
 IRIS = mt.load_dataset("iris")
 
 
-def alone(model, member):
-    return TreeEnsemble(model.schema_, model.ensemble_.classes, [member])
+def fired(model, size, case):
+    """The rule that decides a case in each member of an ensemble."""
+    rules = iter(model.rules())
+    for number in range(1, size + 1):
+        own = []
+        while len(own) < len(mt.draw(model, format="rules", tree=number).splitlines()):
+            own.append(next(rules))
+        yield next(rule for rule in own if all(premise.holds(case) for premise in rule.premises))
 
 
 def test_a_forest_is_the_mean_of_its_trees():
     X, y = mt.load_dataset("diabetes")
     forest = mt.ForestRegressor(n_estimators=4, max_depth=3).fit(X, y)
-    each = [alone(forest, tree).predict(X) for tree in forest.ensemble_.members]
-    assert forest.predict(X) == pytest.approx([sum(row) / 4 for row in zip(*each)])
-    assert forest.predict_one(X.row(5)) == forest.predict(X)[5]
+    for row in range(0, len(X), 50):
+        expected = sum(rule.prediction for rule in fired(forest, 4, X.row(row))) / 4
+        assert forest.predict_one(X.row(row)) == forest.predict(X)[row] == pytest.approx(expected)
 
 
 def test_rule_sets_vote_with_the_accuracy_of_the_rule_that_fired():
     X, y = IRIS
     bag = mt.BaggingClassifier().fit(X, y)
-    assert len(bag.ensemble_.members) == 10
     for row in (0, 70, 83, 133):
         votes = dict.fromkeys(bag.classes_, 0.0)
-        for member in bag.ensemble_.members:
-            rules = alone(bag, member).rules()
-            fired = next(r for r in rules if all(p.holds(X.row(row)) for p in r.premises))
-            votes[fired.prediction] += fired.accuracy
+        for rule in fired(bag, 10, X.row(row)):
+            votes[rule.prediction] += rule.accuracy
         expected = [vote / sum(votes.values()) for vote in votes.values()]
         assert bag.predict_proba(X.take([row]))[0] == pytest.approx(expected)
 
 
 def test_a_bootstrap_leaves_out_a_third():
-    sample = resample(range(3000), stream(0, 0))
-    assert len(sample) == 3000
-    assert len(set(sample)) / 3000 == pytest.approx(0.632, abs=0.02)
+    events = []
+    with mt.listen(events.append, "trace"):
+        mt.ForestRegressor(n_estimators=1, max_depth=0).fit({"x": range(3000)}, range(3000))
+    assert events[0].data["drawn"] / 3000 == pytest.approx(0.632, abs=0.02)
 
 
 @pytest.mark.parametrize("extreme", [False, True])
