@@ -1,23 +1,71 @@
-"""Every script in examples/ runs to its end and shows something."""
+"""Every script in examples/ does what its docstring says."""
 
+import math
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-NEED_OUTSIDE_DATA = {"auslan.py"}  # tests/peers runs these
-SCRIPTS = [
-    path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in NEED_OUTSIDE_DATA
-]
+NEED_OUTSIDE_DATA = {"auslan"}  # tests/peers runs these
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
-def test_example(script, tmp_path):
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def output_of(name):
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
-    command = [sys.executable, "-W", "error", script]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    command = [sys.executable, "-W", "error", ROOT / "examples" / f"{name}.py"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.strip() or any(tmp_path.iterdir())
+    return done.stdout
+
+
+def words_in(picture):
+    root = ElementTree.parse(picture).getroot()
+    assert root.tag.endswith("svg")
+    return " ".join(root.itertext())
+
+
+def test_every_example_has_a_test():
+    names = {path.stem for path in ROOT.glob("examples/*.py")} - NEED_OUTSIDE_DATA
+    assert names and not {name for name in names if f"test_{name}" not in globals()}
+
+
+def test_crabs():
+    out = output_of("crabs")
+    assert "with no priors: -161.209" in out  # as in the tutorial of GaussianProcesses.jl
+    scores = re.findall(r"accuracy ([\d.]+), log loss ([\d.]+)", out)
+    assert len(scores) == 2
+    assert all(float(right) >= 0.9 and float(loss) < 0.4 for right, loss in scores)
+    assert "length_scale" in words_in("crabs_traces.svg") and "CW" in words_in("crabs_model.svg")
+    assert words_in("crabs_draws.svg").strip()
+
+
+def test_event_logs():
+    out = output_of("event_logs")
+    assert float(re.search(r"Accuracy on new logs: (\S+)", out)[1]) >= 0.98
+    for cause in "overheating", "door opened in a spin", "leak":
+        assert re.search(rf"\] {{'{cause}': \d+}}", out), f"no node has only {cause}"
+    assert "Prediction: failed" in out and re.search(r"water is \S+ at step", out)
+
+
+def test_readme_picture():
+    leaves = set(re.findall(r"=> (\w+)", output_of("readme_picture")))
+    assert leaves == {"Badminton", "Running", "Standing", "Walking"}
+    assert all(leaf in words_in("tree.svg") for leaf in leaves)
+
+
+def test_symbolic_regression():
+    found = dict(re.findall(r"(\w+): (.+), loss", output_of("symbolic_regression")))
+    assert list(found) == ["MonteCarlo", "Genetic", "CrossEntropy"]
+    names = {"add": lambda a, b: a + b, "mul": lambda a, b: a * b, "sin": math.sin}
+    for formula in found.values():
+        for x in -7.3, 0.4, 11:  # none is among the points that the search saw
+            assert eval(formula, {**names, "x": x}) == pytest.approx(2 * x + math.sin(x))

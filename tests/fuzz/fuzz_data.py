@@ -29,23 +29,27 @@ OPTIONS = [
 
 
 def check(content, options):
-    """Only our own errors may come out, and what is read must be whole and finite."""
+    """The (X, y) in a file, which must be whole and finite, or None if our own error refuses it."""
     import minitrees as mt
     from minitrees.data.convert import as_data, conform
 
-    with suppress(mt.MinitreesError):
+    try:
         X, y = mt.read_data(io.BytesIO(content), **options)
-        assert len(X) > 0 and (y is None or len(y) == len(X) and None not in y)
-        table = X.steps if X.schema.series else X
-        for column in table.columns:
-            assert len(column) == (X.starts[-1] if X.schema.series else len(X))
-            assert column.field.kind != "numeric" or float("inf") not in map(abs, column.values)
-        X.describe()
-        schema = as_data(X).schema
-        conform(X, schema)
-        for other in content, SEEDS[len(content) % len(SEEDS)]:
+    except mt.MinitreesError:
+        return None
+    assert len(X) > 0 and (y is None or len(y) == len(X) and None not in y)
+    table = X.steps if X.schema.series else X
+    for column in table.columns:
+        assert len(column) == (X.starts[-1] if X.schema.series else len(X))
+        assert column.field.kind != "numeric" or float("inf") not in map(abs, column.values)
+    X.describe()
+    schema = as_data(X).schema
+    conform(X, schema)
+    for other in content, SEEDS[len(content) % len(SEEDS)]:
+        with suppress(mt.MinitreesError):  # without its options, a file may not suit the schema
             again, _ = mt.read_data(io.BytesIO(other), schema=schema)
             assert again.names == X.names and conform(again, schema) is again
+    return X, y
 
 
 def main():
