@@ -1,34 +1,71 @@
-"""Models as source code that needs nothing of this package."""
+"""Models as source code that needs nothing of this package.
+
+Every model of trees or rules computes `link(base + sum of its members' leaf values)`, so each
+language has one writer for all of them, with a table of links by name.
+"""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from ..core.checks import check_choice
 from ..core.collector import collector_paused
 from ..core.errors import InputError
-from ..core.text import listed
-from ..io.saving import plugin_operators
+from ..core.files import Path
 from ..models.tree_model import TreeModel
-from .to_c import to_c
-from .to_python import to_python
-from .to_sql import to_sql
+from ..tree.regularized import RegularizedTree
+from .regularized import RegularizedC, RegularizedPython, RegularizedSql
+from .to_c import CWriter
+from .to_python import PythonWriter
+from .to_sql import SqlWriter
 
-_WRITERS = {"python": to_python, "sql": to_sql, "c": to_c}
+LANGUAGES = {".py": "python", ".sql": "sql", ".c": "c"}
+
+_WRITERS: dict[str, Any] = {"python": PythonWriter, "sql": SqlWriter, "c": CWriter}
+_REGULARIZED = {"python": RegularizedPython, "sql": RegularizedSql, "c": RegularizedC}
 
 
 @collector_paused()
 def export(model: Any, language: str = "python") -> str:
-    """A tree, rule or ensemble model as a Python module, a SQL expression or a C99 file.
+    """The source code of a program that predicts exactly what the model does.
 
-    Each predicts just what the model does. Models of time series export to Python only.
+    Parameters
+    ----------
+    model
+        A fitted tree, rule set or ensemble of them.
+    language
+        "python" gives a module with `predict(case)`, "sql" one expression for SQLite and
+        PostgreSQL, and "c" a C99 file. Models of time series export to Python only.
+
+    >>> model = mt.TreeClassifier(prune=False).fit({"age": [20, 40]}, ["young", "old"])
+    >>> print(export(model, "sql").partition("\\n")[2].strip())
+    CASE
+      WHEN ("age" <= 30 OR "age" IS NULL) THEN 'young'
+      ELSE 'old'
+    END
     """
-    write = _WRITERS[check_choice("language", str(language).lower(), list(_WRITERS))]
-    if not isinstance(model, TreeModel):
-        raise InputError(f"a {type(model).__name__} cannot be exported: only trees and rules can")
+    language = check_choice("language", str(language).lower(), list(_WRITERS))
+    check_exportable(model, language)
     ensemble = model._ensemble()
-    if operators := plugin_operators(model):
-        raise InputError(f"the plugin operator {listed(operators)} cannot be exported")
-    if ensemble.schema.series and write is not to_python:
+    check_exportable(model, language, ensemble.schema.series)
+    writers = _REGULARIZED if isinstance(ensemble, RegularizedTree) else _WRITERS
+    return str(
+        writers[language](ensemble).source(f"{type(model).__name__}, exported by minitrees.")
+    )
+
+
+def language_of(path: Path) -> str | None:
+    """The language that the ending of a file's name stands for, if any."""
+    return LANGUAGES.get(os.path.splitext(path)[1].lower())
+
+
+def check_exportable(model: Any, language: str, series: bool = False) -> None:
+    """Refuse what cannot be exported. It works before a fit, so that no long fit is wasted."""
+    if not isinstance(model, TreeModel):
+        raise InputError(
+            f"a {type(model).__name__} cannot be exported: trees and rules can, "
+            "but not a Gaussian process"
+        )
+    if series and language != "python":
         raise InputError(f"a model of time series can be exported as python, not as {language}")
-    return write(ensemble, f"{type(model).__name__}, exported by minitrees.")

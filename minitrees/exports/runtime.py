@@ -1,28 +1,26 @@
 """The functions that exported Python may need. Each export gets a copy of those that it uses.
 
-They stand alone, so they say again, one step at a time, what the package does in bulk. Blocks are
-told apart by the two empty lines between them.
+They must stand alone, so they do for one case what the package does in bulk.
 """
 
 from __future__ import annotations
 
 import math
-import operator
 import unicodedata
 from typing import Any
 
-GAP_WORDS: Any = ()  # the export writes the package's own list here
+MISSING_WORDS: Any = ()  # An export writes the package's own list here.
 
 
 def number(value: Any) -> float:
-    """A cell as a float, with NaN for a gap. Any `<` or `>` with NaN is false."""
-    if value is None or (isinstance(value, str) and value.strip() in GAP_WORDS):
+    """A cell as a float, or NaN if it is missing. Any `<` or `>` with NaN is false."""
+    if value is None or (isinstance(value, str) and value.strip() in MISSING_WORDS):
         return math.nan
     return float(value)
 
 
 def category(value: Any, known: Any) -> Any:
-    """The known category that a cell means, None for a gap, or else the cell itself."""
+    """The known category that a cell means, None if it is missing, or else the cell itself."""
     if value is None or value != value:
         return None
     if not isinstance(value, (str, int, float)) and value not in known:  # a date, say
@@ -33,11 +31,11 @@ def category(value: Any, known: Any) -> Any:
     is_code = isinstance(value, str) and value.isdigit() and value.startswith("0") and value != "0"
     if len(alike) == 1 and not is_code:
         return alike[0]
-    return None if value in GAP_WORDS else value
+    return None if value in MISSING_WORDS else value
 
 
 def meaning(value: Any) -> Any:
-    """So that "TRUE" finds True, "7" finds 7, and "Red " finds "red"."""
+    """What a text stands for, so that "TRUE" finds True, "7" finds 7, and "Red " finds "red"."""
     if not isinstance(value, str):
         return value
     text = unicodedata.normalize("NFC", value).strip().casefold()
@@ -54,6 +52,7 @@ def read_nodes(text: str) -> list[tuple[int, int, int]]:
 
 
 def passes(test: Any, row: Any) -> Any:
+    """Whether a row passes one of the TESTS."""
     value = row[test[0]]
     if len(test) == 3:
         _, categories, is_inside = test
@@ -63,30 +62,19 @@ def passes(test: Any, row: Any) -> Any:
 
 
 def descend(nodes: Any, place: int, holds: Any) -> int:
-    """The number of the outcome that a case reaches from this place."""
+    """The number of the leaf that a case reaches from this place."""
     while place >= 0:
         test, yes, no = nodes[place]
         place = yes if holds(test) else no
     return ~place
 
 
-def average(values: list[float]) -> float:
+def add_up(numbers: Any) -> float:
+    """A sum from left to right. The rounding of `sum` depends on Python's version."""
     total = 0.0
-    for value in values:  # not `sum`, whose rounding depends on Python's version
+    for value in numbers:
         total += value
-    return total / len(values)
-
-
-def vote(ballots: Any, classes: Any, by_confidence: bool) -> Any:
-    """The class with the largest share of the ballots. The first wins a tie."""
-    totals = [0.0] * len(classes)
-    for ballot in ballots:
-        totals = list(map(operator.add, totals, ballot))
-    divisor = 0.0
-    for amount in totals if by_confidence else [len(ballots)]:
-        divisor += amount
-    shares = [total / divisor for total in totals]
-    return classes[shares.index(max(shares))]
+    return total
 
 
 def blend(nodes: Any, place: int, holds: Any, values: Any, decay: float, height: int) -> float:

@@ -1,4 +1,8 @@
-"""The two shapes of exported Python and C: `if` statements, or tables that a loop walks."""
+"""What the writers share, above all the two shapes of exported Python and C.
+
+A small model becomes `if` statements, which people can read. Any other becomes tables that a
+loop walks, which a compiler accepts at any size.
+"""
 
 from __future__ import annotations
 
@@ -11,107 +15,131 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import counted, short_repr
-from ..io.storage import Numbering
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
-from ..tree.predicates import Interval
-from ..tree.regularized import RegularizedTree
+from ..tree.predicates import Interval, Predicate
+from ..tree.rules import RuleList
 from ..tree.tree import Tree
 
-# Past these, `if` statements are no pleasure to read, and Python soon refuses them.
-MOST_READABLE = 400  # nodes or rules
-DEEPEST_READABLE = 20
+# Past these sizes, `if` statements are no pleasure to read, and Python soon refuses them.
+_MOST_NODES = 400
+_MOST_LEVELS = 20
+
+_INDENT = "    "
 
 
-def is_readable(ensemble: TreeEnsemble) -> bool:
+def is_small(ensemble: TreeEnsemble) -> bool:
+    """Whether the model is one tree or rule list that fits in `if` statements."""
     member, *others = ensemble.members
-    if others or isinstance(ensemble, RegularizedTree) or len(member.stats) > MOST_READABLE:
+    if others or len(member.stats) > _MOST_NODES:
         return False
-    return not isinstance(member, Tree) or max(member.depths) <= DEEPEST_READABLE
+    return all(len(member.lineage(leaf)) - 1 <= _MOST_LEVELS for leaf in member.leaves)
+
+
+def answer(ensemble: TreeEnsemble, values: Sequence[float]) -> Any:
+    """The prediction at a leaf with these values, in a model of one member."""
+    totals = [base + value for base, value in zip(ensemble.base, values)]
+    return ensemble.decide(ensemble.link.apply(totals, 1))
+
+
+class Syntax(NamedTuple):
+    """How a language spells an `if` statement. The first two and `return_` are format strings."""
+
+    if_: str
+    elif_: str
+    else_: str
+    end: str
+    return_: str  # of a value and a comment
+    and_: str
+    or_: str
+
+
+class IfStatements:
+    """Writes a model's only member as the lines of a function's body.
+
+    `alternatives` gives the conditions of which one must be true for a predicate to hold, and
+    `literal` spells a prediction.
+    """
+
+    def __init__(
+        self,
+        ensemble: TreeEnsemble,
+        syntax: Syntax,
+        alternatives: Callable[[Predicate], list[str]],
+        literal: Callable[[Any], str],
+    ) -> None:
+        self.ensemble, self.syntax = ensemble, syntax
+        self.alternatives, self.literal = alternatives, literal
+
+    def lines(self) -> list[str]:
+        return [_INDENT + line for line in self.ensemble.members[0].accept(self)]
+
+    def tree(self, tree: Tree) -> list[str]:
+        blocks: dict[int, list[str]] = {}
+        for node in reversed(range(len(tree))):  # Children come before their parent.
+            children = tree.children[node]
+            lines = []
+            for child in children:
+                form = self.syntax.if_ if child == children[0] else self.syntax.elif_
+                if child == children[-1]:
+                    lines.append(self.syntax.else_)
+                else:
+                    lines.append(form.format(self._condition([tree.predicates[child]])))
+                lines += [_INDENT + line for line in blocks.pop(child)]
+            blocks[node] = self._closed(lines) if children else [self._return(tree, node)]
+        return blocks[0]
+
+    def rule_list(self, rules: RuleList) -> list[str]:
+        *conditional, default = rules.leaves
+        lines = []
+        for rule in conditional:
+            opening = self.syntax.if_.format(self._condition(rules.path(rule)))
+            lines += self._closed([opening, _INDENT + self._return(rules, rule)])
+        return [*lines, self._return(rules, default)]
+
+    def _closed(self, lines: list[str]) -> list[str]:
+        return [*lines, self.syntax.end] if self.syntax.end else lines
+
+    def _condition(self, premises: Sequence[Predicate]) -> str:
+        terms = []
+        for alternatives in map(self.alternatives, premises):
+            either = self.syntax.or_.join(alternatives)
+            terms.append(f"({either})" if len(alternatives) > 1 and len(premises) > 1 else either)
+        return self.syntax.and_.join(terms)
+
+    def _return(self, member: Member, leaf: int) -> str:
+        prediction = self.literal(answer(self.ensemble, member.values[leaf]))
+        comment = f"{member.leaf_noun} {leaf + 1}, {counted(member.stats[leaf].size, 'case')}"
+        return self.syntax.return_.format(prediction, comment)
+
+
+class Tables:
+    """All members as one list of nodes: a test's number, where to go if it holds, and if not.
+
+    A place to go is a node's number or, if it is negative, the complement (~) of a leaf's number.
+    Each distinct test and each distinct vector of leaf values is listed once.
+    """
+
+    def __init__(self, ensemble: TreeEnsemble) -> None:
+        self.tests: dict[Predicate, int] = {}
+        self.leaves: dict[Sequence[float], int] = {}
+        self.nodes: list[tuple[int, int, int]] = []
+        self.roots = [
+            member.linked(partial(self._leaf, member.values), self._node)[0]
+            for member in ensemble.members
+        ]
+
+    def _node(self, test: Predicate, yes: int, no: int) -> int:
+        self.nodes.append((self.tests.setdefault(test, len(self.tests)), yes, no))
+        return len(self.nodes) - 1
+
+    def _leaf(self, values: Sequence[Sequence[float]], leaf: int) -> int:
+        return ~self.leaves.setdefault(values[leaf], len(self.leaves))
 
 
 def bounds_of(test: Interval) -> list[tuple[str, float]]:
     """An interval's finite ends, each with the comparison that a value must pass."""
     return [(sign, end) for sign, end in [(">", test.low), ("<=", test.high)] if math.isfinite(end)]
-
-
-class Syntax(NamedTuple):
-    """How a language writes the parts of an `if` statement."""
-
-    first: str
-    next: str
-    last: str
-    end: str
-    answer: str
-    conjunction: Callable[[Iterable[Any]], str]
-    literal: Callable[[Any], str]
-
-
-def if_statements(ensemble: TreeEnsemble, syntax: Syntax) -> Iterator[str]:
-    """The lines of a function's body, for an ensemble that `is_readable`."""
-    (member,) = ensemble.members
-
-    def answer(outcome: int, indent: str) -> str:
-        summary = member.stats[outcome]
-        name = "leaf" if isinstance(member, Tree) else "rule"
-        remark = f"{name} {outcome + 1}, {counted(summary.size, 'case')}"
-        return indent + syntax.answer.format(syntax.literal(ensemble.decide(summary.value)), remark)
-
-    def subtree(tree: Tree, node: int, indent: str) -> Iterator[str]:
-        children = tree.children[node]
-        for child in children:
-            if child == children[-1]:
-                yield indent + syntax.last
-            else:
-                form = syntax.first if child == children[0] else syntax.next
-                yield indent + form.format(syntax.conjunction([tree.predicates[child]]))
-            yield from subtree(tree, child, indent + "    ")
-        if not children:
-            yield answer(node, indent)
-        elif syntax.end:
-            yield indent + syntax.end
-
-    if isinstance(member, Tree):
-        yield from subtree(member, 0, "    ")
-        return
-    for rule in member.leaves[:-1]:
-        yield "    " + syntax.first.format(syntax.conjunction(member.path(rule)))
-        yield answer(rule, "        ")
-        if syntax.end:
-            yield "    " + syntax.end
-    yield answer(member.leaves[-1], "    ")
-
-
-class Tables:
-    """All members as one list of nodes: (a test's number, where to go if it holds, and if not).
-
-    A place is a node's number or, if negative, the complement (~) of an outcome's number. An
-    outcome is one member's prediction, or an ensemble member's ballot with an amount per class.
-    """
-
-    def __init__(self, ensemble: TreeEnsemble) -> None:
-        self.tests, self.outcomes = Numbering(), Numbering()
-        self.nodes: list[tuple[int, int, int]] = []
-        self._ensemble = ensemble
-        self._places: dict[tuple[float, ...], int] = {}
-        self.roots = [
-            member.linked(partial(self._outcome, member), self._node)[0]
-            for member in ensemble.members
-        ]
-
-    def _node(self, test: Any, yes: int, no: int) -> int:
-        self.nodes.append((self.tests[test], yes, no))
-        return len(self.nodes) - 1
-
-    def _outcome(self, member: Member, outcome: int) -> int:
-        ensemble, summary = self._ensemble, member.stats[outcome]
-        if summary.value not in self._places:
-            if len(ensemble.members) == 1 or not ensemble.classes:
-                meaning = ensemble.decide(summary.value)
-            else:
-                meaning = member.values[outcome]
-            self._places[summary.value] = ~self.outcomes[meaning]
-        return self._places[summary.value]
 
 
 def identifiers(names: Iterable[str], reserved: Collection[str]) -> dict[str, str]:

@@ -2,202 +2,220 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import keyword
 import math
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from functools import cache
+from types import ModuleType
+from typing import Any, NamedTuple
 
+from ..core.parts import optional
 from ..core.text import exact
 from ..data.columns import Field
 from ..data.spelling import NUMERIC_GAPS
+from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
-from ..tree.regularized import RegularizedTree
 from . import runtime
-from .shapes import Syntax, Tables, filled, identifiers, if_statements, is_readable
+from .shapes import IfStatements, Syntax, Tables, answer, filled, identifiers, is_small
 
-_OWN_NAMES = "case row tests test steps root holds ends end cell math operator unicodedata"
-_USAGE = {
-    False: "predict(case) takes a dict of values by column name. None and NaN are missing.",
-    True: "predict(case) takes a dict with a list of values per channel. None and NaN are missing.",
-}
+_SYNTAX = Syntax("if {}:", "elif {}:", "else:", "", "return {}  # {}", " and ", " or ")
+_OWN_NAMES = "case cell holds leaves len max root row scores steps test tests totals zip"
 
 
-def to_python(ensemble: TreeEnsemble, title: str) -> str:
-    helpers = _helpers(ensemble.schema.series)
-    writer = _Writer(ensemble, [*keyword.kwlist, *_OWN_NAMES.split(), *helpers])
-    blocks = list(writer.readable() if is_readable(ensemble) else writer.flat())
-    # The tables hold no calls, so only `predict` and the helpers are searched.
-    searched = blocks[0] + ("" if is_readable(ensemble) else " read_nodes(")
-    used = _used_by(searched, helpers)
-    code = "\n\n\n".join([blocks[0], *used, *blocks[1:]])
-    modules = ["math", *(m for m in ("operator", "unicodedata") if m in "".join(used))]
-    imports = "".join(f"import {module}\n" for module in modules)
-    return (
-        f'"""{title}\n\n{_USAGE[ensemble.schema.series]}\n"""\n\n'
-        f"from __future__ import annotations\n\n{imports}from typing import Any\n\n\n{code}\n"
-    )
+class PythonWriter:
+    """Writes `predict`, the helpers that it calls, and the constants that it reads."""
 
-
-def _helpers(series: bool) -> dict[str, str]:
-    """The source of each function that exported code may call, by name."""
-    modules = [runtime]
-    if series:
-        from ..temporal import stepwise
-
-        modules.append(stepwise)
-    helpers = {
-        name: inspect.getsource(function).rstrip()
-        for module in modules
-        for name, function in vars(module).items()
-        if inspect.isfunction(function)
-    }
-    words = "\n".join(filled(map(ascii, sorted(NUMERIC_GAPS)), 12))
-    return {**helpers, "GAP_WORDS": f"GAP_WORDS = {{\n{words}\n}}"}
-
-
-def _used_by(code: str, helpers: dict[str, str]) -> list[str]:
-    used: set[str] = set()
-    while new := set(re.findall(r"\w+(?=[(,])|GAP_WORDS", code)) & (helpers.keys() - used):
-        used |= new
-        code = re.sub('""".*?"""', "", "".join(map(helpers.__getitem__, new)))
-    return [source for name, source in helpers.items() if name in used]
-
-
-class _Writer:
-    """Writes `predict`, and then the constants that it needs, as blocks of lines."""
-
-    def __init__(self, ensemble: TreeEnsemble, reserved: list[str]) -> None:
-        self.ensemble, schema = ensemble, ensemble.schema
-        self.fields = [field for field in schema.fields if field.name in ensemble.features]
+    def __init__(self, ensemble: TreeEnsemble) -> None:
+        self.ensemble, self.series = ensemble, ensemble.schema.series
+        self.fields = [field for field in ensemble.schema.fields if field.name in ensemble.features]
+        self.helpers = {**_definitions(runtime), **_definitions(links)}
+        self.helpers["MISSING_WORDS"] = _missing_words()
+        if self.series:
+            self.helpers.update(_definitions(optional("temporal.stepwise")))
+        reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers]
         self.variables = identifiers([field.name for field in self.fields], reserved)
+        self.constants: list[str] = []
+        if categories := [f"{f.name!r}: {f.categories!r}" for f in self.fields if f.categories]:
+            self.constants += ["CATEGORIES = {", *filled(categories, 1), "}"]
 
-    def readable(self) -> Iterator[str]:
-        answer = "return {}  # {}"
-        syntax = Syntax("if {}:", "elif {}:", "else:", "", answer, self._conjunction, repr)
-        yield self._predict([*self._assignments(), *if_statements(self.ensemble, syntax)])
-        yield from self._categories()
+    def source(self, title: str) -> str:
+        predict = "\n".join(["def predict(case: Any) -> Any:", *self.body()])
+        names = _names_in(ast.parse(predict)) | {"math"}
+        if "NODES" in names:
+            names.add("read_nodes")
+        helpers = _needed(names, self.helpers)
+        imports = sorted({h.text for h in helpers if h.is_import}, key=lambda t: (t[0] == "f", t))
+        case = "with a list of values per channel" if self.series else "of values by column name"
+        usage = f"predict(case) takes a dict {case}. None and NaN are missing."
+        opening = [f'"""{title}\n\n{usage}\n"""\n\nfrom __future__ import annotations\n', *imports]
+        blocks = ["\n".join(opening), predict, *(h.text for h in helpers if not h.is_import)]
+        return "\n\n\n".join(filter(None, [*blocks, "\n".join(self.constants)])) + "\n"
 
-    def flat(self) -> Iterator[str]:
+    def body(self) -> list[str]:
+        if not is_small(self.ensemble):
+            return self.walk_tables()
+        statements = IfStatements(self.ensemble, _SYNTAX, lambda test: test.accept(self), repr)
+        return [*self._read_variables(), *statements.lines()]
+
+    def walk_tables(self) -> list[str]:
         tables = Tables(self.ensemble)
-        constants = []
-        if self.ensemble.schema.series:
-            tests = [f"        lambda: {self._condition(test)}," for test in tables.tests]
-            lines = [*self._assignments(), "    tests = [", *tests, "    ]"]
-            holds = "tests[test]()"
-        else:
-            cells = [f"        {self._cell(f, f'case[{f.name!r}]')}," for f in self.fields]
-            lines, holds = ["    row = [", *cells, "    ]"], "passes(TESTS[test], row)"
-            columns = {field.name: at for at, field in enumerate(self.fields)}
-            entries = (_test_entry(test, columns[test.feature]) for test in tables.tests)
-            constants += [
-                "# (column, above, at most, if missing) or (column, categories, whether inside)",
-                *_listing("TESTS", entries, 1),
-            ]
-        lines += ["", "    def holds(test: int) -> Any:", f"        return {holds}", ""]
-        yield self._predict([*lines, *self._combination()])
-        yield from self._categories()
-        voting = self.ensemble.classes and len(tables.roots) > 1
-        if voting:
-            constants += _listing("CLASSES", map(repr, self.ensemble.classes or ()), 5)
-        constants += [
-            *_listing("OUTCOMES", map(repr, tables.outcomes), 1 if voting else 4),
-            "# A place is a node's number, or ~n for outcome n. Each member starts at its root.",
-            *_listing("ROOTS", map(str, tables.roots), 10),
+        reading, holds = self._series_tests(tables) if self.series else self._row_tests(tables)
+        combining = self.combine(tables)
+        self.constants += [
+            "# A place is a node's number, or ~n for leaf n. Each member starts at its root.",
+            *listing("ROOTS", map(str, tables.roots), 10),
             "# Each node is a test's number, the place to go if it holds, and the place if not.",
             'NODES = read_nodes("""',
             *filled([f"{test} {yes} {no}" for test, yes, no in tables.nodes], 5),
             '""")',
         ]
-        yield "\n".join(constants)
+        function = ["    def holds(test: int) -> Any:", f"        return {holds}"]
+        return [*reading, "", *function, "", *combining]
 
-    def _predict(self, body: list[str]) -> str:
-        return "\n".join(["def predict(case: Any) -> Any:", *body])
-
-    def _combination(self) -> list[str]:
+    def combine(self, tables: Tables) -> list[str]:
+        """The statements that turn the leaves that a case reaches into a prediction."""
         ensemble = self.ensemble
-        if isinstance(ensemble, RegularizedTree):
-            decay, height = ensemble.regularization, ensemble.max_height
-            return [f"    return blend(NODES, ROOTS[0], holds, OUTCOMES, {decay!r}, {height!r})"]
         if len(ensemble.members) == 1:
-            return ["    return OUTCOMES[descend(NODES, ROOTS[0], holds)]"]
-        vote = f"vote(ends, CLASSES, by_confidence={ensemble.link.name == 'shares'})"
+            answers = (repr(answer(ensemble, values)) for values in tables.leaves)
+            self.constants += listing("LEAVES", answers, 4)
+            return ["    return LEAVES[descend(NODES, ROOTS[0], holds)]"]
+        if ensemble.classes:
+            self.constants += listing("CLASSES", map(repr, ensemble.classes), 5)
+        self.constants.append(f"BASE = {tuple(ensemble.base)!r}")
+        self.constants += listing("LEAVES", map(repr, tables.leaves), 1 if ensemble.classes else 4)
+        decision = "CLASSES[scores.index(max(scores))]" if ensemble.classes else "scores[0]"
         return [
-            "    ends = [OUTCOMES[descend(NODES, root, holds)] for root in ROOTS]",
-            f"    return {vote if ensemble.classes else 'average(ends)'}",
+            "    leaves = [LEAVES[descend(NODES, root, holds)] for root in ROOTS]",
+            "    totals = [add_up(values) for values in zip(BASE, *leaves)]",
+            f"    scores = {ensemble.link.apply.__name__}(totals, len(leaves))",
+            f"    return {decision}",
         ]
 
-    def _assignments(self) -> Iterator[str]:
-        series = self.ensemble.schema.series
+    # A predicate is written as a list of conditions, of which one must be true.
+
+    def interval(self, test: Interval) -> list[str]:
+        name, low, high = self.variables[test.feature], exact(test.low), exact(test.high)
+        missing = f"math.isnan({name})"
+        if test.low == test.high:
+            return [missing if test.missing else "False"]
+        if test.low == -math.inf:
+            inside = f"not {missing}" if test.high == math.inf else f"{name} <= {high}"
+        else:
+            inside = f"{name} > {low}" if test.high == math.inf else f"{low} < {name} <= {high}"
+        return [inside, missing] if test.missing else [inside]
+
+    def in_set(self, test: InSet) -> list[str]:
+        name, values = self.variables[test.feature], test.cells
+        if values == [None]:
+            return [f"{name} is not None" if test.negated else f"{name} is None"]
+        if len(values) == 1:
+            return [f"{name} {'!=' if test.negated else '=='} {values[0]!r}"]
+        return [f"{name} {'not in' if test.negated else 'in'} {_set(values)}"]
+
+    def formula(self, test: Any) -> list[str]:
+        write = optional("temporal.to_python").FormulaWriter(self.ensemble.schema, self.variables)
+        return [write(test.formula.expression)]
+
+    def _series_tests(self, tables: Tables) -> tuple[list[str], str]:
+        """The statements that read a series, and the expression that answers a numbered test."""
+        tests = [f"        lambda: {' or '.join(test.accept(self))}," for test in tables.tests]
+        return [*self._read_variables(), "    tests = [", *tests, "    ]"], "tests[test]()"
+
+    def _row_tests(self, tables: Tables) -> tuple[list[str], str]:
+        """The same for a row. Its tests are data, which Python loads much faster than code."""
+        entries = _TestEntries(self.fields)
+        self.constants += [
+            "# (column, above, at most, if missing) or (column, categories, whether inside)",
+            *listing("TESTS", (test.accept(entries) for test in tables.tests), 1),
+        ]
+        cells = [f"        {_read_cell(f, f'case[{f.name!r}]')}," for f in self.fields]
+        return ["    row = [", *cells, "    ]"], "passes(TESTS[test], row)"
+
+    def _read_variables(self) -> list[str]:
+        lines = []
         for field in self.fields:
-            source = f"case[{field.name!r}]"
-            value = self._cell(field, "cell" if series else source)
-            value = f"[{value} for cell in {source}]" if series else value
-            yield f"    {self.variables[field.name]} = {value}"
-        if series:
-            channels = list(self.variables.values()) or ["*case.values()"]
-            yield f"    steps = length({', '.join(channels)})"
-
-    def _cell(self, field: Field, source: str) -> str:
-        if field.kind == "numeric":
-            return f"number({source})"
-        return "None" if field.ignored else f"category({source}, CATEGORIES[{field.name!r}])"
-
-    def _categories(self) -> Iterator[str]:
-        if lines := [f"    {f.name!r}: {f.categories!r}," for f in self.fields if f.categories]:
-            yield "\n".join(["CATEGORIES = {", *lines, "}"])
-
-    def _conjunction(self, tests: Iterable[Any]) -> str:
-        listed = list(tests)
-        return " and ".join(
-            f"({self._condition(test)})"
-            if len(listed) > 1 and isinstance(test, Interval) and test.missing
-            else self._condition(test)
-            for test in listed
-        )
-
-    def _condition(self, test: Any) -> str:
-        if isinstance(test, Interval):
-            return _interval(test, self.variables[test.feature])
-        if isinstance(test, InSet):
-            return _among(test, self.variables[test.feature])
-        from ..temporal.to_python import FormulaWriter
-
-        return FormulaWriter(self.ensemble.schema, self.variables)(test.formula.expression)
+            given = f"case[{field.name!r}]"
+            if self.series:
+                value = f"[{_read_cell(field, 'cell')} for cell in {given}]"
+            else:
+                value = _read_cell(field, given)
+            lines.append(f"    {self.variables[field.name]} = {value}")
+        if self.series:
+            channels = ", ".join(self.variables.values()) or "*case.values()"
+            lines.append(f"    steps = length({channels})")
+        return lines
 
 
-def _interval(test: Interval, name: str) -> str:
-    low, high, missing = exact(test.low), exact(test.high), f"math.isnan({name})"
-    if test.low == test.high:
-        return missing if test.missing else "False"
-    if test.low == -math.inf:
-        inside = f"not {missing}" if test.high == math.inf else f"{name} <= {high}"
-    else:
-        inside = f"{name} > {low}" if test.high == math.inf else f"{low} < {name} <= {high}"
-    return f"{inside} or {missing}" if test.missing else inside
+class _TestEntries:
+    """Writes predicates as the tuples that `runtime.passes` takes."""
+
+    def __init__(self, fields: list[Field]) -> None:
+        self.columns = {field.name: column for column, field in enumerate(fields)}
+
+    def interval(self, test: Interval) -> str:
+        bounds = f"{test.low!r}, {test.high!r}".replace("inf", "math.inf")
+        return f"({self.columns[test.feature]}, {bounds}, {bool(test.missing)})"
+
+    def in_set(self, test: InSet) -> str:
+        return f"({self.columns[test.feature]}, {_set(test.cells)}, {not test.negated})"
 
 
-def _among(test: InSet, name: str) -> str:
-    values = test.cells
-    if values == [None]:
-        return f"{name} is not None" if test.negated else f"{name} is None"
-    if len(values) == 1:
-        return f"{name} {'!=' if test.negated else '=='} {values[0]!r}"
-    return f"{name} {'not in' if test.negated else 'in'} {_set(values)}"
+def listing(name: str, items: Iterable[str], per_line: int) -> list[str]:
+    return [f"{name} = [", *filled(items, per_line), "]"]
 
 
 def _set(values: list[Any]) -> str:
     return "{" + ", ".join(map(repr, values)) + "}" if values else "()"
 
 
-def _test_entry(test: Interval | InSet, column: int) -> str:
-    if isinstance(test, InSet):
-        return f"({column}, {_set(test.cells)}, {not test.negated})"
-    bounds = f"{test.low!r}, {test.high!r}".replace("inf", "math.inf")
-    return f"({column}, {bounds}, {bool(test.missing)})"
+def _read_cell(field: Field, cell: str) -> str:
+    if field.kind == "numeric":
+        return f"number({cell})"
+    return "None" if field.ignored else f"category({cell}, CATEGORIES[{field.name!r}])"
 
 
-def _listing(name: str, items: Iterable[str], per_line: int) -> list[str]:
-    return [f"{name} = [", *filled(items, per_line), "]"]
+class _Definition(NamedTuple):
+    """The statement that defines a name in a module, and the other names that it uses."""
+
+    text: str
+    uses: set[str]
+    is_import: bool = False
+
+
+@cache
+def _definitions(module: ModuleType) -> dict[str, _Definition]:
+    """The functions, constants and imports of a module, by name and in order."""
+    source = inspect.getsource(module)
+    lines, found = source.splitlines(), {}
+    for statement in ast.parse(source).body:
+        text = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            found.update({alias.name: _Definition(text, set(), True) for alias in statement.names})
+        elif isinstance(statement, ast.FunctionDef):
+            found[statement.name] = _Definition(text, _names_in(statement))
+        elif isinstance(statement, (ast.Assign, ast.AnnAssign)):
+            for name in _names_in(statement, ast.Store):
+                found[name] = _Definition(text, _names_in(statement))
+    return found
+
+
+def _missing_words() -> _Definition:
+    words = filled(map(ascii, sorted(NUMERIC_GAPS)), 12)
+    return _Definition("\n".join(["MISSING_WORDS = {", *words, "}"]), set())
+
+
+def _names_in(code: ast.AST, role: type = ast.Load) -> set[str]:
+    """The names that some code reads or, with `ast.Store`, assigns."""
+    return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, role)}
+
+
+def _needed(names: set[str], definitions: dict[str, _Definition]) -> list[_Definition]:
+    """The definitions of these names, and of those that they use in turn."""
+    needed: set[str] = set()
+    while new := (names & definitions.keys()) - needed:
+        needed |= new
+        names = {used for name in new for used in definitions[name].uses}
+    return [definition for name, definition in definitions.items() if name in needed]

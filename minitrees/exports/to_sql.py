@@ -9,22 +9,79 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.errors import InputError
-from ..tree.bagging import confidence_vote
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
-from ..tree.regularized import RegularizedTree
-from ..tree.target import NodeStats
+from ..tree.rules import RuleList
 from ..tree.tree import Tree
-from .sql_values import Values, double, number
+from .shapes import answer
+from .sql_dialect import Dialect, double, number
 
-MAX_TERMS = 900  # members or classes: SQLite refuses an expression 1,000 operators deep
-MAX_BLENDED_DEPTH = 200  # each level needs its own copy of the tree
-
-_MOST_NESTING = 6  # old SQLite's parser has room for about 15, less what surrounds them
+_MOST_TERMS = 900  # SQLite refuses an expression that is 1,000 operators deep.
+_MOST_NESTING = 6  # Old SQLite's parser has room for about 15 CASEs, less what surrounds them.
 _MOST_ANDS = 100
+
+# Each link, as a function from the expressions of the totals to those of the scores.
+_LINKS: dict[str, Callable[[list[str], int], list[str]]] = {
+    "mean": lambda totals, n_members: [f"{total} / {n_members}" for total in totals],
+    "shares": lambda totals, _: [f"{total} / ({' + '.join(totals)})" for total in totals],
+}
+
+
+class SqlWriter:
+    """Writes a CASE for each member and class, adds them up, and picks the largest score."""
+
+    def __init__(self, ensemble: TreeEnsemble) -> None:
+        self.ensemble, self.dialect = ensemble, Dialect(ensemble.schema)
+        self.number = cache(number)
+
+    def source(self, title: str) -> str:
+        return f"/* {title} Use it as: SELECT ... FROM your_table */\n{self.prediction()}\n"
+
+    def prediction(self) -> str:
+        ensemble = self.ensemble
+        n_members, width = len(ensemble.members), len(ensemble.base)
+        if n_members == 1:
+            return self._only_member(ensemble.members[0])
+        if max(n_members, width) > _MOST_TERMS:
+            raise InputError(
+                f"SQL can hold an ensemble of at most {_MOST_TERMS} members and classes"
+            )
+        link = _LINKS[ensemble.link.name]
+        if not ensemble.classes:
+            return link([f"({self._total(0)}\n)"], n_members)[0]
+        totals = ",\n".join(f"{self._total(at)} AS t{at}" for at in range(width))
+        linked = link([f"t{at}" for at in range(width)], n_members)
+        scores = ", ".join(f"{score} AS p{at}" for at, score in enumerate(linked))
+        parts = f"{scores} FROM (SELECT\n{totals}\nLIMIT 1) AS totals"
+        return using(self._best_class(ensemble.classes), parts)
+
+    def _only_member(self, member: Member) -> str:
+        """With one member, each leaf's prediction is known in advance."""
+        ensemble = self.ensemble
+        literal = self.dialect.literal if ensemble.classes else self.number
+        cases = Cases(self.dialect, lambda leaf: literal(answer(ensemble, member.values[leaf])))
+        expression = text(member.accept(cases))
+        return expression if ensemble.classes else double(expression)
+
+    def _total(self, at: int) -> str:
+        """One entry of the base plus that of each member's leaf, added in the model's order."""
+
+        def term(member: Member) -> str:
+            values = member.values
+            return text(member.accept(Cases(self.dialect, lambda n: self.number(values[n][at]))))
+
+        base = double(self.number(self.ensemble.base[at]))
+        return "\n+ ".join([base, *map(term, self.ensemble.members)])
+
+    def _best_class(self, classes: Sequence[object]) -> str:
+        """The class with the largest of the scores p0, p1... The first wins a tie."""
+        places = range(len(classes))
+        wins = [_all_of(f"p{at} >= p{later}" for later in places[at + 1 :]) for at in places]
+        labels = [Choice(self.dialect.literal(label)) for label in classes]
+        return text(_choose(list(zip(wins, labels))))
 
 
 class Choice(NamedTuple):
@@ -35,123 +92,35 @@ class Choice(NamedTuple):
     nesting: int = 0
 
 
-def to_sql(ensemble: TreeEnsemble, title: str) -> str:
-    members, classes = ensemble.members, ensemble.classes
-    if len(members) > 1 and max(len(members), len(classes or ())) > MAX_TERMS:
-        raise InputError(f"SQL can hold an ensemble of at most {MAX_TERMS} members and classes")
-    writer = _Writer(ensemble)
-    if isinstance(ensemble, RegularizedTree):
-        expression = writer.blended(ensemble)
-    elif len(members) > 1:
-        expression = writer.vote() if classes else f"({writer.total(0)}\n) / {len(members)}"
-    else:
-        literal = writer.values.literal if classes else number
-        expression = _text(writer.choice(members[0], lambda s: literal(ensemble.decide(s.value))))
-        expression = expression if classes else double(expression)
-    return f"/* {title} Use it as: SELECT ... FROM your_table */\n{expression}\n"
+class Cases:
+    """Turns a member into a Choice. `value` gives the expression at each leaf."""
 
+    def __init__(self, dialect: Dialect, value: Callable[[int], str]) -> None:
+        self.condition, self.value = dialect.condition, value
 
-class _Writer:
-    def __init__(self, ensemble: TreeEnsemble) -> None:
-        self.ensemble, self.values = ensemble, Values(ensemble.schema)
-        self.number = cache(number)
+    def tree(self, tree: Tree) -> Choice:
+        return self.subtrees(tree)[0]
 
-    def choice(self, member: Member, answer: Callable[[NodeStats], str]) -> Choice:
-        if isinstance(member, Tree):
-            return self._subtrees(member, lambda leaf: answer(member.stats[leaf]))[0]
-        branches = []
-        for rule in member.leaves:
-            premises: Any = member.path(rule)
-            condition = _all_of(map(self.values.condition, premises))
-            branches.append((condition, Choice(answer(member.stats[rule]))))
-        return _choose(branches)
+    def rule_list(self, rules: RuleList) -> Choice:
+        conditions = (_all_of(map(self.condition, rules.path(rule))) for rule in rules.leaves)
+        return _choose(list(zip(conditions, map(Choice, map(self.value, rules.leaves)))))
 
-    def total(self, position: int) -> str:
-        """The sum of what each member's ballot gives one class, added in the model's order."""
-
-        @cache
-        def amount(summary: NodeStats) -> str:
-            return self.number(
-                (
-                    summary.value
-                    if self.ensemble.link.name == "mean"
-                    else confidence_vote(summary.value)
-                )[position]
-            )
-
-        terms = [_text(self.choice(member, amount)) for member in self.ensemble.members]
-        return "\n+ ".join([double("0"), *terms])
-
-    def vote(self) -> str:
-        classes = self.ensemble.classes or ()
-        places = range(len(classes))
-        totals = ",\n".join(f"{self.total(at)} AS t{at}" for at in places)
-        divisor = str(len(self.ensemble.members))
-        if self.ensemble.link.name == "shares":
-            divisor = f"({' + '.join(f't{at}' for at in places)})"
-        shares = ", ".join(f"t{at} / {divisor} AS p{at}" for at in places)
-        wins = [_all_of(f"p{at} >= p{later}" for later in places[at + 1 :]) for at in places]
-        labels = [Choice(self.values.literal(label)) for label in classes]
-        winner = _text(Choice(branches=list(zip(wins, labels))) if labels[1:] else labels[0])
-        return _using(winner, f"{shares} FROM (SELECT\n{totals}\nLIMIT 1) AS totals")
-
-    def blended(self, blend: RegularizedTree) -> str:
-        """`o3` is the value that a row would reach by turning the other way at depth 3."""
-        (tree,) = self.ensemble.members
-        assert isinstance(tree, Tree)
-        deepest = max(tree.depths)
-        if deepest > MAX_BLENDED_DEPTH:
-            raise InputError(
-                f"SQL can hold a regularized tree of at most {MAX_BLENDED_DEPTH} levels"
-            )
-        subtrees = self._subtrees(tree, lambda leaf: self.number(tree.stats[leaf].value[0]))
-        depth = _text(self._subtrees(tree, lambda leaf: str(tree.depths[leaf]))[0])
-        columns = [f"{double(_text(subtrees[0]))} AS own", f"{depth} AS levels"]
-        weights, sums = [1.0], [1.0]
-        for _ in range(min(blend.max_height, deepest)):
-            weights.append(weights[-1] * blend.regularization)
-            sums.append(sums[-1] + weights[-1])
-        terms = ["own"]
-        for level in reversed(range(deepest)):
-            columns.append(f"{double(_text(self._turned(tree, subtrees, level)))} AS o{level}")
-            weight = self._lookup(f"levels - {level}", weights[1 : deepest - level + 1], 1, 0.0)
-            terms.append(f"o{level} * {weight}")
-        total = "\n+ ".join(terms)
-        return _using(
-            f"({total})\n/ {self._lookup('levels', sums, 0, sums[-1])}", ",\n".join(columns)
-        )
-
-    def _turned(self, tree: Tree, subtrees: list[Choice], level: int) -> Choice:
-        """The tree with the branches of its nodes at one level swapped, and 0 above that."""
-        choices: dict[int, Choice] = {}
-        for node in reversed([n for n, depth in enumerate(tree.depths) if depth <= level]):
-            children = tree.children[node]
-            swapped = tree.depths[node] == level
-            below = (
-                [subtrees[c] for c in children[::-1]] if swapped else [choices[c] for c in children]
-            )
-            choices[node] = self._split(tree, node, below) if children else Choice("0")
-        return choices[0]
-
-    def _lookup(self, key: str, values: Sequence[float], first: int, otherwise: float) -> str:
-        cases = " ".join(f"WHEN {at} THEN {self.number(v)}" for at, v in enumerate(values, first))
-        rest = self.number(otherwise)
-        return f"CASE {key} {cases} ELSE {rest} END" if cases else rest
-
-    def _subtrees(self, tree: Tree, answer: Callable[[int], str]) -> list[Choice]:
+    def subtrees(self, tree: Tree) -> list[Choice]:
+        """The choice that is left to make at each node."""
         choices = [Choice()] * len(tree)
         for node in reversed(range(len(tree))):
             below = [choices[child] for child in tree.children[node]]
-            choices[node] = self._split(tree, node, below) if below else Choice(answer(node))
+            choices[node] = self.split(tree, node, below) if below else Choice(self.value(node))
         return choices
 
-    def _split(self, tree: Tree, node: int, below: list[Choice]) -> Choice:
-        conditions = [self.values.condition(tree.predicates[c]) for c in tree.children[node]]
+    def split(self, tree: Tree, node: int, below: list[Choice]) -> Choice:
+        conditions = [self.condition(tree.predicates[child]) for child in tree.children[node]]
         # Exactly one branch holds, so their order is free.
         return _choose(sorted(zip(conditions, below), key=lambda branch: branch[1].nesting))
 
 
 def _choose(branches: list[tuple[str, Choice]]) -> Choice:
+    """A choice among branches, less those at the end that give the same value as the last."""
     last = branches[-1][1]
     while len(branches) > 1 and last.value and branches[-2][1].value == last.value:
         del branches[-2]
@@ -160,7 +129,7 @@ def _choose(branches: list[tuple[str, Choice]]) -> Choice:
     return Choice("", branches, max(last.nesting, branches[-2][1].nesting + 1))
 
 
-def _text(choice: Choice, indent: str = "") -> str:
+def text(choice: Choice, indent: str = "") -> str:
     if choice.value:
         return choice.value
     return "\n".join(["CASE", *_whens(choice, [], indent + "  "), indent + "END"])
@@ -172,7 +141,7 @@ def _whens(choice: Choice, given: list[str], indent: str) -> Iterator[str]:
         *others, (_, choice) = choice.branches
         for condition, branch in others:
             if branch.nesting < _MOST_NESTING:
-                yield f"{indent}WHEN {_all_of([*given, condition])} THEN {_text(branch, indent)}"
+                yield f"{indent}WHEN {_all_of([*given, condition])} THEN {text(branch, indent)}"
             else:
                 yield from _whens(branch, [*given, condition], indent)
     yield f"{indent}{f'WHEN {_all_of(given)} THEN' if given else 'ELSE'} {choice.value}"
@@ -186,6 +155,6 @@ def _all_of(conditions: Iterable[str]) -> str:
     return " AND ".join(terms)
 
 
-def _using(expression: str, columns: str) -> str:
+def using(expression: str, columns: str) -> str:
     """An expression with named parts. LIMIT keeps a database from working out each at every use."""
     return f"(SELECT {expression} FROM (SELECT\n{columns}\nLIMIT 1) AS parts)"

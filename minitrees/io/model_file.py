@@ -1,34 +1,67 @@
-"""Model files: strict, versioned JSON. docs/model-files.md describes the format."""
+"""Model files: strict, versioned JSON. docs/model-files.md describes the format.
+
+A file holds an estimator's name, its parameters, the schema, the classes, and what it learned.
+Loading runs no code and trusts nothing, so each writer below is followed by a reader that checks
+every part. Any estimator in the registry that is made of trees or rules needs no code here.
+"""
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import partial
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .. import __version__
 from ..core.collector import collector_paused
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.files import Path, write_atomically
-from ..core.text import printable, short_repr
-from .saved import damaged
-from .saving import model_from_state, model_state
+from ..core.parts import optional
+from ..core.text import listed, printable, short_repr
+from ..data.columns import Field, blank
+from ..data.schema import Schema
+from ..models.base import Classifier, Model
+from ..models.registry import ESTIMATORS, estimator_class
+from ..tree.bagging import confidence_vote, voting
+from ..tree.ensemble import TreeEnsemble
+from ..tree.links import MEAN, SHARES
+from ..tree.predicates import MISSING_IN_FILES, InSet, Interval, Predicate
+from ..tree.regularized import RegularizedTree
+from ..tree.rules import RuleList
+from ..tree.target import NodeStats
+from ..tree.tree import Tree
+from .json_checks import LARGEST, count, damaged, number, record, typed
+
+State = dict[str, Any]  # a JSON object
+T = TypeVar("T")
+
+# A change of format is one more function here: entry n - 1 turns a model of version n into one of
+# version n + 1, together with any models inside it. The readers know the latest version alone.
+_MIGRATIONS: list[Callable[[State], State]] = []
 
 FORMAT = "minitrees model"
-VERSION = 1
+VERSION = len(_MIGRATIONS) + 1
 MAX_BYTES = 1_000_000_000
 MAX_NESTING = 40  # of parameters, which hold lists, dicts and other models' parameters
 
 _LAID_OUT_UP_TO = 500_000  # characters; nobody reads a longer file
 _LINE = 160
 _NO_JSON = "export the model as Python instead: export(model, 'python') (fit -o model.py)"
+_PLAIN = (str, int, float, bool)
+_MAX_FLOAT = sys.float_info.max
 
 
 @collector_paused()
 def save(model: Any, path: Path) -> None:
-    """Write a fitted model to a JSON file. If that fails, an earlier file stays whole."""
+    """Write a fitted model to a JSON file, which every later release can `load`.
+
+    model: any of the package's estimators. A parameter that is a function, such as a custom
+        `criterion` or `loss`, is left out, since the model predicts without it.
+    path: the file to write. If writing fails, an earlier file of that name stays whole.
+    """
     json = require("json", "saving a model", _NO_JSON)
     state = {"format": FORMAT, "version": VERSION, "written_by": __version__, **model_state(model)}
     dump = partial(json.dumps, ensure_ascii=False, allow_nan=False, check_circular=False)
@@ -46,13 +79,19 @@ def save(model: Any, path: Path) -> None:
 
 @collector_paused()
 def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
-    """Read a model file. That runs no code; a model that uses plugins must be handed them."""
+    """The fitted model in a file that `save` wrote. Loading runs no code from the file.
+
+    path: the file to read.
+    plugins: the `Plugin` objects that define any operators of your own in the model's formulas.
+    """
     json = require("json", "loading a model", _NO_JSON)
     name = printable(os.fspath(path))
     try:
-        state = json.loads(_read(path), parse_constant=_refuse, object_pairs_hook=_object)
-        _take_header(state)
+        state = json.loads(_read(path), parse_constant=_refuse_constant, object_pairs_hook=_object)
+        version = _take_version(state)
         _check_nesting(state)
+        for migrate in _MIGRATIONS[version - 1 :]:
+            state = migrate(state)
         return model_from_state(state, tuple(plugins))
     except InputError as error:
         raise InputError(f"cannot load {name}: {error}") from error
@@ -66,13 +105,17 @@ def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
         raise InputError(f"cannot load {name}: it is damaged, or not JSON: {error}") from error
 
 
+# The file
+
+
 def _read(path: Path) -> str:
     with open(path, "rb") as file:
         _check_size("it", os.fstat(file.fileno()).st_size)
+        # The start is checked first, so that a data file given by mistake is not read whole.
         content = bytearray(file.read(4096))
-        if content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{":  # so a data file is not read whole
+        if content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{":
             raise InputError("it is not a model file" if content else "it is empty")
-        while block := file.read(1 << 24):  # a pipe does not know its size
+        while block := file.read(1 << 24):  # A pipe does not know its size.
             content += block
             _check_size("it", len(content))
     return content.decode("utf-8-sig")
@@ -83,7 +126,7 @@ def _check_size(what: str, size: int) -> None:
         raise InputError(f"{what} is over the limit of {MAX_BYTES // 10**6:,} MB for a model file")
 
 
-def _check_nesting(state: dict[str, Any]) -> None:
+def _check_nesting(state: State) -> None:
     level: list[Any] = [state.get("parameters")]
     for _ in range(MAX_NESTING):
         groups = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
@@ -92,24 +135,27 @@ def _check_nesting(state: dict[str, Any]) -> None:
         raise InputError(f"the parameters are nested beyond the limit of {MAX_NESTING} levels")
 
 
-def _take_header(state: dict[str, Any]) -> None:
+def _take_version(state: State) -> int:
+    """Check and remove the keys that describe the file, and return its version."""
     if state.pop("format", None) != FORMAT:
         raise InputError("it is JSON, but not a model file")
-    version, writer = state.pop("version", None), state.pop("written_by", None)
+    version, release = state.pop("version", None), state.pop("written_by", None)
     if type(version) is not int or version < 1:
         raise damaged(f"its version cannot be {short_repr(version)}")
     if version > VERSION:
         raise InputError(
-            f"it has a newer format (version {short_repr(version)}, from release {short_repr(writer)}) "
-            f"than release {__version__} reads (up to {VERSION}); upgrade to open it"
+            f"it has a newer format (version {short_repr(version)}, from release "
+            f"{short_repr(release)}) than release {__version__} reads (up to {VERSION}); "
+            "upgrade to open it"
         )
+    return version
 
 
-def _refuse(constant: str) -> None:
+def _refuse_constant(constant: str) -> None:
     raise damaged(f"{constant} is not allowed in JSON")
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]]) -> State:
     entries = dict(pairs)
     if len(entries) < len(pairs):
         raise damaged(f"an object has a key twice: {short_repr([key for key, _ in pairs])}")
@@ -126,3 +172,457 @@ def _laid_out(value: Any, dump: Callable[[Any], str], indent: str = "") -> str:
     else:
         return line
     return f"{line[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{line[-1]}"
+
+
+# The estimator and its parameters
+
+
+def model_state(model: Model) -> State:
+    """All that is needed to rebuild a fitted model, as JSON values."""
+    state = _estimator_state(model)
+    state["schema"] = _schema_state(model._schema())
+    state["classes"] = model._classes
+    if operators := _plugin_operators(model):
+        state["plugin_operators"] = operators
+    state["learned"] = model._state()
+    return state
+
+
+def model_from_state(state: Any, plugins: Sequence[Any] = ()) -> Any:
+    """The model that `model_state` described. Anything unsound raises an InputError."""
+    parts = ["model", "parameters", "schema", "classes", "learned"]
+    record("a model", state, parts, ["plugin_operators"])
+    try:
+        _check_plugins(typed("plugin_operators", state.get("plugin_operators", []), list), plugins)
+        model = _load_estimator(state, plugins)
+        classes = typed(
+            "classes", state["classes"], list if isinstance(model, Classifier) else None
+        )
+        if classes == []:
+            raise damaged("it has no classes")
+        model._adopt(_load_schema(state["schema"]), classes and _distinct("classes", classes))
+        model._restore(typed("learned", state["learned"], dict), plugins)
+    except InputError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # A part has the wrong shape. Catching that here keeps each model's `_restore` short.
+        raise damaged(f"a part is missing or of the wrong type ({short_repr(error)})") from error
+    return model
+
+
+def _plugin_operators(model: Model) -> list[str]:
+    """The operators of plugins that a model's formulas use."""
+    ensemble = getattr(model, "ensemble_", None)
+    if not ensemble or not ensemble.schema.series:
+        return []
+    tests = {test for member in ensemble.members for test in member.tests()}
+    return sorted({name for test in tests for name in test.formula.plugin_operators()})
+
+
+def _check_plugins(needed: list[Any], plugins: Sequence[Any]) -> None:
+    if absent := [name for name in needed if not any(name in p.operators for p in plugins)]:
+        raise InputError(
+            f"it needs the plugin that defines {listed(absent)}; "
+            "pass plugins=[Plugin.load(FILE)] (--plugin FILE)"
+        )
+
+
+def _estimator_state(model: Any) -> State:
+    """Every parameter is written, so that a later change of a default changes no saved model."""
+    name = type(model).__name__
+    if name not in ESTIMATORS or type(model) is not estimator_class(name):
+        raise InputError(f"only our own models can be saved, not a {name}")
+    parameters = model.get_params(deep=False).items()
+    return {"model": name, "parameters": {key: _encode(model, key, v) for key, v in parameters}}
+
+
+def _load_estimator(state: State, plugins: Sequence[Any]) -> Model:
+    if typed("the model's kind", state["model"], str) not in ESTIMATORS:
+        raise damaged(f"there is no kind of model called {short_repr(state['model'])}")
+    kind = estimator_class(state["model"])
+    saved = record("the list of parameters", state["parameters"], [], kind._defaults())
+    return kind(**{name: _decode(kind, name, value, plugins) for name, value in saved.items()})
+
+
+class Unsaved(NamedTuple):
+    """Stands in a loaded model for a parameter that is code. `saved` is what the file said."""
+
+    saved: State
+
+    def __repr__(self) -> str:
+        return "<left out of the model file; set it before fitting again>"
+
+
+def _encode(model: Model, name: str, value: Any) -> Any:
+    """A parameter's value. What JSON lacks becomes an object whose one key names its type."""
+
+    def each(items: Iterable[Any]) -> list[Any]:
+        return [_encode(model, name, item) for item in items]
+
+    if hasattr(value, "tolist"):  # numpy's arrays and scalars, and pandas' column names
+        value = value.tolist()
+    if type(value) is float and not math.isfinite(value):
+        return {"float": repr(value)}
+    if value is None or isinstance(value, _PLAIN):
+        return value
+    if isinstance(value, (list, range)):
+        return each(value)
+    if type(value) is tuple:
+        return {"tuple": each(value)}
+    if isinstance(value, Set):
+        return {"set": each(sorted(value, key=repr))}
+    if isinstance(value, Mapping):
+        return {"dict": list(map(each, value.items()))}
+    if isinstance(value, Model):
+        return {"estimator": _estimator_state(value)}
+    if isinstance(value, Unsaved):
+        return {"object": value.saved}
+    saved = None if callable(value) else model._save_param(name, value)
+    return {"object": saved or {"code": getattr(value, "__name__", type(value).__name__)}}
+
+
+def _decode(kind: type[Model], name: str, saved: Any, plugins: Sequence[Any]) -> Any:
+    if type(saved) is list:
+        return [_decode(kind, name, item, plugins) for item in saved]
+    if type(saved) is not dict:
+        return saved
+    ((tag, inner),) = saved.items()
+    if tag == "object":
+        is_code = "code" in typed(name, inner, dict)
+        value = None if is_code else kind._load_param(name, inner, plugins)
+        return Unsaved(inner) if value is None else value
+    if tag == "estimator":
+        return _load_estimator(record(name, inner, ["model", "parameters"]), plugins)
+    if tag == "float":
+        return float(typed(name, inner, str))
+    container = {"tuple": tuple, "set": set, "dict": dict}[tag]
+    return container(_decode(kind, name, typed(name, inner, list), plugins))
+
+
+# The schema
+
+
+def _schema_state(schema: Schema) -> State:
+    fields = list(map(_field_state, schema.fields))
+    return {**schema._asdict(), "fields": fields, "missing": list(schema.missing)}
+
+
+def _field_state(field: Field) -> State:
+    categories = {} if field.kind == "numeric" else {"categories": list(field.categories)}
+    return {"name": field.name, "kind": field.kind, **categories}
+
+
+def _load_schema(state: Any) -> Schema:
+    saved = Schema(**record("the schema", state, ["fields"], Schema._fields))
+    fields = tuple(map(_load_field, typed("fields", saved.fields, list)))
+    if not _distinct("the fields' names", [field.name for field in fields]):
+        raise damaged("it has no fields")
+    for name in "series", "named":
+        typed(name, getattr(saved, name), bool)
+    for name in "target", "id", "time":
+        typed(name, getattr(saved, name), str, None)
+    if saved.decimal not in (None, ".", ",") or saved.date_order not in (None, "dmy", "mdy", "ymd"):
+        raise damaged("its decimal mark or its order of dates is unknown")
+    missing = [typed("missing", word, str) for word in typed("missing", state["missing"], list)]
+    step = None if saved.step is None else number("step", saved.step, math.ulp(0))
+    return saved._replace(fields=fields, missing=tuple(missing), step=step)
+
+
+def _load_field(state: Any) -> Field:
+    record("a field", state, ["name", "kind"], ["categories"])
+    name, kind = typed("a field's name", state["name"], str), state["kind"]
+    categories = _distinct("categories", typed("categories", state.get("categories", []), list))
+    field = Field(name, kind, categories)
+    if field not in (Field(name, "numeric"), blank(name, 0, categories).field):
+        raise damaged(
+            f"{short_repr(name)} cannot be {short_repr(kind)} with {short_repr(categories)}"
+        )
+    return field
+
+
+def _distinct(name: str, values: list[Any]) -> tuple[Any, ...]:
+    """Labels, categories or names: plain values that all differ."""
+    for value in values:
+        if typed(f"each of {name}", value, *_PLAIN) in (math.inf, -math.inf):
+            raise damaged(f"{name} must be finite")
+    if len(set(values)) < len(values):
+        raise damaged(f"{name} must all differ")
+    return tuple(values)
+
+
+# Trees and rules
+#
+# A tree is its nodes in preorder, each with its depth, so no file can describe a cycle. Tests and
+# stats stand where they are used or, with several members, once each in a list that all share.
+
+
+def ensemble_state(ensemble: TreeEnsemble) -> State:
+    state: State = {"voting": _voting_of(ensemble)}
+    if isinstance(ensemble, RegularizedTree):
+        state["blend"] = {name: getattr(ensemble, name) for name in _BLEND}
+    if len(ensemble.members) == 1:
+        writer = _MemberWriter(lambda test: test.state(), _stats_state)
+        return {**state, "members": [ensemble.members[0].accept(writer)]}
+    tests, stats = _Numbering(), _Numbering()
+    writer = _MemberWriter(tests.__getitem__, stats.__getitem__)
+    members = [member.accept(writer) for member in ensemble.members]
+    state["tests"] = [test.state() for test in tests]
+    state["summaries"] = list(map(_stats_state, stats))
+    return {**state, "members": members}
+
+
+def load_ensemble(
+    state: State, schema: Schema, classes: list[Any] | None, plugins: Sequence[Any]
+) -> TreeEnsemble:
+    """The ensemble that `ensemble_state` described, if it is sound in every part."""
+    reader = _MemberReader(state, schema, classes, plugins)
+    members = reader.members(typed("members", state.get("members"), list))
+    how = state.get("voting")
+    if how != "mean" and not (how == "confidence" and classes):
+        raise damaged(f"the voting cannot be {short_repr(how)}")
+    if "blend" in state:
+        is_binary = all(len(split) == 2 for split in reader.splits)
+        if classes or schema.series or len(members) > 1 or not is_binary:
+            raise damaged("only one binary regression tree on a table can be blended")
+        blend = record("the blend", state["blend"], _BLEND)
+        regularization = number("regularization", blend["regularization"], 0, 1)
+        max_height = count("max_height", blend["max_height"])
+        return RegularizedTree(schema, members[0], regularization, max_height)
+    if how == "confidence":
+        return TreeEnsemble(schema, classes, list(map(voting, members)), SHARES)
+    return TreeEnsemble(schema, classes, members)
+
+
+_BLEND = ("regularization", "max_height")
+
+
+def _voting_of(ensemble: TreeEnsemble) -> str:
+    """The word from which a reader works out the link and the leaf values, which are not saved."""
+    by_confidence = ensemble.link == SHARES
+    for member in ensemble.members:
+        implied = [stats.value for stats in member.stats]
+        if by_confidence:
+            implied = list(map(confidence_vote, implied))
+        if member.values != implied or any(ensemble.base) or ensemble.link not in (MEAN, SHARES):
+            raise InputError("a model file cannot hold this model's link, base or leaf values")
+    return "confidence" if by_confidence else "mean"
+
+
+class _Numbering(dict[Any, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: Any) -> int:
+        self[key] = len(self)
+        return len(self) - 1
+
+
+class _MemberWriter(NamedTuple):
+    """Writes members. `test` and `stats` give either a JSON object or its number in a list."""
+
+    test: Callable[[Predicate], Any]
+    stats: Callable[[NodeStats], Any]
+
+    def tree(self, tree: Tree) -> State:
+        tests = [None, *map(self.test, tree.predicates[1:])]
+        state: State = {
+            "nodes": list(map(list, zip(tree.depths, tests, map(self.stats, tree.stats))))
+        }
+        if losses := [[node, loss] for node, loss in tree.losses.items() if math.isfinite(loss)]:
+            state["losses"] = losses
+        return state
+
+    def rule_list(self, rules: RuleList) -> State:
+        pairs = zip(rules.premises, map(self.stats, rules.stats))
+        return {
+            "rules": [{"if": list(map(self.test, tests)), "then": then} for tests, then in pairs]
+        }
+
+
+class _Pool(Generic[T]):
+    """The tests or the stats of a file: the shared ones, and then those written in place."""
+
+    def __init__(self, name: str, shared: Any, read: Callable[[Any], T]) -> None:
+        self.name, self.read = name, read
+        self.items = list(map(read, typed(f"the {name} list", shared, list)))
+        self.n_shared = len(self.items)
+
+    def positions(self, entries: Sequence[Any]) -> Sequence[int]:
+        if set(map(type, entries)) == {int} and min(entries) >= 0 and max(entries) < self.n_shared:
+            return entries  # A forest's nodes are checked in bulk, for speed.
+        return list(map(self._position, entries))
+
+    def at(self, positions: Sequence[int]) -> list[T]:
+        return list(map(self.items.__getitem__, positions))
+
+    def get(self, entries: Sequence[Any]) -> list[T]:
+        return self.at(self.positions(entries))
+
+    def _position(self, entry: Any) -> int:
+        if type(entry) is not int:
+            self.items.append(self.read(entry))
+            return len(self.items) - 1
+        if not 0 <= entry < self.n_shared:
+            raise damaged(f"there is no {self.name} number {short_repr(entry)}")
+        return entry
+
+
+class _MemberReader:
+    """Reads the members of one ensemble."""
+
+    def __init__(
+        self, state: State, schema: Schema, classes: list[Any] | None, plugins: Sequence[Any]
+    ) -> None:
+        self.classes, self.predicates = classes, _PredicateReader(schema, plugins)
+        self.tests = _Pool("test", state.get("tests", []), self.predicates.read)
+        self.stats = _Pool("summary", state.get("summaries", []), partial(_load_stats, classes))
+        # The positions of each node's tests. Trees repeat them, and each is checked only once.
+        self.splits: set[tuple[int, ...]] = set()
+
+    def members(self, saved: list[Any]) -> list[Any]:
+        are_rules = {"rules" in typed("a member", state, dict) for state in saved}
+        if len(are_rules) != 1:
+            raise damaged("its members must be either trees or lists of rules")
+        members = list(map(self.rule_list if self.classes and any(are_rules) else self.tree, saved))
+        for branches in map(self.tests.at, self.splits):
+            if not self.predicates.is_partition(branches):
+                shown = short_repr("; ".join(map(str, branches)))
+                raise damaged(f"exactly one of a node's branches must hold, unlike {shown}")
+        return members
+
+    def tree(self, state: Any) -> Tree:
+        nodes = typed("nodes", record("a tree", state, ["nodes"], ["losses"])["nodes"], list)
+        if set(map(type, nodes)) != {list} or set(map(len, nodes)) != {3}:
+            raise damaged("a tree needs nodes, each a list of its depth, its test and its summary")
+        depths, tests, stats = zip(*nodes)
+        if set(map(type, depths)) != {int} or depths[0] != 0 or tests[0] is not None:
+            raise damaged(
+                "depths must be whole numbers, and the root must have depth 0 and no test"
+            )
+        positions = self.tests.positions(tests[1:])
+        tree = Tree()
+        tree.parents = _parents(depths)
+        tree.predicates = [None, *self.tests.at(positions)]
+        tree.stats = self.stats.get(stats)
+        if not (tree.stats[0].size and tree.stats[0].weight):
+            raise damaged("a tree has no cases")
+        for node, loss in typed("losses", state.get("losses", []), list):
+            count("a node", node, len(tree) - 1)
+            tree.losses[node] = number("loss", loss, -_MAX_FLOAT, _MAX_FLOAT)
+        branches: dict[int, list[int]] = {parent: [] for parent in tree.parents[1:]}
+        for parent, position in zip(tree.parents[1:], positions):
+            branches[parent].append(position)
+        self.splits.update(map(tuple, branches.values()))
+        return tree
+
+    def rule_list(self, state: Any) -> RuleList:
+        saved = typed("rules", record("a list of rules", state, ["rules"])["rules"], list)
+        rules = [record("a rule", rule, ["if", "then"]) for rule in saved]
+        premises = [tuple(self.tests.get(typed("if", rule["if"], list))) for rule in rules]
+        if not premises or premises[-1] or not all(premises[:-1]):
+            raise damaged("the last rule, and no other, must be free of premises")
+        return RuleList(premises, self.stats.get([rule["then"] for rule in rules]))
+
+
+def _parents(depths: Sequence[int]) -> list[int]:
+    """In preorder, a node's parent is the latest node one level up."""
+    parents, latest, previous = [-1], [0] * len(depths), 0
+    for node, depth in enumerate(depths[1:], 1):
+        if not 0 < depth <= previous + 1:
+            raise damaged(f"node {node + 1} cannot have depth {short_repr(depth)}")
+        parents.append(latest[depth - 1])
+        latest[depth], previous = node, depth
+    return parents
+
+
+def _stats_state(stats: NodeStats) -> State:
+    state = {"cases": stats.size, "value": list(stats.value)}
+    if stats.weight != stats.size:
+        state["weight"] = stats.weight
+    if stats.impurity > 0:
+        state["impurity"] = stats.impurity
+    return state
+
+
+def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
+    record("a summary", state, ("cases", "value"), ("weight", "impurity"))
+    size, saved = count("cases", state["cases"]), typed("a value", state["value"], list)
+    if len(saved) != len(classes or [None]):
+        raise damaged(f"{short_repr(saved)} must hold one share for each class, or one mean")
+    if classes is None:
+        value: tuple[float, ...] = (number("a mean", saved[0]),)
+    else:
+        value = tuple([number("a share", share, 0, 1 + 1e-9) for share in saved])
+        if abs(math.fsum(value) - 1) > 1e-6:
+            raise damaged(f"the shares {short_repr(saved)} do not add up to 1")
+    weight = number("a weight", state.get("weight", size), 0)
+    impurity = number("impurity", state.get("impurity", 0), 0, LARGEST**2)
+    return NodeStats(size, weight, value, impurity)
+
+
+class _PredicateReader:
+    """Rebuilds predicates from their `state()`. The schema says which kind each one must be."""
+
+    def __init__(self, schema: Schema, plugins: Sequence[Any]) -> None:
+        self.series, self.plugins = schema.series, plugins
+        self.fields = {field.name: field for field in schema.fields}
+        self.categories = {f.name: dict(zip(f.categories, f.categories)) for f in schema.fields}
+
+    def read(self, state: Any) -> Predicate:
+        if self.series:
+            return self._formula(record("a test", state, ["formula"])["formula"])
+        field = self._field(typed("a test", state, dict).get("feature"))
+        if state.get("gaps", "fail") not in MISSING_IN_FILES:
+            raise damaged(f"missing values cannot {short_repr(state['gaps'])}")
+        missing = MISSING_IN_FILES.index(state.get("gaps", "fail"))
+        return (self._interval if field.kind == "numeric" else self._in_set)(field, state, missing)
+
+    def is_partition(self, branches: Sequence[Any]) -> bool:
+        """Whether there are two branches or more, and exactly one of them holds for any case."""
+        if len(branches) < 2:
+            return False
+        first, second, *others = branches
+        if self.series:
+            return not others and (second in first.opposites() or first in second.opposites())
+        if len({b.feature for b in branches}) > 1 or sum(b.missing > 0 for b in branches) != 1:
+            return False
+        if self.fields[first.feature].kind == "numeric":  # Each must start where another ends.
+            spans = sorted((b.low, b.high) for b in branches if b.low < b.high)
+            return [low for low, _ in spans] + [math.inf] == [-math.inf] + [end for _, end in spans]
+        # One branch must take all but the categories that the others list, once each.
+        excluded = [set(b.values) for b in branches if b.negated]
+        included = [value for b in branches if not b.negated for value in b.values]
+        return excluded == [set(included)] and len(excluded[0]) == len(included)
+
+    def _field(self, name: Any) -> Field:
+        if typed("a test's feature", name, str) not in self.fields:
+            raise damaged(f"a test reads {short_repr(name)}, which is not among the fields")
+        return self.fields[name]
+
+    def _interval(self, field: Field, state: State, missing: int) -> Predicate:
+        if state.get("in") == []:
+            record("a test", state, ["feature", "in"], ["gaps"])
+            return Interval(field.name, math.inf, math.inf, missing)
+        record("a test", state, ["feature"], ["above", "at_most", "gaps"])
+        low, high = (
+            number("a threshold", state[key], -_MAX_FLOAT, _MAX_FLOAT) if key in state else default
+            for key, default in (("above", -math.inf), ("at_most", math.inf))
+        )
+        if low >= high:
+            raise damaged(f"no number is above {low} and at most {high}")
+        return Interval(field.name, low, high, missing)
+
+    def _in_set(self, field: Field, state: State, missing: int) -> Predicate:
+        key = "not_in" if "not_in" in state else "in"
+        record("a test", state, ["feature", key], ["gaps"])
+        known, saved = self.categories[field.name], typed("a test's categories", state[key], list)
+        if field.ignored or not known.keys() >= set(saved) or len(set(saved)) < len(saved):
+            raise damaged(f"{short_repr(field.name)} lacks the categories {short_repr(saved)}")
+        values = tuple(map(known.__getitem__, saved))  # The schema's own, since 1 equals 1.0.
+        return InSet(field.name, values, key == "not_in", missing, field.categories)
+
+    def _formula(self, text: Any) -> Predicate:
+        formula = optional("temporal.formula").Formula(typed("a formula", text, str), self.plugins)
+        for channel in formula.channels():
+            self._field(channel)
+        test: Predicate = optional("temporal.predicate").FormulaTest(formula)
+        return test

@@ -69,12 +69,12 @@ class ModelBag(NamedTuple):
         return explanation
 
     def state(self) -> dict[str, Any]:
-        return {"estimators": list(map(optional("io.saving").model_state, self.models))}
+        return {"estimators": list(map(optional("io.model_file").model_state, self.models))}
 
     @staticmethod
     def models_in(state: dict[str, Any], classes: list[Any], plugins: Sequence[Any]) -> list[Any]:
         """The models that `state` saved."""
-        load = optional("io.saving").model_from_state
+        load = optional("io.model_file").model_from_state
         models = [load(saved, plugins) for saved in state["estimators"]]
         if not models or not all(m._classes and set(m._classes) <= set(classes) for m in models):
             raise InputError("its members do not predict its classes")

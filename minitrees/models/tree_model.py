@@ -130,7 +130,7 @@ class TreeModel(Model):
         return {**state, "imported": True} if self.imported_ else state
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
-        load = optional("io.storage").load_ensemble
+        load = optional("io.model_file").load_ensemble
         self.ensemble_ = load(state, self.schema_, self._classes, plugins)
         self.imported_ = state.get("imported") is True
 

@@ -132,7 +132,7 @@ class TreeEnsemble:
 
     def state(self) -> dict[str, Any]:
         """What a model file holds of it."""
-        state: dict[str, Any] = optional("io.storage").ensemble_state(self)
+        state: dict[str, Any] = optional("io.model_file").ensemble_state(self)
         return state
 
     @cached_property

@@ -13,7 +13,7 @@ from ..core.text import exact, is_float32_edge, printable
 
 # Where a missing value goes. That is worth printing only if training saw any there.
 MISSING_FAILS, MISSING_PASSES_SILENTLY, MISSING_PASSES = 0, 1, 2
-_MISSING_IN_FILES = ("fail", "pass silently", "pass")
+MISSING_IN_FILES = ("fail", "pass silently", "pass")
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -235,7 +235,7 @@ def _cell_evidence(test: Interval | InSet, case: Any) -> tuple[Any, str]:
 
 
 def _state(test: Interval | InSet, parts: dict[str, Any]) -> dict[str, Any]:
-    missing = {"gaps": _MISSING_IN_FILES[test.missing]} if test.missing else {}
+    missing = {"gaps": MISSING_IN_FILES[test.missing]} if test.missing else {}
     return {"feature": test.feature, **parts, **missing}
 
 

@@ -61,6 +61,7 @@ SINGLE = [
     mt.TreeRegressor(regularization=0.7, prune=False),
     mt.TreeRegressor(regularization=0.5, max_height=1, prune=False),
 ]
+UNPRUNED = [mt.TreeClassifier(prune=False), mt.ID3Classifier(), SINGLE[5]]
 ENSEMBLES = [
     mt.ForestClassifier(n_estimators=6),
     mt.ForestClassifier(n_estimators=7, max_depth=2, extreme=True),
@@ -88,17 +89,45 @@ def awkward_model(estimator, seed):
     return mt.clone(estimator, categorical=names[2:]).fit(rows, y), rows
 
 
+def large_model(estimator):
+    """One tree that is too large for `if` statements, and cases for it."""
+    rng = Random(0)
+    pools = {
+        "x": [*range(40), None],
+        "word": [*HOSTILE[:9], None],
+        "code": [7, 8, 9],
+        "flag": [True, False, None],
+    }
+    rows = [{name: rng.choice(pool) for name, pool in pools.items()} for _ in range(900)]
+    model = mt.clone(estimator, categorical=["word", "code"])
+    model.fit(rows, [rng.randrange(4) for _ in rows])
+    return model, probes(model, rows, most=3)
+
+
+def models_with_a_base():
+    """Models whose leaves add to a base, with cases and the answers worked out by hand."""
+    fields, cases = [Field("x", "numeric")], [{"x": 0}, {"x": 1}]
+    (tree,) = threshold_tree([0.5]).ensemble_.members
+    yield by_hand(mt.TreeRegressor(), fields, None, [tree], base=[10]), cases, [10, 11]
+    yield by_hand(mt.ForestRegressor(), fields, None, [tree] * 2, base=[10]), cases, [5, 6]
+    votes = [NodeStats(1, 1.0, shares, 0.0) for shares in [(1.0, 0.0), (0.6, 0.4)]]
+    rules = RuleList([(Interval("x", high=0.5),), ()], votes)
+    for size in 1, 2:
+        model = by_hand(mt.ForestClassifier(), fields, ["a", "b"], [rules] * size, base=[0, 0.5])
+        yield model, cases, ["a", "b"]
+
+
 def awkward_models(estimators=(*SINGLE, *ENSEMBLES)):
     return st.builds(awkward_model, st.sampled_from(estimators), st.integers(0, 10**6))
 
 
 def predicates(model):
     members = model.ensemble_.members
-    return list(dict.fromkeys(p for m in members for end in m.outcomes for p in m.path(end)))
+    return list(dict.fromkeys(p for m in members for end in m.leaves for p in m.path(end)))
 
 
 def telling_values(model, field):
-    """On, just below and just above each threshold, or every category and a new one; and a gap."""
+    """On, just below and just above each threshold, or every category and a new one; and None."""
     if field.kind == "numeric":
         tests = [p for p in predicates(model) if p.feature == field.name]
         ends = sorted({end for p in tests for end in (p.low, p.high) if math.isfinite(end)})
@@ -158,7 +187,7 @@ def threshold_tree(thresholds, split=lambda low, high: low):
         node = tree.add(parent, predicate, NodeStats(high - low + 1, 1.0, (float(low),), 0.0))
         if low < high:
             at = split(low, high)
-            above = Interval("x", low=thresholds[at], gaps=MISSING_PASSES_SILENTLY)
+            above = Interval("x", low=thresholds[at], missing=MISSING_PASSES_SILENTLY)
             stack += [
                 (node, above, at + 1, high),
                 (node, Interval("x", high=thresholds[at]), low, at),
@@ -197,7 +226,7 @@ def extreme_models():
 
 def formula_model(formula, series):
     """A model that predicts whether the formula holds."""
-    from minitrees.temporal.splitter.predicate import FormulaTest
+    from minitrees.temporal.predicate import FormulaTest
 
     tree = Tree()
     tree.add(-1, None, NodeStats(2, 2.0, (0.5, 0.5), 0.5))

@@ -3,23 +3,22 @@ import math
 import subprocess
 import sys
 from datetime import date
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 
 import minitrees as mt
-from minitrees.exports import shapes
 from tests.output.shipping_models import (
-    SINGLE,
+    UNPRUNED,
     awkward_models,
     extreme_models,
     formula_model,
+    large_model,
+    models_with_a_base,
     probes,
     run_python,
     run_sql,
     spikes,
-    threshold_tree,
 )
 from tests.temporal.stepwise import FORMULAS, SERIES, TYPED
 
@@ -39,13 +38,18 @@ def test_python_and_sql_agree_with_predict(fitted):
     assert run_sql(mt.export(model, "sql"), model, cases) == expected
 
 
-@given(awkward_models(SINGLE))
-def test_the_flat_form_of_small_models_agrees_too(fitted):
-    model, rows = fitted
-    cases = probes(model, rows, most=3)
-    with patch.object(shapes, "MOST_READABLE", 0):
-        source = mt.export(model, "python")
+@pytest.mark.parametrize("estimator", UNPRUNED, ids=repr)
+def test_one_large_member_agrees_too(estimator):
+    model, cases = large_model(estimator)
+    source = mt.export(model, "python")
     assert "NODES" in source and run_python(source, cases) == model.predict(cases)
+
+
+def test_a_base_is_added_before_the_link():
+    for model, cases, expected in models_with_a_base():
+        assert model.predict(cases) == expected
+        assert run_python(mt.export(model), cases) == expected
+        assert run_sql(mt.export(model, "sql"), model, cases) == expected
 
 
 def test_extreme_shapes():
@@ -147,7 +151,7 @@ def test_a_plugin_operator_is_refused_by_name():
         return True
 
     model = formula_model(mt.Formula("calm(x)", [plugin]), [TYPED])
-    with pytest.raises(mt.MinitreesError, match="plugin operator 'calm'"):
+    with pytest.raises(mt.MinitreesError, match="operator 'calm' cannot be exported"):
         mt.export(model)
 
 
@@ -173,10 +177,10 @@ def test_other_refusals():
         mt.export(mt.TreeClassifier())
     with pytest.raises(mt.MinitreesError, match="a GPRegressor cannot be exported"):
         mt.export(mt.GPRegressor().fit([[0], [1], [2]], [0, 1, 4]))
-    model = threshold_tree([0.5])
-    model.ensemble_.members *= 900
+    X, y = {"x": [0, 1]}, [1, 1]
+    model = mt.ForestRegressor(n_estimators=900).fit(X, y)
     assert run_sql(mt.export(model, "sql"), model, [{"x": 1}]) == [1]
-    model.ensemble_.members *= 2
+    model = mt.ForestRegressor(n_estimators=901).fit(X, y)
     with pytest.raises(mt.MinitreesError, match="at most 900 members"):
         mt.export(model, "sql")
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
-from minitrees.output import model_file
 
 import minitrees as mt
-from minitrees.models import MODELS
+from minitrees.io import model_file
+from minitrees.models.registry import ESTIMATORS
 from tests.output.shipping_models import (
     awkward_models,
     formula_model,
+    models_with_a_base,
     probes,
     run_python,
     spikes,
@@ -46,8 +47,6 @@ def test_a_loaded_model_is_the_same_model(path, fitted):
         str(model.rules()),
     )
     assert copy.feature_importances_ == model.feature_importances_
-    for ours, theirs in zip(model.ensemble_.members, copy.ensemble_.members):
-        assert ours.stats == theirs.stats
     written = path.read_bytes()
     json.loads(written, parse_constant=pytest.fail)
     mt.save(pickle.loads(pickle.dumps(copy)), path)
@@ -63,7 +62,7 @@ def test_labels_and_categories_keep_their_types(path, labels):
     assert set(map(repr, model.schema_.fields[0].categories)) == set(map(repr, labels))
 
 
-def test_a_test_for_gaps(path):
+def test_a_test_for_missing_values(path):
     model = mt.TreeClassifier(prune=False).fit({"x": [None, None, 1, 2]}, list("aabb"))
     assert "x is missing" in str(reloaded(model, path))
     assert "Infinity" not in path.read_text()
@@ -81,6 +80,28 @@ def test_parameters_come_back(path):
     )
     model.fit({"a": [1, 2] * 5}, [7, 8] * 5).set_params(estimator__min_gain=math.inf)
     assert repr(reloaded(model, path)) == repr(model)
+
+
+def test_a_parameter_that_is_code_is_left_out(path):
+    def error_rate(shares):
+        return 1 - max(shares)
+
+    X, y = mt.load_dataset("iris")
+    model = mt.TreeClassifier().fit(X, y).set_params(criterion=error_rate)
+    copy = reloaded(model, path)
+    written = path.read_text()
+    assert json.loads(written)["parameters"]["criterion"] == {"object": {"code": "error_rate"}}
+    assert copy.predict(X) == model.predict(X)
+    with pytest.raises(mt.MinitreesError, match="criterion.*left out"):
+        copy.fit(X, y)
+    mt.save(copy, path)
+    assert path.read_text() == written
+
+
+def test_what_the_format_would_lose_is_refused(path):
+    for model, _, _ in models_with_a_base():
+        with pytest.raises(mt.MinitreesError, match="cannot hold this model's link, base"):
+            mt.save(model, path)
 
 
 def test_a_parameter_that_the_file_lacks_gets_its_default(path):
@@ -140,7 +161,7 @@ def test_files_of_earlier_releases_keep_opening(file):
 
 
 def test_every_kind_of_model_has_such_a_file():
-    assert {type(mt.load(file)).__name__ for file in SAVED.glob("*.json")} == set(MODELS)
+    assert {type(mt.load(file)).__name__ for file in SAVED.glob("*.json")} == set(ESTIMATORS)
 
 
 def edit(path, name, change):

@@ -4,19 +4,20 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.exports import shapes
 from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,
+    UNPRUNED,
     awkward_model,
     extreme_models,
+    large_model,
+    models_with_a_base,
     probes,
 )
 
@@ -60,11 +61,20 @@ def check(model, cases):
 
 @pytest.mark.parametrize("estimator", [*SINGLE, *ENSEMBLES], ids=repr)
 @settings(max_examples=settings.default.max_examples // 8)
-@given(seed=st.integers(0, 10**6), most_readable=st.sampled_from([400, 400, 0]))
-def test_c_agrees_with_predict(estimator, seed, most_readable):
+@given(seed=st.integers(0, 10**6))
+def test_c_agrees_with_predict(estimator, seed):
     model, rows = awkward_model(estimator, seed)
-    with patch.object(shapes, "MOST_READABLE", most_readable):
-        check(model, probes(model, rows, most=6))
+    check(model, probes(model, rows, most=6))
+
+
+@pytest.mark.parametrize("estimator", UNPRUNED, ids=repr)
+def test_one_large_member(estimator):
+    check(*large_model(estimator))
+
+
+def test_a_base_is_added_before_the_link():
+    for model, cases, _ in models_with_a_base():
+        check(model, cases)
 
 
 def test_extreme_shapes():
@@ -72,10 +82,11 @@ def test_extreme_shapes():
         check(model, cases)
 
 
-@pytest.mark.parametrize("most_readable", [400, 0])
+@pytest.mark.parametrize(
+    "estimator", [mt.ID3Classifier(), mt.ForestClassifier(n_estimators=5)], ids=repr
+)
 @pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
-def test_categories_match_in_any_case_unless_case_tells_them_apart(homes, most_readable):
-    model = mt.ID3Classifier().fit({"home": [*homes, "own"]}, [*homes, "own"])
+def test_categories_match_in_any_case_unless_case_tells_them_apart(homes, estimator):
+    model = mt.clone(estimator).fit({"home": [*homes, "own"] * 9}, [*homes, "own"] * 9)
     spellings = ["Rent", "rent", "RENT ", " Own", "ren", "rents", None]
-    with patch.object(shapes, "MOST_READABLE", most_readable):
-        check(model, [{"home": home} for home in spellings])
+    check(model, [{"home": home} for home in spellings])
