@@ -105,7 +105,7 @@ def test_the_graph_zooms_pans_and_fits(visit):
     graph.hover()
     box = graph.bounding_box()
     middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    node = page.locator(".node").first
+    node = page.locator(".view .node").first
     before = node.bounding_box()["x"]
     page.mouse.down()
     page.mouse.move(middle[0] + 60, middle[1], steps=3)
@@ -126,16 +126,18 @@ def test_the_graph_zooms_pans_and_fits(visit):
 def test_the_graph_takes_the_colours_of_a_metric(visit):
     page = visit("forest")
     fills = "nodes => nodes.map(node => node.querySelector('rect').getAttribute('fill'))"
-    by_community = page.locator(".node").evaluate_all(fills)
+    by_community = page.locator(".view .node").evaluate_all(fills)
     page.get_by_label("Colour by").select_option("betweenness")
-    wanted = [node.get_attribute("data-fill-betweenness") for node in page.locator(".node").all()]
-    assert page.locator(".node").evaluate_all(fills) == wanted != by_community
-    assert page.locator(".legend:visible").get_attribute("data-color") == "betweenness"
+    wanted = [
+        node.get_attribute("data-fill-betweenness") for node in page.locator(".view .node").all()
+    ]
+    assert page.locator(".view .node").evaluate_all(fills) == wanted != by_community
+    assert page.locator(".view .legend:visible").get_attribute("data-color") == "betweenness"
 
 
 def test_without_scripts_only_the_controls_are_gone(visit):
     with_scripts, without = visit("forest"), visit("forest", java_script_enabled=False)
-    assert without.locator(".node").first.is_visible()
+    assert without.locator(".view .node").first.is_visible()
     controls = with_scripts.locator(".controls").inner_text()
     assert "Zoom in" in controls
     words = with_scripts.inner_text("main").replace(controls, "").split()
