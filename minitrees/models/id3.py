@@ -1,15 +1,15 @@
-"""Quinlan's ID3."""
+"""The estimator for Quinlan's ID3. The algorithm is in tree/id3.py."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..core.checks import check_choice, check_int
+from ..core.checks import check_int
 from ..data.series import Data
 from ..data.table import Table
+from ..tree.criteria import ShareFunction, as_criterion
 from ..tree.grow import Learner
-from ..tree.tables.finder import TableLearner
-from ..tree.tables.sheet import Settings
+from ..tree.id3 import ID3
 from ..tree.target import Target
 from .base import Classifier
 from .targets import sorted_labels
@@ -19,11 +19,12 @@ from .tree_model import TreeModel, depth_limit, pruned
 class ID3Classifier(TreeModel, Classifier):
     """A tree by information gain, with a branch per category and thresholds on numbers.
 
-    `categorical` is True for all columns, or names some. A case that no branch covers gets the
-    `default` label or, without one, the majority of the node where it stopped.
+    default: The label of a case that no branch covers, such as one with an unseen category. With
+        None, it gets the majority of the node where it stopped.
+    prune: Whether to cut back the splits that save too few errors.
     """
 
-    criterion: str
+    criterion: str | ShareFunction
     default: Any
     max_depth: int | None
     min_samples_split: int
@@ -32,7 +33,7 @@ class ID3Classifier(TreeModel, Classifier):
     def __init__(
         self,
         *,
-        criterion: str = "entropy",
+        criterion: str | ShareFunction = "entropy",
         default: Any = None,
         max_depth: int | None = None,
         min_samples_split: int = 2,
@@ -55,11 +56,12 @@ class ID3Classifier(TreeModel, Classifier):
         assert isinstance(data, Table) and target.classes
         # Inside a rule set, the default is no class unless the data has it.
         has_default = self.default in target.classes
-        settings = Settings(
-            criterion=check_choice("criterion", self.criterion, ["entropy", "gain_ratio"]),
-            multiway=True,
+        id3 = ID3(
+            data,
+            target,
+            criterion=as_criterion(self.criterion),
             max_depth=depth_limit(self.max_depth),
             min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
             default=target.classes.index(self.default) if has_default else None,
         )
-        return pruned(TableLearner(data, target, settings), self.prune)
+        return pruned(id3, self.prune)

@@ -10,10 +10,11 @@ from ..core.errors import InputError
 from ..core.parts import optional
 from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
+from ..data.table import Table
 from ..tree.grow import Learner
+from ..tree.id3 import ID3
 from ..tree.rule_learner import RuleLearner
-from ..tree.tables.finder import TableLearner
-from ..tree.tables.sheet import Settings
+from ..tree.splitter import Settings, TableLearner
 from ..tree.target import Target
 from .base import Classifier
 from .tree_model import TreeModel
@@ -65,17 +66,18 @@ class RulesetClassifier(TreeModel, Classifier):
         tree = self.estimator
         if tree is None:
             if not isinstance(data, SeriesSet):
-                return TableLearner(data, target, self._settings(len(data)))
+                return self._table_grower(data, target)
             tree = optional("temporal.estimators").GrammarTreeClassifier()
         if not learns_one_member(tree):
             raise InputError(f"estimator must be a single tree classifier, not {tree!r}")
         return tree._learner(data, target)  # type: ignore[no-any-return]
 
-    def _settings(self, rows: int) -> Settings:
+    def _table_grower(self, table: Table, target: Target) -> Learner:
         if self.method == "plain":
-            return Settings("entropy", multiway=True)
+            return ID3(table, target)
         # A split of a handful of rows gives rules that would only be dropped again.
-        return Settings("gini", min_samples_split=min(12, max(2, math.isqrt(rows) // 4)))
+        fewest = min(12, max(2, math.isqrt(len(table)) // 4))
+        return TableLearner(table, target, Settings(min_samples_split=fewest))
 
 
 def learns_one_member(model: Any) -> bool:

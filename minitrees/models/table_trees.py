@@ -8,9 +8,9 @@ from typing import Any
 from ..core.checks import check_bool, check_choice, check_float, check_int
 from ..data.series import Data
 from ..data.table import Table
-from ..tree.tables.coding import MOST_BINS
-from ..tree.tables.finder import TableLearner
-from ..tree.tables.sheet import Settings
+from ..tree.binning import MOST_BINS
+from ..tree.criteria import VARIANCE, ShareFunction, as_criterion
+from ..tree.splitter import Settings, TableLearner
 from ..tree.target import Target
 from .tree_model import TreeModel, depth_limit
 
@@ -18,7 +18,7 @@ from .tree_model import TreeModel, depth_limit
 class TableTrees(TreeModel):
     """Binary trees on a table. docs/tables.md explains each parameter."""
 
-    criterion: str
+    criterion: str | ShareFunction
     max_depth: int | None
     min_samples_split: int
     min_samples_leaf: int
@@ -30,9 +30,7 @@ class TableTrees(TreeModel):
 
     def _grower(self, table: Data, target: Target) -> TableLearner:
         assert isinstance(table, Table)
-        criterion = "variance"
-        if target.classes is not None:
-            criterion = check_choice("criterion", self.criterion, ["gini", "entropy", "gain_ratio"])
+        criterion = VARIANCE if target.classes is None else as_criterion(self.criterion)
         max_bins = self.max_bins
         settings = Settings(
             criterion=criterion,

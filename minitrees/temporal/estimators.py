@@ -14,13 +14,14 @@ from ..grammar.search import SEARCHES, Search, as_search
 from ..models.bagging import Bagged
 from ..models.base import Classifier
 from ..models.tree_model import TreeModel, depth_limit, pruned
+from ..tree.criteria import GINI
 from ..tree.grow import Learner
 from ..tree.target import Target
 from .evaluator import CACHE_MB
 from .grammars import Grammar, as_grammar
-from .splitter.cuts import SplitLoss, gini_loss
-from .splitter.finder import Settings
+from .splitter.context import FormulaSettings
 from .splitter.learner import FormulaLearner
+from .splitter.node import SplitLoss
 
 _CANDIDATES, _CANDIDATES_PER_CHANNEL = 2000, 30
 
@@ -51,7 +52,7 @@ class _GrammarTrees(TreeModel, Classifier):
         return as_series(X, self.categorical)
 
     def _grower(
-        self, data: Data, target: Target, max_features: int = 0, stop_at_flukes: bool = False
+        self, data: Data, target: Target, max_features: int = 0, significance_stop: bool = False
     ) -> FormulaLearner:
         assert isinstance(data, SeriesSet)
         grammar, penalty = as_grammar(self.grammar), self.size_penalty
@@ -64,19 +65,20 @@ class _GrammarTrees(TreeModel, Classifier):
             raise InputError(
                 f"loss must be a function of two lists of class weights, not {self.loss!r}"
             )
-        settings = Settings(
-            grammar,
-            None if self.search is None else as_search(self.search),
-            check_int("n_candidates", n_candidates, 1),
-            self.loss or gini_loss,
-            check_float("size_penalty", penalty, 0),
-            depth_limit(self.max_depth),
-            check_int("min_samples_split", self.min_samples_split, 2),
-            check_int("min_samples_leaf", self.min_samples_leaf, 1),
-            check_float("cache_mb", self.cache_mb, 0),
-            self._seed(),
-            stop_at_flukes,
-            max_features,
+        settings = FormulaSettings(
+            grammar=grammar,
+            search=None if self.search is None else as_search(self.search),
+            n_candidates=check_int("n_candidates", n_candidates, 1),
+            criterion=GINI,
+            loss=self.loss,
+            size_penalty=check_float("size_penalty", penalty, 0),
+            max_depth=depth_limit(self.max_depth),
+            min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
+            min_samples_leaf=check_int("min_samples_leaf", self.min_samples_leaf, 1),
+            cache_mb=check_float("cache_mb", self.cache_mb, 0),
+            seed=self._seed(),
+            significance_stop=significance_stop,
+            max_features=max_features,
         )
         return FormulaLearner(data, target, settings)
 
@@ -103,13 +105,19 @@ class _GrammarTrees(TreeModel, Classifier):
 class GrammarTreeClassifier(_GrammarTrees):
     """A tree of temporal formulas, for classifying series.
 
-    `grammar` says which formulas may be used. By default `n_candidates` of them are drawn once
-    and tried at every node; a `search` explores the grammar afresh at each node instead. The
-    best has the least `loss(yes, no)`, which gets each class's weight on the two sides, plus
-    `size_penalty` for each choice in its derivation.
+    Each node takes the formula with the least loss plus size penalty.
 
-    If the grammar fits constants, growth stops where the best test looks like a fluke.
-    `prune=False` grows on until leaves are pure, and `prune=True` also prunes as on tables.
+    grammar: Which formulas may be used: "temporal", "classic" or a `Grammar`.
+    search: A search, or its name, that explores the grammar afresh at each node. With None,
+        `n_candidates` formulas are drawn once and shared by all nodes.
+    n_candidates: How many formulas to draw. None means 2,000 and 30 more for each channel.
+    loss: A function `loss(yes, no)` of each class's weight on the two sides of a test. None means
+        100 times their mean Gini impurity.
+    size_penalty: What each choice in a formula's derivation adds to its loss. None means 0.5, or
+        0.1 if the grammar fits no constants.
+    cache_mb: The most memory for the values of sub-expressions. It does not change the result.
+    prune: With None, a grammar that fits constants stops where the best test gains no more than
+        chance would. False grows on until the leaves are pure, and True also prunes as on tables.
     """
 
     prune: bool | None
@@ -137,15 +145,23 @@ class GrammarTreeClassifier(_GrammarTrees):
 
     def _learner(self, data: Data, target: Target) -> Learner:
         prune = check_choice("prune", self.prune, [None, True, False])
-        grower = self._grower(data, target, stop_at_flukes=prune is not False)
+        grower = self._grower(data, target, significance_stop=prune is not False)
         return pruned(grower, bool(prune), self.ccp_alpha)
 
 
 class GrammarForestClassifier(Bagged, _GrammarTrees):
     """The mean of many extremely randomised trees of temporal formulas.
 
-    Each node tries `max_features` of the candidates, each with a random constant. The other
-    parameters are those of `GrammarTreeClassifier`.
+    max_features: How many of the candidates each node tries, each at a random threshold.
+    grammar: Which formulas may be used: "temporal", "classic" or a `Grammar`.
+    search: A search, or its name, that explores the grammar afresh at each node. With None,
+        `n_candidates` formulas are drawn once and shared by all nodes.
+    n_candidates: How many formulas to draw. None means 2,000 and 30 more for each channel.
+    loss: A function `loss(yes, no)` of each class's weight on the two sides of a test. None means
+        100 times their mean Gini impurity.
+    size_penalty: What each choice in a formula's derivation adds to its loss. None means 0.5, or
+        0.1 if the grammar fits no constants.
+    cache_mb: The most memory for the values of sub-expressions. It does not change the result.
     """
 
     max_features: int

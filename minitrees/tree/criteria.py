@@ -1,25 +1,121 @@
-"""How mixed a set of cases is."""
+"""Split criteria, which measure how mixed a set of cases is.
+
+The gain of a test is how much it lowers weight times impurity:
+
+    gain = W * impurity(node) - sum(W_b * impurity(branch b))
+
+To add a criterion, write its impurity and give it a line in `CRITERIA`. Every tree then searches
+with it. The shortcuts in fast.py serve only the criteria that they name.
+
+Sources: Breiman et al., Classification and Regression Trees (1984), for Gini and variance;
+Quinlan, C4.5 (1993), for entropy and the gain ratio.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import NamedTuple
 
+from ..core.errors import InputError
 from .target import NodeStats
+
+ShareFunction = Callable[[Sequence[float]], float]
+
+_ROUNDING = 1e-6  # how far from zero a user's function may stray and still mean zero
 
 
 def gini(totals: Sequence[float], weight: float) -> float:
-    """The chance that two cases drawn at random differ in class."""
+    """The chance that two cases drawn at random differ in class: sum(p * (1 - p)).
+
+    >>> gini([3, 1], 4)
+    0.375
+    """
     return math.fsum([total * (weight - total) for total in totals]) / weight / weight
 
 
 def entropy(totals: Sequence[float], weight: float) -> float:
-    """The bits needed to name a case's class."""
-    return math.fsum([total * math.log2(weight / total) for total in totals if total]) / weight
+    """The bits needed to name a case's class: -sum(p * log2(p)).
+
+    >>> entropy([2, 1, 1], 4)
+    1.5
+    """
+    return math.fsum([total * math.log2(weight / total) for total in totals if total > 0]) / weight
 
 
-def class_summary(size: int, totals: Sequence[float], criterion: str = "gini") -> NodeStats:
-    """The summary of `size` cases with this total weight in each class."""
-    weight = math.fsum(totals)
-    impurity = (gini if criterion == "gini" else entropy)(totals, weight)
-    return NodeStats(size, weight, tuple([total / weight for total in totals]), impurity)
+def variance(totals: Sequence[float], weight: float) -> float:
+    """The mean squared error of the mean, from the sum of the targets and of their squares."""
+    total, squares = totals
+    return squares / weight - (total / weight) ** 2
+
+
+class Criterion(NamedTuple):
+    """How tests are compared."""
+
+    # Takes the weight of each class and their sum. It is zero when all cases agree.
+    impurity: Callable[[Sequence[float], float], float]
+    # Whether a test's gain is divided by the entropy of the sizes of its branches.
+    by_ratio: bool = False
+
+    def stats(self, size: int, totals: Sequence[float]) -> NodeStats:
+        """The stats of `size` cases with this total weight in each class."""
+        weight = math.fsum(totals)
+        shares = tuple([total / weight for total in totals])
+        return NodeStats(size, weight, shares, self.impurity(totals, weight))
+
+    def cost(self, totals: Sequence[float]) -> float:
+        """Weight times impurity, which is what a test should lower."""
+        weight = math.fsum(totals)
+        return weight * self.impurity(totals, weight) if weight > 0 else 0.0
+
+
+GINI, ENTROPY, VARIANCE = Criterion(gini), Criterion(entropy), Criterion(variance)
+GAIN_RATIO = Criterion(entropy, by_ratio=True)
+
+# The names that a classifier's `criterion` parameter takes.
+CRITERIA = {"gini": GINI, "entropy": ENTROPY, "gain_ratio": GAIN_RATIO}
+
+
+def as_criterion(criterion: str | ShareFunction) -> Criterion:
+    """The criterion that a parameter names, or that a function of the class shares defines.
+
+    >>> as_criterion(lambda shares: 1 - max(shares)).cost([3, 1])
+    1.0
+    """
+    if callable(criterion):
+        return Criterion(_UserImpurity(criterion))
+    if isinstance(criterion, str) and criterion in CRITERIA:
+        return CRITERIA[criterion]
+    names = ", ".join(map(repr, CRITERIA))
+    raise InputError(
+        f"criterion must be one of {names} or a function of the class shares, not {criterion!r}"
+    )
+
+
+class _UserImpurity:
+    """A user's function of the class shares, with each of its answers checked."""
+
+    def __init__(self, function: ShareFunction) -> None:
+        self.function = function
+
+    def __call__(self, totals: Sequence[float], weight: float) -> float:
+        # Subtracting weights can leave a total a hair below zero.
+        shares = tuple([min(total / weight, 1.0) if total > 0 else 0.0 for total in totals])
+        try:
+            impurity = self.function(shares)
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise InputError(f"criterion failed on the class shares {shares}: {error}") from error
+        if not isinstance(impurity, (float, Real)) or not -_ROUNDING <= impurity < math.inf:
+            raise InputError(
+                "criterion must return a finite number that is not negative, "
+                f"but gave {impurity!r} for the class shares {shares}"
+            )
+        if shares.count(0.0) < len(shares) - 1:
+            return max(0.0, float(impurity))
+        if impurity > _ROUNDING:
+            raise InputError(
+                "criterion must return 0 when all cases have one class, "
+                f"but gave {impurity!r} for the class shares {shares}"
+            )
+        return 0.0

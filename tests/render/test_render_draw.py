@@ -17,7 +17,7 @@ import minitrees as mt
 from minitrees.core.text import printable
 from minitrees.render.trees import diagram_of
 from minitrees.temporal.pictures import Gallery, Question, example_pictures, question_svg
-from minitrees.temporal.splitter.predicate import FormulaTest
+from minitrees.temporal.predicate import FormulaTest
 
 FORMATS = ["text", "rules", "dot", "mermaid", "svg"]
 STEPS = {"x": [1, 2, 3, 4, 5, 6]}, list("aabbbc")

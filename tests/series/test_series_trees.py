@@ -2,6 +2,7 @@ import copy
 import math
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,9 @@ import minitrees as mt
 from benchmarks.series_data import planted
 from examples.event_logs import CAUSES, make_logs
 from minitrees.core.bits import from_flags
-from minitrees.temporal.splitter.blur import Blur
-from minitrees.temporal.splitter.cuts import Cases, gini_loss
+from minitrees.temporal.splitter.node import FormulaNode
+from minitrees.tree.criteria import GINI, VARIANCE
+from minitrees.tree.fast import objective_for
 from minitrees.tree.target import Target
 
 PEAK = mt.Grammar.parse("test = F(`x` > ?)")
@@ -41,10 +43,19 @@ CASES = st.lists(
 )
 
 
+def gini_loss(yes, no):
+    cost = sum(sum(side) - sum(w * w for w in side) / sum(side) for side in (yes, no))
+    return 100 * cost / (sum(yes) + sum(no))
+
+
+@pytest.mark.parametrize(("classes", "loss"), [("abc", None), ("abc", gini_loss), (None, None)])
 @given(CASES, st.integers(1, 2), st.data())
-def test_the_sweep_finds_the_cut_that_brute_force_does(cases, min_leaf, data):
-    scores, labels, weights = zip(*cases)
+def test_each_kind_of_cut_has_the_loss_that_brute_force_finds(classes, loss, cases, min_leaf, data):
+    scores, targets, weights = zip(*cases)
     rows = data.draw(st.lists(st.integers(0, len(cases) - 1), min_size=2, max_size=12))
+
+    def distance(a, b):
+        return targets[a] != targets[b] if classes else (targets[a] - targets[b]) ** 2 / 2
 
     def brute_force(at):
         sides = [[row for row in rows if (scores[row] > at) == side] for side in (True, False)]
@@ -52,20 +63,23 @@ def test_the_sweep_finds_the_cut_that_brute_force_does(cases, min_leaf, data):
             return math.inf
         wrong = 0
         for side in sides:
-            pairs = [weights[a] * weights[b] for a in side for b in side if labels[a] != labels[b]]
+            pairs = [weights[a] * weights[b] * distance(a, b) for a in side for b in side]
             wrong += sum(pairs) / sum(weights[row] for row in side)
         return 100 * wrong / sum(weights[row] for row in rows)
 
-    for loss in gini_loss, lambda yes, no: gini_loss(yes, no):
-        node = Cases(rows, Target(labels, "abc", weights), loss, min_leaf)
-        cut = node.best_cut(scores)
-        assert cut.loss == pytest.approx(min(map(brute_force, scores)), abs=1e-9)
-        assert cut.loss == math.inf or brute_force(cut.low) == pytest.approx(cut.loss, abs=1e-9)
-    assert node.loss_of(from_flags(s > 1 for s in scores)) == pytest.approx(
-        brute_force(1), abs=1e-9
-    )
-    cut = node.random_cut(scores, random.Random(0)) if len(set(node.labels)) > 1 else cut
-    assert cut.loss == math.inf or brute_force(cut.low) == pytest.approx(cut.loss, abs=1e-9)
+    def agrees(trial, expected):
+        return (trial.loss if trial else math.inf) == pytest.approx(expected, abs=1e-8)
+
+    target = Target(targets, classes, weights)
+    objective = objective_for(target, GINI if classes else VARIANCE, min_leaf)
+    node = FormulaNode(objective.root(rows), rows, loss)
+    if node.measure().impurity:
+        free = SimpleNamespace(free=(2,), scores=scores)
+        closed = SimpleNamespace(free=(), members=from_flags(score > 1 for score in scores))
+        assert agrees(node.best_trial(free), min(map(brute_force, scores)))
+        assert agrees(node.best_trial(closed), brute_force(1))
+        for trial in node.best_trial(free), node.random_trial(random.Random(0), free):
+            assert not trial or agrees(trial, brute_force(trial.cut.below))
 
 
 def test_the_classic_loss_and_levels():
@@ -139,16 +153,6 @@ def test_a_pattern_that_the_first_batch_misses_is_found_by_trees_and_forests():
     assert mt.GrammarTreeClassifier(n_candidates=400).fit(X, y).score(*new) >= 0.95
     forest = mt.GrammarForestClassifier(n_candidates=400, n_estimators=15)
     assert forest.fit(X, y).score(*new) >= 0.9
-
-
-def test_a_stray_case_is_split_off_by_what_suits_its_class():
-    """Both channels isolate series 0 from class 0, but only `y` agrees with the rest of class 1."""
-    target = Target([1] * 9 + [0] * 8, "ab")
-    node = Cases([0, *range(9, 17)], target, gini_loss, 1)
-    blur = Blur(node, [list(range(9, 17)), list(range(9))], target)
-    x, y = [9] + [0] * 8 + [0] * 8, [5] + [3, 7] * 4 + [-1, 1] * 4
-    losses = [gini_loss(*blur.sides(scores, node.best_cut(scores))) for scores in (x, y)]
-    assert losses[1] < losses[0] / 2
 
 
 def test_labels_that_are_noise_give_a_small_tree():

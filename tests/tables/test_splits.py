@@ -2,7 +2,6 @@
 
 import math
 import random
-from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -10,11 +9,19 @@ from hypothesis import strategies as st
 from table_oracle import best_gain, column_for, gain, impurity, tables
 
 import minitrees as mt
-from minitrees.tree.tables import sheet, thresholds
-from minitrees.tree.tables.sweeps import out_of_reach
-from minitrees.tree.tables.tallies import count_ones
+from minitrees.tree.binning import BinnedTable, count_ones
+from minitrees.tree.criteria import CRITERIA, VARIANCE, Criterion
+from minitrees.tree.fast import objective_for
+from minitrees.tree.node import Node, Objective, RegressionNode
+from minitrees.tree.target import Target
+from minitrees.tree.thresholds import ThresholdSearch
 
 TASKS = [("variance", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 4)]
+
+BY_HAND = {
+    "gini": lambda shares: 1 - sum(p * p for p in shares),
+    "entropy": lambda shares: -sum(p * math.log2(p) for p in shares if p),
+}
 
 
 def fit(criterion, columns, targets, weights, **params):
@@ -29,11 +36,11 @@ def check_every_node(model, criterion, columns, targets, weights, min_leaf=1, op
     (tree,) = model.ensemble_.members
     members = model.node_members(columns)
     for node, children in enumerate(tree.children):
-        rows, summary = members[node + 1], tree.stats[node]
+        rows, stats = members[node + 1], tree.stats[node]
         own = [targets[row] for row in rows]
-        assert summary.size == len(rows) >= (min_leaf if node else 1)
+        assert stats.size == len(rows) >= (min_leaf if node else 1)
         expected = impurity(criterion, own, [weights[row] for row in rows])
-        assert summary.weight * summary.impurity == pytest.approx(expected, abs=1e-7)
+        assert stats.weight * stats.impurity == pytest.approx(expected, abs=1e-7)
         if optimal:
             best = best_gain(criterion, columns, targets, weights, rows, min_leaf)
             if children:
@@ -52,20 +59,15 @@ def draw_problem(data, classes, **table):
 
 
 @pytest.mark.parametrize(("criterion", "classes"), TASKS)
-@pytest.mark.parametrize("path", ["sorted rows", "codes", "opened bins"])
+@pytest.mark.parametrize("plain", [False, True])
 @given(data=st.data())
-def test_exact_splits_are_the_best(criterion, classes, path, data):
+def test_exact_splits_are_the_best(criterion, classes, plain, data):
     # Under a leaf size, the best subset of categories need not be a cut in their order.
     min_leaf = data.draw(st.sampled_from([1, 1, 3]))
     kinds = ("few", "many") if min_leaf > 1 else ("few", "many", "text")
     columns, targets, weights = draw_problem(data, classes, kinds=kinds)
-    limit = math.inf if path == "sorted rows" else 0
-    with (
-        mock.patch.object(sheet.Sheet, "_sweep_limit", lambda self: limit),
-        mock.patch.object(sheet, "MOST_BINS", 4 if path == "opened bins" else 255),
-        mock.patch.object(thresholds, "_FEW_CODES", 3),
-    ):
-        model = fit(criterion, columns, targets, weights, min_samples_leaf=min_leaf)
+    given_as = BY_HAND.get(criterion, criterion) if plain else criterion
+    model = fit(given_as, columns, targets, weights, min_samples_leaf=min_leaf)
     check_every_node(model, criterion, columns, targets, weights, min_leaf)
 
 
@@ -91,11 +93,7 @@ def noisy_table(rows, classes, seed=0):
 def test_large_nodes_give_the_tree_of_the_plain_sweep(criterion, classes):
     columns, targets = noisy_table(3000, classes)
     quick = fit(criterion, columns, targets, None, max_depth=6)
-    with (
-        mock.patch.object(sheet.Sheet, "_sweep_limit", lambda self: math.inf),
-        mock.patch.object(thresholds, "out_of_reach", lambda *_: False),
-    ):
-        plain = fit(criterion, columns, targets, None, max_depth=6)
+    plain = fit(BY_HAND[criterion], columns, targets, None, max_depth=6)
     assert str(quick) == str(plain)
 
 
@@ -111,14 +109,71 @@ def test_bins_limit_the_thresholds_until_a_node_is_small(criterion, classes):
     assert fitted(30).predict({"x": values}) == targets
 
 
-@given(st.lists(st.integers(0, 2), min_size=2, max_size=60), st.floats(0, 30))
-def test_strides_never_pass_a_cut_that_beats_the_bar(labels, bar):
-    labels = sorted(labels[::2]) + labels[1::2]  # so that some cuts gain much
-    rows, ones = list(range(len(labels))), [1] * len(labels)
-    best = max(gain("gini", labels, ones, [rows[:cut], rows[cut:]]) for cut in rows[1:])
-    counts = [labels.count(label) for label in range(3)]
-    assert not out_of_reach(bytes(labels), counts, min(bar, best - 1e-9), 1)
-    assert out_of_reach(bytes(labels), counts, best + 2.001, 1)
+@pytest.mark.parametrize(("name", "classes"), TASKS)
+@pytest.mark.parametrize("bins", [4, 255])
+@given(data=st.data())
+def test_histograms_and_bisection_find_the_cut_of_the_plain_sweep(name, classes, bins, data):
+    columns, targets, weights = draw_problem(data, classes, kinds=("few", "many"))
+    weights = None if set(weights) == {1.0} else weights
+    target = Target(targets, list(range(classes)) or None, weights)
+    criterion, min_leaf = CRITERIA.get(name, VARIANCE), data.draw(st.sampled_from([1, 3]))
+    plain = Objective(target, criterion, min_leaf, Node if classes else RegressionNode)
+    quick = objective_for(target, criterion, min_leaf)
+    by_codes = ThresholdSearch(quick)
+    by_codes.sweep_below = 0
+    for column in BinnedTable(mt.Table(columns), bins).columns:
+        gains = []
+        for objective, search in (plain, ThresholdSearch(plain)), (quick, by_codes):
+            node = objective.root(range(len(targets)))
+            numeric = hasattr(column, "keys")  # a column with no value at all is not
+            found = numeric and node.measure().impurity and search.best(node, column)
+            gains.append(found.gain if found else -1)
+        assert gains[0] == pytest.approx(gains[1], abs=1e-7)
+
+
+def errors(shares):
+    return 1 - max(shares)
+
+
+# Gini prefers `b`, which leaves one side pure; `a` makes fewer errors.
+DISPUTED = {
+    "a": ["x"] * 30 + ["y"] * 10 + ["x"] * 10 + ["y"] * 30,
+    "b": ["x"] * 21 + ["y"] * 19 + ["x"] * 40,
+}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mt.TreeClassifier(max_depth=1),
+        mt.ID3Classifier(max_depth=1),
+        mt.ForestClassifier(n_estimators=2, max_depth=1, max_features=None, bootstrap=False),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_new_criterion_never_runs_as_gini(model, monkeypatch):
+    labels = [0] * 40 + [1] * 40
+    by_totals = Criterion(lambda totals, weight: 1 - max(totals) / weight)
+    monkeypatch.setitem(CRITERIA, "errors", by_totals)
+    for criterion, chosen in ("gini", "b"), (errors, "a"), ("errors", "a"):
+        model.set_params(criterion=criterion).fit(DISPUTED, labels)
+        assert model.selected_features_ == [chosen]
+
+
+@pytest.mark.parametrize(
+    ("criterion", "message"),
+    [
+        ("gain", "must be one of 'gini'"),
+        (lambda shares: None, "must return a finite number"),
+        (lambda shares: math.nan, "must return a finite number"),
+        (lambda shares: -max(shares), "not negative"),
+        (max, "must return 0 when all cases have one class"),
+        (lambda shares: -sum(p * math.log(p) for p in shares), "failed on the class shares"),
+    ],
+)
+def test_a_faulty_criterion_is_refused(criterion, message):
+    with pytest.raises(ValueError, match=message):
+        mt.TreeClassifier(criterion=criterion).fit([[1], [2], [3]], list("abb"))
 
 
 def test_many_categories_and_many_classes():

@@ -1,1 +1,1 @@
-"""Trees on series: the formula predicate, and the search for a formula at each node."""
+"""The search for a formula at each node of a tree on series. Start at learner.py."""

@@ -1,100 +1,114 @@
-"""The finder of a single tree, which looks for the best formula at each node."""
+"""The splitter of a single tree, which looks for the best formula at each node.
+
+1. Try every candidate at its best cut.
+2. Solve for the other constants of the most promising ones.
+3. Rank the finalists again by their soft splits.
+4. Leave the node a leaf if the winner gains no more than chance would: the significance stop.
+
+Steps 2 to 4 apply only to a grammar that fits constants. Without them, this is the method of Lee
+et al., Interpretable Categorization of Heterogeneous Time Series Data (2018).
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from operator import attrgetter, itemgetter, methodcaller
+from operator import attrgetter
 from random import Random
+from typing import NamedTuple
 
 from ...core.events import emit, wanted
-from ...grammar.expressions import show
-from ...tree.criteria import gini
+from ...data.columns import pick
 from ...tree.grow import Split
-from ...tree.target import NodeStats
-from .blur import Blur
+from ..language import show
 from .candidates import Candidate
-from .cuts import Cases, gini_loss, tie_break
-from .finder import Entry, FormulaFinder, Study
+from .context import SearchContext
+from .node import FormulaNode, Trial, tie_break
+from .soft_split import SoftSplit
 
-FINALISTS = 80
-REFITTED = 4  # of the formulas that have constants left to solve for
-PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
-BLURRED_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
-FEWEST_FOR_FLUKES = 10  # a handful of series is an example to be learned, not a sample
-WEAK = 0.25  # a split is never a fluke if it gains this share of what a perfect one would
-LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
-MOST_BATCHES = 12
-FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more flukes
+FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more lucky fits
+_MOST_BATCHES = 12
+_FINALISTS = 80
+_REFITTED = 4  # of the formulas that have constants left to solve for
+_PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
+_SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
+_FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a sample
+_WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
+_LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
 
 
-class BestFinder(FormulaFinder):
-    """Tries every candidate at its best cut."""
+class _Finalist(NamedTuple):
+    trial: Trial
+    soft_loss: float  # what the finalists are ranked by
+    impurity_left: float  # the soft split's loss by the criterion, even under a user's loss
 
-    def __init__(self, study: Study, rng: Random, rows: Sequence[int]) -> None:
-        super().__init__(study, rng)
+
+class BestSplitter:
+    """Finds the formulas of the tree that grows from `root`, and remembers the `winners`."""
+
+    def __init__(self, context: SearchContext, rng: Random, root: FormulaNode) -> None:
+        self.context, self.rng = context, rng
         self.winners: list[Candidate] = []
-        self._may_stop = self.settings.stop_at_flukes and len(rows) >= FEWEST_FOR_FLUKES
-        self._rows_by_class: list[list[int]] = [[] for _ in self.target.classes or ()]
-        for row in rows:
-            self._rows_by_class[self.target.values[row]].append(row)
+        self._may_stop = context.settings.significance_stop and len(root.rows) >= _FEWEST_TO_STOP
+        self._rows_by_class = root.node.by_class(root.node.rows)
 
-    def best_split(self, rows: list[int], summary: NodeStats) -> Split | None:
-        cases = self._cases(rows)
-        entries = self._search(cases, summary)
-        if self.study.fits_constants:
-            entries = self._by_blurred_loss(cases, self._finalists(cases, entries))
-        for loss, candidate, cut in entries:
-            formula = candidate.finished(cut)
+    def best_split(self, node: FormulaNode) -> Split | None:
+        """The branches of the best formula, or None if the node should stay a leaf."""
+        trials = self._search(node)
+        if self.context.fits_constants and trials:
+            finalists = self._by_soft_loss(node, self._refined(node, trials))
+            if self._may_stop and _is_insignificant(node, finalists[0].impurity_left):
+                return None
+            trials = [finalist.trial for finalist in finalists]
+        for trial in trials:
+            formula = trial.candidate.finished(trial.cut)
             if formula is not None:
-                passes = cases.select(candidate.truths(cut))
-                if split := self._split(cases, formula, passes, loss):
-                    self.winners.append(candidate)
+                passes = pick(trial.candidate.truths(trial.cut), node.rows)
+                if split := self.context.split(node, formula, passes, trial.total()):
+                    self.winners.append(trial.candidate)
                     return split
         return None
 
-    def _search(self, cases: Cases, summary: NodeStats) -> list[Entry]:
-        """Best first. The less the best explains, the more batches of the pool are tried."""
-        entries: list[Entry] = []
-        for number in range(MOST_BATCHES):
-            pool = () if self.settings.search else self.study.pool.batch(number)
-            entries += self._entries(methodcaller("best_cut", cases), pool)
-            entries.sort(key=attrgetter("loss"))
-            if self.settings.search or len(cases.rows) < FEWEST_FOR_MORE_BATCHES:
+    def _search(self, node: FormulaNode) -> list[Trial]:
+        """The trials, best first. The less the best explains, the more batches are tried."""
+        context, search = self.context, self.context.settings.search
+        trials: list[Trial] = []
+        for number in range(_MOST_BATCHES):
+            pool = () if search else context.pool.batch(number)
+            trials += context.trials(node.best_trial, pool, self.rng)
+            trials.sort(key=Trial.total)
+            if search or len(node.rows) < FEWEST_FOR_MORE_BATCHES:
                 break
-            explained = _strength(100 * summary.impurity, entries[0].cut.loss) if entries else 0
-            if number + 1 >= MOST_BATCHES * (1 - explained) ** 2:
+            explained = _strength(node.loss(0.0), trials[0].loss) if trials else 0
+            if number + 1 >= _MOST_BATCHES * (1 - explained) ** 2:
                 break
-        return entries
+        return trials
 
-    def _finalists(self, cases: Cases, entries: list[Entry]) -> list[Entry]:
+    def _refined(self, node: FormulaNode, trials: Sequence[Trial]) -> list[Trial]:
         """The best few, with all their constants solved for."""
-        finalists = [entry for entry in entries if not entry.candidate.others][:FINALISTS]
-        bar = finalists[-1].loss if len(finalists) == FINALISTS else math.inf
-        rough = [entry for entry in entries if entry.candidate.others and entry.loss <= bar]
+        solved = [trial for trial in trials if not trial.candidate.others][:_FINALISTS]
+        worst = solved[-1].total() if len(solved) == _FINALISTS else math.inf
+        rough = [trial for trial in trials if trial.candidate.others and trial.total() <= worst]
         # Solving reads all the series, which is too dear for a small corner of a large set.
-        if len(self.study.series) > max(500, 16 * len(cases.rows)):
-            return finalists + rough[:REFITTED]
-        return finalists + [_refitted(cases, entry) for entry in rough[:REFITTED]]
+        if len(self.context.series) > max(500, 16 * len(node.rows)):
+            return solved + rough[:_REFITTED]
+        return solved + [_refitted(node, trial) for trial in rough[:_REFITTED]]
 
-    def _by_blurred_loss(self, cases: Cases, finalists: list[Entry]) -> list[Entry]:
-        """The finalists in a sounder order, or none if the best of them looks like a fluke."""
-        blur, judged = Blur(cases, self._rows_by_class, self.target), []
-        for entry in finalists:
-            sides = blur.sides(entry.candidate.per_series(), entry.cut)
-            price = 100 * PRICE_OF_A_CONSTANT * len(entry.candidate.others) / len(cases.rows)
-            loss = entry.loss + price + BLURRED_SHARE * (cases.loss(*sides) - entry.cut.loss)
-            loss += tie_break(math.fsum(sides[0]) / math.fsum(blur.totals))
-            judged.append((loss, gini_loss(*sides) + price, entry))
-        judged.sort(key=itemgetter(0))
-        if wanted("trace"):
-            for loss, _, (plain, candidate, cut) in judged[:3]:
-                formula = show(candidate.closed(cut))
-                text = f"{formula} has loss {plain:.4g}, and {loss:.4g} when blurred"
-                emit("trace", text, formula=formula, loss=plain, blurred=loss)
-        if judged and self._may_stop and _is_fluke(cases, blur, judged[0][1]):
-            return []
-        return [entry for _, _, entry in judged]
+    def _by_soft_loss(self, node: FormulaNode, trials: Sequence[Trial]) -> list[_Finalist]:
+        """The finalists, best first, as new series would probably rank them."""
+        soft, finalists = SoftSplit(node.node, self._rows_by_class), []
+        for trial in trials:
+            failing, share = soft.failing(trial.candidate.per_series(), trial.cut)
+            price = 100 * _PRICE_OF_A_CONSTANT * len(trial.candidate.others) / len(node.rows)
+            softening = _SOFT_SHARE * (node.loss(node.gain(failing)) - trial.loss)
+            loss = trial.total() + price + softening + tie_break(1 - share)
+            finalists.append(_Finalist(trial, loss, node.loss(node.node.gain(failing)) + price))
+        finalists.sort(key=attrgetter("soft_loss"))
+        for trial, loss, _ in finalists[:3] if wanted("trace") else ():
+            formula = show(trial.candidate.closed(trial.cut))
+            text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
+            emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
+        return finalists
 
 
 def _strength(before: float, after: float) -> float:
@@ -103,21 +117,19 @@ def _strength(before: float, after: float) -> float:
     return min(max((before - after) / most, 0), 1) if most > 0 else 1
 
 
-def _is_fluke(cases: Cases, blur: Blur, after: float) -> bool:
+def _is_insignificant(node: FormulaNode, after: float) -> bool:
     """Whether a split is weak, and gains no more than the best of thousands would by chance."""
-    before = 100 * gini(blur.totals, math.fsum(blur.totals))
-    weight = math.fsum(blur.totals) / math.fsum(cases.totals) * len(cases.rows)
+    before, size = node.loss(0.0), len(node.rows)
     # Among many classes, even a perfect split gains little, and so does luck.
-    by_chance = LUCK * math.log2(len(cases.rows)) * min(2 * (100 - before), 100) / weight
-    return _strength(before, after) < WEAK and before - after < by_chance
+    by_chance = _LUCK * math.log2(size) * min(2 * (100 - before), 100) / size
+    return _strength(before, after) < _WEAK and before - after < by_chance
 
 
-def _refitted(cases: Cases, entry: Entry) -> Entry:
+def _refitted(node: FormulaNode, trial: Trial) -> Trial:
     """Solve for each fitted constant in turn, twice over, while the others stay as they are."""
-    _, candidate, cut = entry
-    for path in candidate.constants() * 2:
-        attempt = candidate.reopened(cut, path)
-        better = cases.best_cut(attempt.scores)
-        if better.loss <= cut.loss + 1e-9:
-            candidate, cut = attempt, better
-    return Entry(entry.loss - entry.cut.loss + cut.loss, candidate, cut)
+    best = trial
+    for path in trial.candidate.constants() * 2:
+        attempt = node.best_trial(best.candidate.reopened(best.cut, path))
+        if attempt and attempt.loss <= best.loss + 1e-9:
+            best, attempt.penalty = attempt, trial.penalty
+    return best

@@ -11,6 +11,7 @@ from ...core.bits import to_flags
 from ...core.text import short_between
 from ...data.columns import packed
 from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
+from ...tree.node import Cut
 from ..critical import (
     Path,
     counts_steps,
@@ -23,30 +24,29 @@ from ..critical import (
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
 from ..simplify import simplify
-from .cuts import Cases, Cut
 
 
 class Candidate:
-    """An expression with at most one constant still open, at `hole`.
+    """An expression with at most one free parameter: a constant still open, at the path `free`.
 
     With one, it has a score per series, and holds for those above a cut. Otherwise it has the
     set of its `members`. `others` are its other fitted constants, which have a value for now.
     """
 
-    __slots__ = ("evaluator", "expression", "size", "hole", "others", "scores", "sign", "members")
+    __slots__ = ("evaluator", "expression", "size", "free", "others", "scores", "sign", "members")
 
     def __init__(
         self,
         evaluator: Evaluator,
         expression: Expression,
         size: int = 0,
-        hole: Path = (),
+        free: Path = (),
         others: Sequence[Path] = (),
     ) -> None:
         self.evaluator, self.expression, self.size = evaluator, expression, size
-        self.hole, self.others = hole, others
-        if hole:
-            scores, self.sign = critical(evaluator, expression, hole)
+        self.free, self.others = free, others
+        if free:
+            scores, self.sign = critical(evaluator, expression, free)
             self.scores: array[float] = packed("d", scores)
         else:
             self.members = evaluator.members(expression)
@@ -55,55 +55,52 @@ class Candidate:
     def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
         """The last plain `?` stays open, and every other fitted constant gets its first guess."""
         paths = list(holes(template))
-        hole = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
-        others = [path for path in paths if path != hole]
+        free = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
+        others = [path for path in paths if path != free]
         for path in others:
             template = replaced(template, path, _first_guess(evaluator, template, path))
-        return cls(evaluator, template, size, hole, others)
+        return cls(evaluator, template, size, free, others)
 
     def per_series(self) -> Sequence[float]:
-        """The scores or, with no open constant, 1 for members and 0 for the others."""
+        """The scores or, with no free parameter, 1 for members and 0 for the others."""
         return (
-            self.scores if self.hole else to_flags(self.members, len(self.evaluator.timeline.ends))
+            self.scores if self.free else to_flags(self.members, len(self.evaluator.timeline.ends))
         )
-
-    def best_cut(self, cases: Cases) -> Cut:
-        return cases.best_cut(self.scores) if self.hole else Cut(cases.loss_of(self.members), 0, 1)
 
     def truths(self, cut: Cut) -> Sequence[int]:
         """Whether the closed formula holds, for each series. Scores say so where they are exact."""
         formula = self.closed(cut)
-        if self.hole and self.hole == main_threshold(formula):
-            bar = self.sign * part_at(formula, self.hole)
-            if cut.low < bar < cut.high:
-                return [score > bar for score in self.scores]
-        members = self.evaluator.members(formula) if self.hole else self.members
+        if self.free and self.free == main_threshold(formula):
+            threshold = self.sign * part_at(formula, self.free)
+            if cut.below < threshold < cut.above:
+                return [score > threshold for score in self.scores]
+        members = self.evaluator.members(formula) if self.free else self.members
         return to_flags(members, len(self.evaluator.timeline.ends))
 
     def constants(self) -> list[Path]:
         """The way to each fitted constant, with numbers of steps first."""
-        paths = [path for path in (*self.others, self.hole) if path]
+        paths = [path for path in (*self.others, self.free) if path]
         return sorted(paths, key=lambda at: not counts_steps(self.evaluator, self.expression, at))
 
     def closed(self, cut: Cut) -> Expression:
-        """The expression with its open constant as a short decimal, well inside the cut's gap."""
-        if not self.hole:
+        """The expression with its free parameter as a short decimal, well inside the cut's gap."""
+        if not self.free:
             return self.expression
-        _, low, high = cut
+        low, high = cut.below, cut.above
         if math.isinf(low) or math.isinf(high):
             finite = list(filter(math.isfinite, self.scores)) or [0.0]
             room = max(finite) / 4 - min(finite) / 4 or abs(finite[0]) or 1.0
             low, high = max(low, min(finite) - room), min(high, max(finite) + room)
         constant = self.sign * short_between(low, high) + 0.0
-        if counts_steps(self.evaluator, self.expression, self.hole):
+        if counts_steps(self.evaluator, self.expression, self.free):
             constant = max(round(constant), 1)
-        return replaced(self.expression, self.hole, constant)
+        return replaced(self.expression, self.free, constant)
 
-    def reopened(self, cut: Cut, hole: Path) -> Candidate:
-        """Close the open constant at this cut, and open another."""
-        others = [path for path in self.constants() if path != hole]
-        expression = replaced(self.closed(cut), hole, (FITTED,))
-        return Candidate(self.evaluator, expression, self.size, hole, others)
+    def reopened(self, cut: Cut, free: Path) -> Candidate:
+        """Fix the free parameter at this cut, and free another constant."""
+        others = [path for path in self.constants() if path != free]
+        expression = replaced(self.closed(cut), free, (FITTED,))
+        return Candidate(self.evaluator, expression, self.size, free, others)
 
     def finished(self, cut: Cut) -> Expression | None:
         """A simple formula with nothing but numbers in it, or None if a window runs backwards."""

@@ -1,52 +1,63 @@
-"""Growing trees of formulas."""
+"""Growing trees whose tests are formulas from a grammar.
+
+A table's tree can try every column. Here the tests are the sentences of a grammar, so each node
+tries a sample of them: a pool that is drawn once, or those that a search meets. best.py chooses
+among them for a single tree, and extreme.py for a forest.
+
+>>> series = [{"heat": heat} for heat in ([1, 2], [4, 4], [1, 8], [4, 9])]
+>>> tree = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse("test = F(`heat` > ?)"))
+>>> print(tree.fit(series, ["ok", "ok", "hot", "hot"]).rules()[0].premises[0])
+F(heat > 6)
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
 from ...core.events import muted
 from ...core.seeds import stream
 from ...data.series import SeriesSet
-from ...tree.grow import Splitter, grow
+from ...tree.grow import grow
 from ...tree.target import Target
 from ...tree.tree import Tree
-from .best import FEWEST_FOR_MORE_BATCHES, BestFinder
+from .best import FEWEST_FOR_MORE_BATCHES, BestSplitter
 from .candidates import Candidate
-from .extreme import RandomFinder
-from .finder import Settings, Study
+from .context import FormulaSettings, SearchContext
+from .extreme import random_split
 
 _PATTERN_SHARE = 1 / 30  # of the draws, for each pattern: enough for most nodes to meet it
+_PILOT_DEPTH = 4
 
 
 class FormulaLearner:
     """Grows a tree on any rows of one set of series."""
 
-    def __init__(self, series: SeriesSet, target: Target, settings: Settings) -> None:
-        self.study = Study(series, target, settings)
+    def __init__(self, series: SeriesSet, target: Target, settings: FormulaSettings) -> None:
+        self.context = SearchContext(series, target, settings)
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
-        settings = self.study.settings
-        finder: Splitter
-        if settings.max_features:
-            finder = RandomFinder(self.study, rng, [] if settings.search else self._forest_draws)
-        else:
-            finder = BestFinder(self.study, rng, rows)
-        return grow(finder, list(rows), settings.max_depth, settings.min_samples_split)
+        context, settings = self.context, self.context.settings
+        root, limits = context.root(rows), (settings.max_depth, settings.min_samples_split)
+        if not settings.max_features:
+            return grow(BestSplitter(context, rng, root).best_split, root, *limits)
+        draws = [] if settings.search else self._forest_draws
+        return grow(partial(random_split, context, draws, rng), root, *limits)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        study = self.study
-        return FormulaLearner, (study.series, study.target, study.settings)  # without the caches
+        """A worker process gets the data without the caches."""
+        return FormulaLearner, (self.context.series, self.context.target, self.context.settings)
 
     @cached_property
     def _forest_draws(self) -> list[Candidate]:
-        """The pool, and the patterns that one careful tree finds, since chance would miss them."""
-        draws, rows = self.study.pool.draws, self.study.target.rows()
-        scout = BestFinder(self.study, stream(self.study.settings.seed), rows)
+        """The pool, and the patterns that a careful pilot tree finds, which chance would miss."""
+        context = self.context
+        draws, root = context.pool.draws, context.root(context.target.rows())
+        pilot = BestSplitter(context, stream(context.settings.seed), root)
         if any(candidate.others for candidate in draws):
             with muted("trace", "progress"):
-                grow(scout, rows, max_depth=4, min_split=FEWEST_FOR_MORE_BATCHES)
-        patterns = [winner for winner in scout.winners if winner.others]
+                grow(pilot.best_split, root, _PILOT_DEPTH, FEWEST_FOR_MORE_BATCHES)
+        patterns = [winner for winner in pilot.winners if winner.others]
         return draws + patterns * int(_PATTERN_SHARE * len(draws))

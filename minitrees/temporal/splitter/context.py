@@ -1,0 +1,100 @@
+"""What all the trees that are grown on one set of series can share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from random import Random
+from typing import NamedTuple
+
+from ...data.series import SeriesSet
+from ...grammar.expressions import Expression
+from ...grammar.search import Search
+from ...tree.criteria import Criterion
+from ...tree.fast import objective_for
+from ...tree.grow import Split
+from ...tree.target import Target
+from ..evaluator import Evaluator
+from ..formula import Formula
+from ..grammars import Grammar
+from ..predicate import FormulaTest
+from .candidates import Candidate
+from .node import FormulaNode, SplitLoss, Trial
+from .pool import Pool
+
+
+class FormulaSettings(NamedTuple):
+    """How a tree of formulas is grown. The estimators' parameters explain these."""
+
+    grammar: Grammar
+    search: Search | None  # None tries one pool of `n_candidates` formulas at every node
+    n_candidates: int
+    criterion: Criterion
+    loss: SplitLoss | None  # None ranks formulas by the criterion
+    size_penalty: float
+    max_depth: float
+    min_samples_split: int
+    min_samples_leaf: int
+    cache_mb: float
+    seed: int
+    significance_stop: bool = False
+    max_features: int = 0  # above 0, a node tries only so many candidates, each at a random cut
+
+
+class SearchContext:
+    """One set of series with its target, the grammar's formulas, and the cache of their values."""
+
+    def __init__(self, series: SeriesSet, target: Target, settings: FormulaSettings) -> None:
+        self.series, self.target, self.settings = series, target, settings
+        self.objective = objective_for(target, settings.criterion, settings.min_samples_leaf)
+        grammar, search = settings.grammar.for_data(series), settings.search
+        self.fits_constants = grammar.fits_constants
+        self.evaluator = Evaluator(series, grammar.operators, settings.cache_mb)
+        self.space = grammar.space(search.depth if search else None)
+        self.pool = Pool(self.evaluator, self.space, settings.n_candidates, settings.seed)
+        self._blank = Formula("true", grammar.plugins)
+
+    def root(self, rows: Iterable[int]) -> FormulaNode:
+        """The first node of a new tree."""
+        rows = list(rows)
+        return FormulaNode(self.objective.root(rows), rows, self.settings.loss)
+
+    def trials(
+        self, try_out: Callable[[Candidate], Trial | None], pool: Iterable[Candidate], rng: Random
+    ) -> list[Trial]:
+        """The candidates that split a node: those that the search meets, or else the pool's."""
+        search, size_penalty = self.settings.search, self.settings.size_penalty
+        if search is None:
+            trials = [trial for trial in map(try_out, pool) if trial and trial.loss < math.inf]
+            for trial in trials:
+                trial.penalty = size_penalty * trial.candidate.size
+            return trials
+        met: dict[Expression, Trial] = {}
+
+        def loss(template: Expression) -> float:
+            trial = try_out(self._candidate(template))
+            if trial and trial.loss < math.inf:
+                met[template] = trial
+            return trial.loss if trial else math.inf
+
+        totals = search.explore(self.space, loss, rng, size_penalty)
+        for template, trial in met.items():
+            trial.penalty = totals[template] - trial.loss
+        return list(met.values())
+
+    def _candidate(self, template: Expression) -> Candidate:
+        if not self.fits_constants:
+            return Candidate(self.evaluator, template)
+        key, memo = (Candidate, template), self.evaluator.memo
+        known: Candidate | None = memo.get(key)
+        return known or memo.keep(key, Candidate.of(self.evaluator, template), 8 * len(self.series))
+
+    def split(
+        self, node: FormulaNode, formula: Expression, passes: Iterable[int], loss: float
+    ) -> Split | None:
+        """The two branches of a formula, unless one of them would get too few series."""
+        yes, no = node.divide(passes)
+        if min(len(yes.rows), len(no.rows)) < self.settings.min_samples_leaf:
+            return None
+        test = self._blank.with_expression(formula)
+        return Split([(FormulaTest(test), yes), (FormulaTest(test.negated()), no)], loss)

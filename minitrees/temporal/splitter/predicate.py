@@ -1,3 +1,0 @@
-from ..predicate import FormulaTest
-
-__all__ = ["FormulaTest"]

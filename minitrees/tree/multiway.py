@@ -1,0 +1,54 @@
+"""ID3's test on a categorical column, which has a branch for each category."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, cast
+
+from .binning import BinnedCategories, BinnedColumn
+from .choice import ColumnTest
+from .grow import Cases, Split
+from .node import Node, Totals
+from .predicates import MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
+from .target import NodeStats
+
+
+class Multiway(ColumnTest):
+    """A branch for each category at the node, and a last one for whatever they leave uncovered.
+
+    That last leaf predicts the class `default` or, without one, what its parent would.
+    """
+
+    def __init__(
+        self, column: BinnedColumn, gain: float, branches: Collection[Totals], default: int | None
+    ) -> None:
+        self.column, self.gain, self.branches, self.default = column, gain, branches, default
+
+    def branch_weights(self, node: Node) -> Sequence[float]:
+        return list(map(math.fsum, self.branches))
+
+    def split(self, node: Node, keep_orders: bool = True) -> Split:
+        column = cast(BinnedCategories, self.column)
+        name, known, children = column.name, column.categories, node.divide_by(column)
+        values = tuple(known[code] for code in children if code != column.missing)
+        predicates: list[Predicate] = [InSet(name, (value,), known=known) for value in values]
+        if column.missing in children:
+            predicates.append(InSet(name, (), False, MISSING_PASSES))
+            predicates.append(InSet(name, values, True, known=known))
+        else:
+            predicates.append(InSet(name, values, True, MISSING_PASSES_SILENTLY, known))
+        shares = node.stats.value
+        if self.default is not None:
+            shares = tuple(float(label == self.default) for label in range(len(shares)))
+        cases: list[Cases] = [*children.values(), _NoCases(shares)]
+        return Split(list(zip(predicates, cases)))
+
+
+class _NoCases(NamedTuple):
+    """A branch that no training case takes, with the class shares that it should predict."""
+
+    shares: tuple[float, ...]
+
+    def measure(self) -> NodeStats:
+        return NodeStats(0, 0.0, self.shares, 0.0)

@@ -1,0 +1,326 @@
+"""The training rows at one node, and the plain search for the best way to cut them in two.
+
+Every search, on a table's column or on a formula's scores, comes down to `scan`. It takes bins in
+some order, moves them to the left side one by one, and scores the cut wherever the key changes.
+A sweep scans a bin for each sorted row, and a histogram has a bin for each code.
+
+This code works for any criterion. The subclasses in fast.py give the same answers sooner.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, compress, repeat
+from operator import mul, sub
+from typing import Any, TypeVar
+
+from ..data.columns import pick
+from .binning import NOT, BinnedColumn, BinnedNumbers, count_ones
+from .criteria import Criterion
+from .target import NodeStats, Target
+
+# Rows that stay together, as (key, number of rows, weight, answer). The answer is their class or,
+# in a node that is `by_sums`, the sum of their targets. Plain tuples let `zip` make them.
+Bin = tuple[Any, int, Any, Any]
+Totals = Sequence[float]  # all that the gain needs to know of some rows; see `Node.totals_of`
+T = TypeVar("T")
+
+ANY_GAIN = -math.inf  # a cut with no gain is still taken: XOR pays only one level down
+_TIE = 1e-10  # gains closer than this share of the node's cost are equal, and the first wins
+
+
+class Cut:
+    """A cut between the keys `below` and `above`. `left_weight` is NaN where nothing needs it."""
+
+    __slots__ = ("above", "below", "gain", "left_weight")
+
+    def __init__(self, gain: float, below: Any, above: Any, left_weight: float = math.nan) -> None:
+        self.gain, self.below, self.above, self.left_weight = gain, below, above, left_weight
+
+
+class Objective:
+    """What a split should achieve. All the trees that are grown for one target share it."""
+
+    def __init__(
+        self, target: Target, criterion: Criterion, min_samples_leaf: int, node_type: type[Node]
+    ) -> None:
+        self.target, self.criterion = target, criterion
+        self.min_samples_leaf, self.node_type = min_samples_leaf, node_type
+        self.values, self.classes, self.weights = target.values, target.classes, target.weights
+
+    def root(self, rows: Sequence[int]) -> Node:
+        """The first node of a new tree."""
+        return self.node(rows, [0.0] * len(self.values))
+
+    def node(self, rows: Sequence[int], scratch: list[float]) -> Node:
+        """A node with these rows, in the tree that owns `scratch`."""
+        if self.classes is None:
+            return self.node_type(self, scratch, list(rows), (len(rows),))
+        by_class: list[list[int]] = [[] for _ in self.classes]
+        labels = self.values
+        for row in rows:
+            by_class[labels[row]].append(row)
+        ordered = [row for members in by_class for row in members]
+        return self.node_type(self, scratch, ordered, tuple(map(len, by_class)))
+
+
+class Node:
+    """Row numbers in order of class, with `counts` saying how many each class has.
+
+    `scratch` has a slot for each row of the data. Nodes that are open together share no row, so
+    one list serves a whole tree.
+
+    >>> from .criteria import GINI
+    >>> node = Objective(Target([0, 0, 1, 1], "ab"), GINI, 1, Node).root(range(4))
+    >>> node.measure().impurity
+    0.5
+    >>> cut = node.sweep([0, 1, 2, 3], [1.0, 2.0, 5.0, 6.0], ANY_GAIN)
+    >>> cut.gain, cut.below, cut.above
+    (2.0, 2.0, 5.0)
+    """
+
+    by_sums = False
+
+    # `measure` sets these.
+    stats: NodeStats
+    totals: Totals
+    tolerance: float
+
+    def __init__(
+        self, objective: Objective, scratch: list[float], rows: list[int], counts: tuple[int, ...]
+    ) -> None:
+        self.objective, self.scratch, self.rows, self.counts = objective, scratch, rows, counts
+        self.orders: dict[int, list[int]] = {}  # the rows sorted by a column, by its index
+        self.joined_codes = b""
+
+    def measure(self) -> NodeStats:
+        """Work out the stats, and prepare for the search if the node is not pure."""
+        self.stats = stats = self._stats()
+        if stats.impurity:
+            self.tolerance = _TIE * stats.weight * stats.impurity
+            self._prepare()
+        return stats
+
+    def _stats(self) -> NodeStats:
+        weights = self.objective.weights
+        self.totals = self.counts
+        if weights:
+            self.totals = [math.fsum(pick(weights, rows)) for rows in self.by_class(self.rows)]
+        return self.objective.criterion.stats(len(self.rows), self.totals)
+
+    def _prepare(self) -> None:
+        """A subclass works out here whatever is the same for all of the node's cuts."""
+
+    def totals_of(self, rows: Sequence[int], parts: Iterable[float] | None = None) -> Totals:
+        """The weight of each class among some rows, each of which may count only in part."""
+        labels, totals = self.objective.values, [0.0] * len(self.counts)
+        for row, weight in zip(rows, self._weights_of(rows, parts)):
+            totals[labels[row]] += weight
+        return totals
+
+    def _weights_of(self, rows: Sequence[int], parts: Iterable[float] | None) -> Iterable[float]:
+        weights = self.objective.weights
+        if not weights:
+            return parts or repeat(1.0)
+        return map(mul, pick(weights, rows), parts) if parts else pick(weights, rows)
+
+    def add(self, totals: list[float], weight: float, answer: Any) -> None:
+        """Add one bin to some totals."""
+        totals[answer] += weight
+
+    def gain(self, left: Totals) -> float:
+        """The gain of the cut that puts these totals on the left, and the rest on the right."""
+        cost, right = self.objective.criterion.cost, list(map(sub, self.totals, left))
+        return self.stats.weight * self.stats.impurity - cost(left) - cost(right)
+
+    def scan(self, bins: Iterable[Bin], to_beat: float) -> Cut | None:
+        """The best cut between these bins, if it gains more than `to_beat`."""
+        return scan(self, bins, to_beat, self.gain)
+
+    def sweep(self, order: Sequence[int], keys: Sequence[float], to_beat: float) -> Cut | None:
+        """The best cut between rows in this order. `keys` holds the value of each row."""
+        return self.scan(self.row_bins(order, keys), to_beat)
+
+    def row_bins(self, order: Sequence[int], keys: Sequence[float]) -> Iterable[Bin]:
+        """A bin for each of these rows."""
+        weights = self.objective.weights
+        each_weight = pick(weights, order) if weights else repeat(1)
+        return zip(pick(keys, order), repeat(1), each_weight, self._answers(order))
+
+    def _answers(self, rows: Sequence[int]) -> Iterable[Any]:
+        return pick(self.objective.values, rows)
+
+    def histogram(self, codes: Sequence[int]) -> list[Bin]:
+        """A bin for each code and class, in order of code. `codes` has one for each row."""
+        weights, bins = self.objective.weights, []
+        for own_codes, own_rows in zip(self.by_class(codes), self.by_class(self.rows)):
+            for code, rows in rows_by_code(own_codes, own_rows).items():
+                weight = math.fsum(pick(weights, rows)) if weights else len(rows)
+                bins.append((code, len(rows), weight, self._joint_answer(rows)))
+        return sorted(bins)
+
+    def _joint_answer(self, rows: Sequence[int]) -> Any:
+        return self.objective.values[rows[0]]
+
+    def totals_by_code(self, codes: Sequence[int]) -> dict[int, list[float]]:
+        """The totals of the rows that have each code, in order of code."""
+        totals: dict[int, list[float]] = {}
+        for code, _, weight, answer in self.histogram(codes):
+            if code not in totals:
+                totals[code] = [0.0] * len(self.totals)
+            self.add(totals[code], weight, answer)
+        return totals
+
+    def by_class(self, values: Sequence[T]) -> list[Sequence[T]]:
+        """Cut a sequence that has one value for each row into a part for each class."""
+        ends = accumulate(self.counts)
+        return [values[end - count : end] for count, end in zip(self.counts, ends)]
+
+    def sorted_by(self, column: BinnedNumbers) -> list[int]:
+        """The rows in order of a column, with missing values last."""
+        order = self.orders.get(column.index)
+        if order is None:
+            order = self.orders[column.index] = sorted(self.rows, key=column.keys.__getitem__)
+        return order
+
+    def codes(self, column: BinnedColumn) -> Any:
+        """Each row's code in a column: bytes, unless it has over 255 categories."""
+        if not isinstance(column.codes, bytes):
+            return pick(column.codes, self.rows)
+        if not self.joined_codes:
+            self.joined_codes = b"".join(pick(column.by_row.rows, self.rows))
+        return self.joined_codes[column.index :: column.by_row.width]
+
+    def has_missing(self, column: BinnedNumbers) -> bool:
+        """Whether any of the rows lacks a value in a column."""
+        if not column.has_missing:
+            return False
+        if column.index in self.orders:
+            return column.keys[self.orders[column.index][-1]] == math.inf
+        return column.missing in self.codes(column)
+
+    def weight_of(self, flags: bytes) -> float:
+        """The weight of the rows whose flag is 1."""
+        weights = self.objective.weights
+        if not weights:
+            return count_ones(flags)
+        return math.fsum(compress(pick(weights, self.rows), flags))
+
+    def divide(self, flags: bytes, keep_orders: bool) -> tuple[Node, Node]:
+        """The rows whose flag is 1, and the others."""
+        kind, objective, scratch, rows = type(self), self.objective, self.scratch, self.rows
+        on_left, start = [], 0
+        for count in self.counts:
+            on_left.append(count_ones(flags[start : start + count]))
+            start += count
+        on_right = tuple(map(sub, self.counts, on_left))
+        left = kind(objective, scratch, list(compress(rows, flags)), tuple(on_left))
+        right = kind(objective, scratch, list(compress(rows, flags.translate(NOT))), on_right)
+        if keep_orders and self.orders:
+            self._hand_down_orders(flags, left, right)
+        return left, right
+
+    def _hand_down_orders(self, flags: bytes, left: Node, right: Node) -> None:
+        """Dividing sorted rows keeps them sorted, at a quarter of the cost of sorting."""
+        goes_left = self.scratch
+        for row, flag in zip(self.rows, flags):
+            goes_left[row] = flag == 1
+        while self.orders:
+            index, order = self.orders.popitem()
+            lefts = left.orders[index] = []
+            rights = right.orders[index] = []
+            for row in order:
+                if goes_left[row]:
+                    lefts.append(row)
+                else:
+                    rights.append(row)
+
+    def divide_by(self, column: BinnedColumn) -> dict[int, Node]:
+        """A node for each code that the rows have in a column."""
+        groups = rows_by_code(self.codes(column), self.rows)
+        return {code: self.objective.node(rows, self.scratch) for code, rows in groups.items()}
+
+
+class RegressionNode(Node):
+    """A node whose targets are numbers. Its totals are a weight and a sum of residuals.
+
+    A row's residual is its weight times its distance from the node's mean, kept in `scratch`.
+    """
+
+    by_sums = True
+
+    def _stats(self) -> NodeStats:
+        rows, residuals = self.rows, self.scratch
+        targets, weights = self.objective.values, self.objective.weights
+        origin = targets[rows[0]]
+        if len(rows) == 1:
+            return NodeStats(1, weights[rows[0]] if weights else 1.0, (origin,), 0.0)
+        # Measured from one of its own values, a target of 1e9 + 1 loses no digits.
+        shifted = [targets[row] - origin for row in rows]
+        squares = 0.0
+        if weights:
+            own_weights = pick(weights, rows)
+            weight = math.fsum(own_weights)
+            mean = math.fsum(map(mul, own_weights, shifted)) / weight
+            for row, value, own_weight in zip(rows, shifted, own_weights):
+                residuals[row] = residual = (value - mean) * own_weight
+                squares += residual * (value - mean)
+        else:
+            weight = float(len(rows))
+            mean = math.fsum(shifted) / weight
+            for row, value in zip(rows, shifted):
+                residuals[row] = residual = value - mean
+                squares += residual * residual
+        self.totals = weight, 0.0
+        impurity = self.objective.criterion.impurity((0.0, squares), weight)
+        return NodeStats(len(rows), weight, (origin + mean,), impurity)
+
+    def totals_of(self, rows: Sequence[int], parts: Iterable[float] | None = None) -> Totals:
+        parts = list(parts or repeat(1.0, len(rows)))
+        residuals = map(mul, self._answers(rows), parts)
+        return math.fsum(self._weights_of(rows, parts) if rows else ()), math.fsum(residuals)
+
+    def add(self, totals: list[float], weight: float, answer: float) -> None:
+        totals[0] += weight
+        totals[1] += answer
+
+    def gain(self, left: Totals) -> float:
+        """The fall in squared error: sum^2 / weight of each side, whose sums are opposite."""
+        weight, total = left
+        span = weight * (self.stats.weight - weight)
+        return total * total * self.stats.weight / span if span > 0 else 0.0
+
+    def _answers(self, rows: Sequence[int]) -> Iterable[float]:
+        return pick(self.scratch, rows)
+
+    def _joint_answer(self, rows: Sequence[int]) -> float:
+        return math.fsum(pick(self.scratch, rows))
+
+
+def scan(
+    node: Node, bins: Iterable[Bin], to_beat: float, gain_of: Callable[[Totals], float]
+) -> Cut | None:
+    """The cut between bins with the most gain, if that is more than `to_beat`."""
+    fewest = node.objective.min_samples_leaf
+    left = [0.0] * len(node.totals)
+    best = last_key = None
+    left_count, left_weight = 0, 0.0
+    for key, count, weight, answer in bins:
+        if key != last_key and fewest <= left_count <= len(node.rows) - fewest:
+            gain = gain_of(left)
+            if gain > to_beat:
+                best, to_beat = Cut(gain, last_key, key, left_weight), gain + node.tolerance
+        node.add(left, weight, answer)
+        left_count += count
+        left_weight += weight
+        last_key = key
+    return best
+
+
+def rows_by_code(codes: Sequence[int], rows: Sequence[int]) -> dict[int, list[int]]:
+    """The rows that have each code, in order of code."""
+    groups: dict[int, list[int]] = {code: [] for code in sorted(set(codes))}
+    for code, row in zip(codes, rows):
+        groups[code].append(row)
+    return groups

@@ -1,0 +1,154 @@
+"""The best division of a column's categories in two.
+
+Missing values are one more category here, so they go to the side that gains most.
+"""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from random import Random
+
+from .binning import BinnedCategories
+from .choice import BinaryTest
+from .node import Bin, Cut, Node
+from .predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
+
+_MOST_TRIED_IN_FULL = 6  # categories; with more, a few orders of them are tried instead
+_CLASSES_TO_ORDER_BY = 3
+
+Groups = dict[int, list[Bin]]  # the bins of each category, by its code
+Moves = Iterable[tuple[int, int]]  # a category's position, and +1 to move it left or -1 back
+
+
+class Subset(BinaryTest):
+    """The codes that go left, and those that go right."""
+
+    __slots__ = ("left", "left_weight", "right")
+    column: BinnedCategories
+
+    def __init__(
+        self, column: BinnedCategories, cut: Cut, left: Sequence[int], right: Sequence[int]
+    ) -> None:
+        self.column, self.gain, self.left_weight = column, cut.gain, cut.left_weight
+        self.left, self.right = left, right
+
+    def branch_weights(self, node: Node) -> Sequence[float]:
+        return self.left_weight, node.stats.weight - self.left_weight
+
+    def sides(self, node: Node) -> tuple[tuple[Predicate, Predicate], bytes]:
+        """The smaller side is listed first. Whatever training did not see here takes the other."""
+        column, listed, rest = self.column, self.left, self.right
+        if self.left_weight > node.stats.weight - self.left_weight:
+            listed, rest = rest, listed
+        key = tuple(sorted(listed)), column.missing in rest
+        if key not in column.predicates:
+            column.predicates[key] = _predicates(column, *key)
+        is_listed = bytearray(max(256, column.missing + 1))
+        for code in listed:
+            is_listed[code] = 1
+        codes = node.codes(column)
+        if isinstance(codes, bytes):
+            return column.predicates[key], codes.translate(is_listed)
+        return column.predicates[key], bytes(map(is_listed.__getitem__, codes))
+
+
+def _predicates(
+    column: BinnedCategories, codes: Sequence[int], missing_outside: bool
+) -> tuple[InSet, InSet]:
+    inside, outside = MISSING_FAILS, MISSING_PASSES if missing_outside else MISSING_PASSES_SILENTLY
+    if column.missing in codes:
+        inside, outside = MISSING_PASSES, MISSING_FAILS
+    name, known = column.name, column.categories
+    values = tuple([known[code] for code in codes if code != column.missing])
+    return InSet(name, values, False, inside, known), InSet(name, values, True, outside, known)
+
+
+def best_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset | None:
+    """The best division of the categories, if it gains more than `to_beat`."""
+    codes = node.codes(column)
+    if codes[0] == codes[-1] and codes.count(codes[0]) == len(codes):
+        return None
+    bins = node.histogram(codes)
+    if node.by_sums:
+        # The best subset is a cut in the order of the categories' means (Breiman et al., 1984).
+        bins.sort(key=_mean)
+        cut = node.scan(bins, to_beat)
+        if not cut:
+            return None
+        order = [code for code, _, _, _ in bins]
+        middle = order.index(cut.above)
+        return Subset(column, cut, order[:middle], order[middle:])
+    groups = _groups(bins)
+    plans: Iterable[Moves] = [_every_subset(len(groups))]
+    if len(groups) > _MOST_TRIED_IN_FULL:
+        plans = _orders_by_class(groups, node.stats.value)
+    best = None
+    for moves in plans:
+        if cut := node.scan(_bins_moved(groups, moves), to_beat):
+            best, to_beat = cut, cut.gain + node.tolerance
+    if not best:
+        return None
+    left = [code for position, code in enumerate(groups) if best.below >> position & 1]
+    right = [code for position, code in enumerate(groups) if not best.below >> position & 1]
+    return Subset(column, best, left, right)
+
+
+def random_subset(
+    rng: Random, node: Node, column: BinnedCategories, to_beat: float
+) -> Subset | None:
+    """A random division of the categories, as extremely randomised trees make."""
+    groups = _groups(node.histogram(node.codes(column)))
+    if len(groups) == 1:
+        return None
+    order = list(groups)
+    rng.shuffle(order)
+    middle = rng.randrange(1, len(order))
+    bins = [
+        (position >= middle, count, weight, answer)
+        for position, code in enumerate(order)
+        for _, count, weight, answer in groups[code]
+    ]
+    cut = node.scan(bins, to_beat)
+    return Subset(column, cut, order[:middle], order[middle:]) if cut else None
+
+
+def _mean(bin_: Bin) -> float:
+    _, _, weight, total = bin_
+    mean: float = total / weight
+    return mean
+
+
+def _groups(bins: list[Bin]) -> Groups:
+    return {code: list(group) for code, group in groupby(bins, itemgetter(0))}
+
+
+def _every_subset(size: int) -> Iterator[tuple[int, int]]:
+    """Visit each division once, moving one category at a time: a Gray code."""
+    for step in range(1, 2 ** (size - 1)):
+        subset = step ^ (step >> 1)
+        moved = (step & -step).bit_length() - 1  # the step's lowest set bit
+        yield moved, 1 if subset >> moved & 1 else -1
+
+
+def _orders_by_class(groups: Groups, shares: Sequence[float]) -> Iterator[Moves]:
+    """For each of the commonest classes, the categories in order of its share in them."""
+    by_class = [{label: weight for _, _, weight, label in bins} for bins in groups.values()]
+    weights = [math.fsum(totals.values()) for totals in by_class]
+    for label in heapq.nlargest(_CLASSES_TO_ORDER_BY, range(len(shares)), key=shares.__getitem__):
+        share = [totals.get(label, 0) / weight for totals, weight in zip(by_class, weights)]
+        yield [(position, 1) for position in sorted(range(len(groups)), key=share.__getitem__)]
+
+
+def _bins_moved(groups: Groups, moves: Moves) -> list[Bin]:
+    """Bins that make these moves. Each one's key is the bit set of the categories on the left."""
+    bins: list[Bin] = []
+    subset, by_position = 0, list(groups.values())
+    for position, sign in moves:
+        subset ^= 1 << position
+        for _, count, weight, label in by_position[position]:
+            bins.append((subset, sign * count, sign * weight, label))
+    return [*bins, (-1, 0, 0, 0)]  # an empty bin with a new key, so that the last move is scored

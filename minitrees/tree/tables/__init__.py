@@ -1,1 +1,0 @@
-"""The split finder for tables. Start at finder.py."""
