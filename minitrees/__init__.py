@@ -15,7 +15,7 @@ _HOMES = {
     "ForestClassifier": "models.forests",
     "ForestRegressor": "models.forests",
     "from_sklearn": "io.from_sklearn",
-    "PredicateGraph": "explain.dpg.predicate_graph",
+    "PredicateGraph": "explain.predicate_graph",
     "clone": "models.base",
     "draw": "render.draw",
     "report": "render.report.page",

@@ -4,8 +4,8 @@ from .core.errors import MinitreesError as MinitreesError
 from .core.events import listen as listen
 from .data.series import SeriesSet as SeriesSet
 from .data.table import Table as Table
-from .explain.dpg.predicate_graph import PredicateGraph as PredicateGraph
 from .explain.permutation import permutation_importances as permutation_importances
+from .explain.predicate_graph import PredicateGraph as PredicateGraph
 from .exports import export as export
 from .gp.estimators import GPClassifier as GPClassifier
 from .gp.estimators import GPRegressor as GPRegressor

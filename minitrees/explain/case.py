@@ -1,100 +1,120 @@
-"""Why one row or series gets its prediction."""
+"""Why one row or series gets its prediction from a model made of trees or rules."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from ..core.text import is_float32_edge
 from ..data.series import Data
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import MEAN, SHARES
 from ..tree.member import Member
-from ..tree.predicates import MISSING_PASSES, InSet, Interval
-from ..tree.tree import Tree
-from .counterfactual import counterfactual, said
+from ..tree.predicates import Interval, Predicate
+from .counterfactual import counterfactual
 from .explanation import BlendedLeaf, Explanation, Step
 
 
 def explain(ensemble: TreeEnsemble, case: Data) -> Explanation:
     """Explain the one case in some data that conforms to the ensemble's schema."""
-    members = ensemble.members
-    result = Explanation(ensemble.classes, ensemble.scores(case)[0])
-    outcomes = [route[0] for route in ensemble.routes(case)]
-    chosen = 0
-    if len(members) > 1:
-        chosen = _hear_members(result, ensemble, outcomes)
-    elif not ensemble.schema.series:
-        result.counterfactual = counterfactual(ensemble, case.row(0))
-    member, outcome = members[chosen], outcomes[chosen]
-    result.steps = _steps(member, outcome, case)
-    result.rule = ensemble.rule(member, outcome)
-    result.number, result.support = outcome + 1, result.rule.support
-    result.in_tree = isinstance(member, Tree)
-    result.blended = [
-        BlendedLeaf(leaf + 1, member.values[leaf][0], weight)
-        for leaf, weight in ensemble.blended(case)
-    ]
-    return result
+    why = Explanation(ensemble.classes, ensemble.scores(case)[0])
+    leaves = [route[0] for route in ensemble.routes(case)]
+    alone = len(leaves) == 1
+    members_vote = ensemble.link in (MEAN, SHARES)  # otherwise they only add points
+    # With SHARES each class's part depends on all the others, so no amounts add up to it.
+    if not members_vote or (ensemble.link == MEAN and not alone):
+        why.baseline, why.contributions = contributions(ensemble, leaves, why.prediction)
+        why.in_points = not members_vote
+    if alone:
+        _add_path(why, ensemble, ensemble.members[0], leaves[0], case)
+        if not ensemble.schema.series:
+            why.counterfactual = counterfactual(ensemble, case.row(0))
+    elif members_vote:
+        typical = _add_votes(why, ensemble, leaves)
+        _add_path(why, ensemble, ensemble.members[typical], leaves[typical], case)
+    return why
 
 
-def _steps(member: Member, outcome: int, case: Data) -> list[Step]:
-    row, steps = case.row(0), []
-    nodes = member.lineage(outcome)[1:] if isinstance(member, Tree) else []
-    test: Any
-    for position, test in enumerate(member.path(outcome)):
-        if isinstance(test, (InSet, Interval)):
-            value = row[test.feature]
-            reason = f"it is {said(value)}"
-            if value is None and test.missing != MISSING_PASSES:
-                reason += ", and gaps go this way"
-            elif isinstance(test, InSet) and value not in (None, *test.known):
-                reason += ", which training never saw; new categories go this way"
-        else:
-            value = test.formula.evidence(case)
-            reason = value.text
-        if isinstance(test, Interval):
-            test = _without_float32_noise(test, row)
-        node = nodes[position] + 1 if nodes else None
-        steps.append(Step(test, value, reason, node, node and member.stats[node - 1].size))
-    return steps
+def contributions(
+    ensemble: TreeEnsemble, leaves: Sequence[int], label: Any
+) -> tuple[float, dict[str, float]]:
+    """A baseline, and what each feature adds to it, largest first (Saabas, 2014).
 
+    A leaf's value is the root's plus the change along each branch on the way down, and each
+    change is credited to the features that the branch tests. `leaves` has a case's leaf in each
+    member. For a forest the amounts add up to the prediction, or to the probability of `label`.
+    Under any other link they add up to the sum that the link is given; with classes, that is the
+    lead of `label` over the mean of the others, which for two under a softmax is its log odds.
 
-def _without_float32_noise(test: Interval, row: dict[str, Any]) -> Interval:
-    """0.5 for an imported 0.5000000298023224, if the row passes that too."""
-    low, high = (float(f"{x:.7g}") if is_float32_edge(x) else x for x in (test.low, test.high))
-    short = test._replace(low=low, high=high)
-    return short if low < high and short.holds(row) else test
+    >>> forest = mt.ForestRegressor(n_estimators=2, bootstrap=False)
+    >>> why = forest.fit({"x": [0] * 9 + [1] * 9}, [10] * 9 + [20] * 9).explain({"x": 1})
+    >>> why.baseline, why.contributions
+    (15.0, {'x': 5.0})
+    """
+    at = ensemble.classes.index(label) if ensemble.classes else 0
 
+    def amount(value: Sequence[float]) -> float:
+        if ensemble.link == MEAN:
+            return value[at] / len(leaves)
+        others = [*value[:at], *value[at + 1 :]]
+        return value[at] - math.fsum(others) / max(len(others), 1)
 
-def _hear_members(result: Explanation, ensemble: TreeEnsemble, outcomes: list[int]) -> int:
-    """Count the votes, and return the position of a member that speaks for the ensemble."""
-    summaries = [member.stats[end] for member, end in zip(ensemble.members, outcomes)]
-    answers = [ensemble.decide(summary.value) for summary in summaries]
-    result.votes = dict(Counter(answers).most_common())
-    if ensemble.link.name == "mean" and isinstance(ensemble.members[0], Tree):
-        _share_credit(result, ensemble, outcomes)
-
-    def fitness(at: int) -> tuple[float, int]:
-        if ensemble.classes is None:
-            return -abs(answers[at] - result.prediction), summaries[at].size
-        return answers[at] == result.prediction, summaries[at].size
-
-    chosen = max(range(len(answers)), key=fitness)
-    result.member = chosen + 1
-    return chosen
-
-
-def _share_credit(result: Explanation, ensemble: TreeEnsemble, leaves: list[int]) -> None:
-    """Saabas' method: each test is credited with the change in value along its branch."""
-    at = ensemble.classes.index(result.prediction) if ensemble.classes else 0
-    baseline = 0.0
+    baseline = amount(ensemble.base)
     credit: dict[str, float] = defaultdict(float)
-    for tree, leaf in zip(ensemble.members, leaves):
-        assert isinstance(tree, Tree)
-        values = [tree.stats[node].value[at] / len(leaves) for node in tree.lineage(leaf)]
-        baseline += values[0]
-        for test, before, after in zip(tree.path(leaf), values, values[1:]):
+    for member, leaf in zip(ensemble.members, leaves):
+        amounts = [amount(member.values[node]) for node in member.lineage(leaf)]
+        baseline += amounts[0]
+        for test, before, after in zip(member.path(leaf), amounts, amounts[1:]):
             for feature in test.features:
                 credit[feature] += (after - before) / len(test.features)
-    result.baseline = baseline
-    result.contributions = dict(sorted(credit.items(), key=lambda item: -abs(item[1])))
+    return baseline, dict(sorted(credit.items(), key=lambda item: -abs(item[1])))
+
+
+def _add_votes(why: Explanation, ensemble: TreeEnsemble, leaves: list[int]) -> int:
+    """Count the votes, and return the position of the member that best speaks for them all."""
+    stats = [member.stats[leaf] for member, leaf in zip(ensemble.members, leaves)]
+    votes = [ensemble.decide(leaf.value) for leaf in stats]
+    why.votes = dict(Counter(votes).most_common())
+    if ensemble.classes is None:
+        agreement = [-abs(vote - why.prediction) for vote in votes]
+    else:
+        agreement = [vote == why.prediction for vote in votes]
+    typical = max(range(len(votes)), key=lambda at: (agreement[at], stats[at].size))
+    why.member = typical + 1
+    return typical
+
+
+def _add_path(
+    why: Explanation, ensemble: TreeEnsemble, member: Member, leaf: int, case: Data
+) -> None:
+    why.rule = ensemble.rule(member, leaf)
+    why.number, why.support = leaf + 1, why.rule.support
+    why.leaf_noun, why.on_series = member.leaf_noun, ensemble.schema.series
+    tidy = _WithoutFloat32Noise(case.row(0))
+    for test, node in zip_longest(member.path(leaf), member.lineage(leaf)[1:]):
+        step = Step(test.accept(tidy), *test.evidence(case))
+        if node:  # a rule's premises lead to no nodes
+            step = step._replace(node=node + 1, support=member.stats[node].size)
+        why.steps.append(step)
+    for node, weight in ensemble.blended(case):
+        why.blended.append(BlendedLeaf(node + 1, member.values[node][0], weight))
+
+
+class _WithoutFloat32Noise(NamedTuple):
+    """Shows an imported threshold of 0.5000000298023224 as 0.5, if the row passes that too."""
+
+    row: dict[str, Any]
+
+    def interval(self, test: Interval) -> Predicate:
+        low, high = (float(f"{x:.7g}") if is_float32_edge(x) else x for x in (test.low, test.high))
+        short = test._replace(low=low, high=high)
+        return short if low < high and short.holds(self.row) else test
+
+    def in_set(self, test: Predicate) -> Predicate:
+        return test
+
+    def formula(self, test: Predicate) -> Predicate:
+        return test

@@ -17,14 +17,26 @@ def permutation_importances(
 ) -> Importances:
     """How far the score falls when one column or channel is shuffled among the cases.
 
-    Give it cases that the model has not seen.
+    A feature's importance is the model's score less its mean score over the shuffles (Breiman,
+    2001). Features that repeat one another can each look unimportant.
+
+    model: Any fitted model. Its `score` is accuracy or, for regression, R squared.
+    X, y: Cases that the model has not seen, and their labels or values.
+    repeats: How many times each feature is shuffled.
+    random_state: The seed of the shuffles.
+
+    >>> X, y = {"x": [0, 1] * 20, "noise": [0, 0, 1, 1] * 10}, ["a", "b"] * 20
+    >>> falls = mt.permutation_importances(mt.TreeClassifier().fit(X, y), X, y)
+    >>> falls["x"] > 0.3, falls["noise"]
+    (True, 0.0)
     """
+    repeats = check_int("repeats", repeats, 1)
     data, y, score = model._conform(X), paired(X, y), model.score
     ensemble = getattr(model, "ensemble_", None)
     used = ensemble.features if ensemble else set(data.names)
     intact, falls = score(data, y), Importances(dict.fromkeys(data.names, 0.0))
     for position, name in enumerate(data.names):
-        for repeat in range(check_int("repeats", repeats, 1) if name in used else 0):
+        for repeat in range(repeats if name in used else 0):
             order = stream(random_state, position, repeat).sample(range(len(data)), len(data))
             falls[name] += (intact - score(_reordered(data, position, order), y)) / repeats
     return falls

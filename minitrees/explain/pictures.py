@@ -12,9 +12,9 @@ from ..core.text import counted, rounded
 from ..render.diagram import Box, Diagram, Edge, Legend, Pen
 from ..render.svg import INK, LINE, colour, tint
 from ..render.writers import WRITERS
-from .dpg.nodes import Node
-from .dpg.path_graph import PathGraph
 from .layout import as_layers
+from .nodes import Node
+from .path_graph import PathGraph
 
 COLORINGS = {
     "community": "Community",

@@ -14,8 +14,8 @@ from ..render.report.html import aside, more, name, paragraph, section, table
 from ..render.report.trees import premise_list
 from ..render.svg import Markup, tag
 from ..tree.ensemble import TreeEnsemble
-from .dpg.predicate_graph import PredicateGraph
 from .pictures import COLORINGS, draw_graph
+from .predicate_graph import PredicateGraph
 
 _MOST_GROUPS = 20
 _GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little

@@ -6,9 +6,12 @@ from hypothesis import given, settings
 
 import minitrees as mt
 from minitrees.data.columns import Field
+from minitrees.tree.ensemble import TreeEnsemble
+from minitrees.tree.links import Link
 from minitrees.tree.predicates import MISSING_PASSES, Interval
 from minitrees.tree.rules import RuleList
 from minitrees.tree.target import NodeStats
+from minitrees.tree.tree import Tree
 from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,
@@ -53,7 +56,7 @@ def test_votes_and_contributions_add_up(fitted):
 
 def fewest_changes(model, case):
     """By trying every telling value of every set of features."""
-    gappy = {test.feature for test in predicates(model) if test.gaps == MISSING_PASSES}
+    gappy = {test.feature for test in predicates(model) if test.missing == MISSING_PASSES}
     values = {
         f.name: list(f.categories or telling_values(model, f)[:-1]) + [None] * (f.name in gappy)
         for f in model.schema_.fields
@@ -153,3 +156,28 @@ def test_a_series_gets_evidence():
     (step,) = why.steps
     assert why.prediction == "spiky" and step.value.holds
     assert "at step 5" in step.reason and step.test.english() in str(why)
+
+
+def stump(name, root, low, high):
+    """A test of `name <= 0`, whose nodes add these points to the second of two classes."""
+    tree = Tree()
+    for parent, test in (-1, None), (0, Interval(name, high=0.0)), (0, Interval(name, 0.0)):
+        tree.add(parent, test, NodeStats(1, 1.0, (0.5, 0.5), 0.0))
+    tree.values = [(0.0, points) for points in (root, low, high)]
+    return tree
+
+
+@pytest.mark.parametrize(
+    "row, label, baseline, amounts",
+    [([1, -1], "bad", -0.5, {"a": 3, "b": -1.5}), ([-1, 1], "good", 0.5, {"a": 2, "b": -0.5})],
+)
+def test_under_a_softmax_contributions_add_up_to_the_log_odds(row, label, baseline, amounts):
+    softmax = Link("softmax", lambda xs, _: [math.exp(x) / sum(map(math.exp, xs)) for x in xs])
+    table = mt.Table({"a": row[:1], "b": row[1:]})
+    schema = mt.TreeClassifier().fit({"a": [0.5, 1.5], "b": [0.5, 1.5]}, [0, 1]).schema_
+    members = [stump("a", 0, -2, 3), stump("b", 0.5, -1, 1)]
+    why = TreeEnsemble(schema, ["good", "bad"], members, softmax, [0, -1]).explain(table)
+    assert (why.prediction, why.baseline, why.contributions) == (label, baseline, amounts)
+    log_odds = math.log(why.probability / (1 - why.probability))
+    assert baseline + sum(amounts.values()) == pytest.approx(log_odds)
+    assert "moved the score" in str(why) and not why.votes and why.rule is None

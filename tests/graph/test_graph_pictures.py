@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 import minitrees as mt
-from minitrees.explain.dpg import path_graph
+from minitrees.explain import path_graph
 
 SVG = "{http://www.w3.org/2000/svg}"
 FORMATS = [partial(mt.draw, format=format) for format in ("svg", "dot", "mermaid", "text")]

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from array import array
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import accumulate, filterfalse
 from typing import Any, NamedTuple
 
-from ...core.text import is_float32_edge, printable, short_between
-from ...data.columns import NumericColumn
-from ...data.series import Data, SeriesSet
-from ...tree.predicates import InSet, Interval
+from ..core.text import printable, short_between
+from ..data.columns import NumericColumn
+from ..data.series import Data, SeriesSet
+from ..tree.predicates import Interval
 
 _BANDS = 4
-MOST_DECIMALS = 400  # which rounds no float at all
+MAX_DECIMALS = 400  # which rounds no float at all
 
 
 class Node(NamedTuple):
@@ -69,46 +68,28 @@ class NodeNumbers(dict[Any, int]):
         self.nodes = list(outcomes.nodes)
         self._positions: dict[Node, int] = {}
         table = data.steps if isinstance(data, SeriesSet) else data
-        self._decimals = {
-            column.name: _thousandth(column) if decimals is None else decimals
-            for column in table.columns
-            if isinstance(column, NumericColumn)
-        }
         # A formula may compare a share, which lies in [0, 1] whatever the range of its channels.
-        self._for_formulas = 2 if decimals is None else decimals
+        self._fewest = (-MAX_DECIMALS if table is data else 2) if decimals is None else decimals
+        self._decimals = {
+            column.name: _thousandth(column)
+            for column in table.columns
+            if decimals is None and isinstance(column, NumericColumn)
+        }
 
     def __missing__(self, predicate: Any) -> int:
         node = predicate
         if predicate is not OTHERWISE:
-            node = Node(str(self._rounded(predicate)), tuple(predicate.features))
+            features = tuple(predicate.features)
+            wanted = [self._decimals.get(name, self._fewest) for name in features]
+            node = Node(str(predicate.rounded(max([self._fewest, *wanted]))), features)
         self[predicate] = position = self._positions.setdefault(node, len(self.nodes))
         if position == len(self.nodes):
             self.nodes.append(node)
         return position
-
-    def _rounded(self, predicate: Any) -> object:
-        if isinstance(predicate, InSet):
-            return predicate
-        if isinstance(predicate, Interval):
-            feature, low, high, gaps = predicate
-            low, high = (_round(end, self._decimals[feature]) for end in (low, high))
-            return Interval(feature, low, high, gaps) if low < high else predicate
-        wanted = [self._decimals.get(channel, 0) for channel in predicate.features]
-        return predicate.formula.rounded(max([self._for_formulas, *wanted]))
-
-
-def _round(number: float, decimals: int) -> float:
-    if abs(number) > 1e308:  # rounding up could overflow
-        return number
-    # from_sklearn stores 755 as 755.0000305, the last number that is 755 as a float32.
-    (single,) = array("f", [number])
-    if is_float32_edge(number) and single == float(f"{single:.7g}"):
-        number = single
-    return round(number, decimals)
 
 
 def _thousandth(column: NumericColumn) -> int:
     """The number of decimals that resolves about a thousandth of the column's range."""
     values = list(filterfalse(math.isnan, column.values))
     half_range = max(values, default=0) / 2 - min(values, default=0) / 2
-    return round(math.log10(500) - math.log10(half_range)) if half_range else MOST_DECIMALS
+    return round(math.log10(500) - math.log10(half_range)) if half_range else MAX_DECIMALS

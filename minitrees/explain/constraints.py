@@ -9,16 +9,16 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
 
-from ...core.bits import from_flags, full_mask, to_flags
-from ...core.compat import popcount
-from ...core.text import counted, percent
-from ...data.series import Data, SeriesSet
-from ...data.table import Table
-from ...tree.predicates import MISSING_FAILS, MISSING_PASSES, InSet, Interval, Predicate
+from ..core.bits import from_flags, full_mask, to_flags
+from ..core.compat import popcount
+from ..core.text import counted, percent
+from ..data.series import Data, SeriesSet
+from ..data.table import Table
+from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, InSet, Interval, Predicate
 from .counts import Branches, paths_in
 from .nodes import OTHERWISE, Node
 
@@ -29,8 +29,8 @@ class Constraint(NamedTuple):
     """What is true of a class's cases.
 
     `bounds` maps a feature to (low, high), meaning low < x <= high, or to a set of categories.
-    A gap passes for the features in `missing`. `premises` say the same with short numbers; on
-    series they are formulas, and there are no bounds.
+    A missing value passes for the features in `missing`. `premises` say the same with short
+    numbers; on series they are formulas, and there are no bounds.
     """
 
     outcome: Node
@@ -51,6 +51,8 @@ class Constraint(NamedTuple):
 
 
 class Constraints(dict[Any, Constraint]):
+    """A constraint for each class. It prints them all."""
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.values()))
 
@@ -83,12 +85,15 @@ def class_constraints(
     for position in sorted(set(assigned)):
         cases = from_flags(map(position.__eq__, assigned))
         on_paths = [predicate for predicate, tally in reach.items() if paths_in(tally, position)]
-        ladders = list(_ladders(data, on_paths, cases, mask))
         others = full_mask(len(data)) ^ cases
         least = math.ceil(coverage * popcount(cases) * (1 - 1e-12))
-        premises = _enclose(ladders, _peel(ladders, cases, others, least, mask), mask)
-        if isinstance(data, SeriesSet):
+        if isinstance(data, SeriesSet):  # formulas have no order, so each is a ladder of one rung
+            ladders = [Ladder(1, [formula].__getitem__) for formula in on_paths]
+            premises = _enclose(ladders, _peel(ladders, cases, others, least, mask), mask)
             premises = _fewest(premises, others, mask)
+        else:
+            ladders = list(_ladders(data, on_paths, cases, mask))
+            premises = _enclose(ladders, _peel(ladders, cases, others, least, mask), mask)
         node = outcomes[position]
         constraints[node.outcome] = _measured(node, premises, cases, others, mask)
     return constraints
@@ -103,22 +108,20 @@ def _tallies_by_predicate(members: list[Branches]) -> dict[Any, int]:
     return {p: tally for p, tally in reach.items() if p is not None and p is not OTHERWISE}
 
 
-def _ladders(data: Data, on_paths: list[Any], cases: int, mask: Mask) -> Iterator[Ladder]:
-    if isinstance(data, SeriesSet):
-        yield from (Ladder(1, [formula].__getitem__) for formula in on_paths)
-        return
-    tests: dict[str, list[Any]] = {name: [] for name in data.names}
+def _ladders(table: Table, on_paths: list[Any], cases: int, mask: Mask) -> Iterator[Ladder]:
+    """A ladder for each category column on the paths, and one for each end of each number."""
+    tests: dict[str, list[Any]] = {name: [] for name in table.names}
     for predicate in on_paths:
         tests[predicate.feature].append(predicate)
     for name, predicates in tests.items():
-        if predicates and isinstance(predicates[0], InSet):
-            yield _category_ladder(data, name, cases)
+        if predicates and table.column(name).field.categories:
+            yield _category_ladder(table, name, cases)
         elif predicates:
-            gaps = MISSING_PASSES if cases & ~mask(Interval(name)) else MISSING_FAILS
+            missing = MISSING_PASSES if cases & ~mask(Interval(name)) else MISSING_FAILS
             ends = sorted({e for p in predicates for e in (p.low, p.high) if math.isfinite(e)})
-            rising = [Interval(name, end, math.inf, gaps) for end in ends]
-            falling = [Interval(name, -math.inf, end, gaps) for end in reversed(ends)]
-            falling.append(Interval(name, math.inf, math.inf, gaps))  # nothing but gaps
+            rising = [Interval(name, end, math.inf, missing) for end in ends]
+            falling = [Interval(name, -math.inf, end, missing) for end in reversed(ends)]
+            falling.append(Interval(name, math.inf, math.inf, missing))  # only missing values
             yield Ladder(len(rising), rising.__getitem__)
             yield Ladder(len(falling), falling.__getitem__)
 
@@ -128,18 +131,22 @@ def _category_ladder(table: Table, name: str, cases: int) -> Ladder:
     column = table.column(name)
     known = column.field.categories
     counts = Counter(compress(column.cells(), to_flags(cases)))
-    gaps = MISSING_PASSES if counts.pop(None, 0) else MISSING_FAILS
+    missing = MISSING_PASSES if counts.pop(None, 0) else MISSING_FAILS
     rank = {category: at for at, category in enumerate(sorted(counts, key=counts.__getitem__))}
+    first = int(len(rank) == len(known))  # a rung that allows every category would say nothing
 
-    def rung(dropped: int) -> InSet:
-        kept = tuple(category for category in known if rank.get(category, -1) >= dropped)
-        return InSet(name, kept, False, gaps, known)
+    def rung(height: int) -> InSet:
+        kept = tuple(category for category in known if rank.get(category, -1) >= first + height)
+        return InSet(name, kept, False, missing, known)
 
-    return Ladder(len(rank) + 1, rung)
+    return Ladder(len(rank) + 1 - first, rung)
 
 
 def _peel(ladders: list[Ladder], cases: int, others: int, least: int, mask: Mask) -> int:
-    """Give up cases until `least` remain, wherever that shuts out most others per case lost."""
+    """Give up cases until `least` remain, wherever that shuts out most others per case lost.
+
+    This is the peeling of Friedman and Fisher's PRIM (1999).
+    """
     while (size := popcount(cases)) > least:
         for premise in _enclose(ladders, cases, mask):
             others &= mask(premise)
@@ -162,7 +169,7 @@ def _enclose(ladders: list[Ladder], cases: int, mask: Mask) -> list[Predicate]:
         rung = ladder.tightest(cases, popcount(cases), mask)
         if rung and premises and (both := premises[-1].joined(rung)):
             premises[-1] = both
-        elif rung and not (isinstance(rung, InSet) and rung.values == rung.known):
+        elif rung:
             premises.append(rung)
     return premises
 
@@ -180,33 +187,40 @@ def _fewest(premises: list[Predicate], others: int, mask: Mask) -> list[Predicat
 
 
 def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Mask) -> Constraint:
-    inside = cases | others
-    bounds: dict[str, Any] = {}
+    inside, reading = cases | others, _Reading(mask)
     for premise in premises:
         inside &= mask(premise)
-        if isinstance(premise, Interval):
-            bounds[premise.feature] = premise.low, premise.high
-        elif isinstance(premise, InSet):
-            bounds[premise.feature] = set(premise.values)
-    missing = {premise.feature for premise in premises if bounds and premise.missing}
-    readable = list(map(partial(_shortened, mask=mask), premises))
+    short = [premise.accept(reading) for premise in premises]
+    missing = {premise.feature for premise in premises if reading.bounds and premise.missing}
     support, covered = popcount(cases), popcount(inside & cases)
-    return Constraint(
-        node, bounds, missing, readable, support, covered / support, covered / popcount(inside)
-    )
+    coverage, precision = covered / support, covered / popcount(inside)
+    return Constraint(node, reading.bounds, missing, short, support, coverage, precision)
 
 
-def _shortened(premise: Predicate, mask: Mask) -> Predicate:
-    """A shorter way to say it, such as 0.8 for 0.800000041723251, that picks the same cases."""
-    if isinstance(premise, InSet) and len(premise.values) > len(premise.known) / 2:
-        kept = set(premise.values)
-        others = tuple(category for category in premise.known if category not in kept)
-        opposite = premise._replace(values=others, negated=True)
-        return opposite if mask(opposite) == mask(premise) else premise
-    if isinstance(premise, Interval):
+class _Reading:
+    """Notes each premise's bounds, and returns a shorter premise that picks the same cases."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.mask = mask
+        self.bounds: dict[str, Any] = {}
+
+    def interval(self, premise: Interval) -> Predicate:
+        """Such as 0.8 for 0.800000041723251."""
+        self.bounds[premise.feature] = premise.low, premise.high
         for digits in range(6, 17):
             low, high = (float(f"{end:.{digits}g}") for end in (premise.low, premise.high))
             short = premise._replace(low=low, high=high)
-            if low < high and mask(short) == mask(premise):
+            if low < high and self.mask(short) == self.mask(premise):
                 return short
-    return premise
+        return premise
+
+    def in_set(self, premise: InSet) -> Predicate:
+        """The categories that are left out, if they are fewer."""
+        self.bounds[premise.feature] = kept = set(premise.values)
+        left_out = tuple(category for category in premise.known if category not in kept)
+        short = premise._replace(values=left_out, negated=True)
+        same = len(left_out) < len(kept) and self.mask(short) == self.mask(premise)
+        return short if same else premise
+
+    def formula(self, premise: Predicate) -> Predicate:
+        return premise

@@ -1,4 +1,8 @@
-"""Counting the paths along each edge. No row is traced: sums run up from the leaves."""
+"""Counting the paths along each edge of a predicate graph.
+
+No case is traced through a tree. It is enough to know how many cases reach each leaf, because the
+paths through a branch are the sum of those through the branches below it.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...tree.member import Member
-from ...tree.tree import Tree
+from ..tree.member import Member
+from ..tree.rules import RuleList
+from ..tree.tree import Tree
 from .nodes import OTHERWISE, NodeNumbers
 
-# A tally is one integer with a lane for all paths and then one per outcome, so that a single
-# addition updates them all.
+# A tally counts paths: first all of them, and then those that end in each outcome. For speed the
+# counts are 64-bit lanes of one integer, so that a single addition updates them all.
 _LANE = 64
 _FULL_LANE = (1 << _LANE) - 1
 
@@ -48,19 +53,25 @@ def premises(member: Member, leaf: int) -> Sequence[Any]:
     return member.path(leaf) or ([OTHERWISE] if leaf else [])
 
 
-def branches_of(member: Member, ends: list[End]) -> Branches:
-    """`ends` name leaves or rules. Each rule becomes a chain of its premises."""
-    if isinstance(member, Tree):
-        return Branches(member.parents, member.predicates, ends)
-    parents, predicates, chain_ends = [-1], [None], []
-    for end in ends:
-        last = 0
-        for premise in premises(member, end.branch):
-            parents.append(last)
-            predicates.append(premise)
-            last = len(parents) - 1
-        chain_ends.append(end._replace(branch=last))
-    return Branches(parents, predicates, chain_ends)
+class AsBranches(NamedTuple):
+    """Turns a member into `Branches`. These `ends` name its leaves or rules."""
+
+    ends: list[End]
+
+    def tree(self, tree: Tree) -> Branches:
+        return Branches(tree.parents, tree.predicates, self.ends)
+
+    def rule_list(self, rules: RuleList) -> Branches:
+        """Each rule becomes a chain of its premises."""
+        parents, predicates, ends = [-1], [None], []
+        for end in self.ends:
+            last = 0
+            for premise in premises(rules, end.branch):
+                parents.append(last)
+                predicates.append(premise)
+                last = len(parents) - 1
+            ends.append(end._replace(branch=last))
+        return Branches(parents, predicates, ends)
 
 
 def without_rare_paths(
@@ -94,7 +105,8 @@ def count_paths(
     for member in members:
         through = member.tallies()
         nodes = [-1] * len(through)
-        for branch, (parent, predicate, tally) in enumerate(zip(*member[:2], through)):
+        branches = zip(member.parents, member.predicates, through)
+        for branch, (parent, predicate, tally) in enumerate(branches):
             if branch and tally:
                 nodes[branch] = node = number[predicate]
                 tallies[node] += tally

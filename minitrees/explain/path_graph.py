@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
 from typing import Any
 
-from ... import graph as algorithms
-from ...core.checks import check_choice, check_int
-from ...core.parts import optional
-from ...core.text import counted, percent
-from ...graph import Digraph
+from .. import graph as algorithms
+from ..core.checks import check_choice, check_int
+from ..core.parts import optional
+from ..core.text import counted, percent
+from ..graph import Digraph
 from .counts import paths_by_outcome, paths_in
 from .nodes import Node
 
@@ -34,6 +34,7 @@ class Community(list[Node]):
         return self.describe(most=5)
 
     def describe(self, most: int) -> str:
+        """Its outcome, its size and at `most` so many of its predicates."""
         size = counted(len(self), "node")
         head = f"{self.outcome}: {size}; {percent(self.share, 1)} of their paths end there"
         return "\n  ".join([head, *map(str, self._predicates()[:most])])
@@ -43,6 +44,8 @@ class Community(list[Node]):
 
 
 class Communities(list[Community]):
+    """A list of communities that prints them all."""
+
     def __str__(self) -> str:
         return "\n".join(map(str, self))
 
@@ -83,23 +86,25 @@ class PathGraph(Digraph[Node]):
     def betweenness(self, weight: str | None = None) -> dict[Node, float]:
         """The share of shortest paths through each node.
 
-        With `weight="inverse"` busy edges are short. With "count" they are long, as in `dpg`.
+        weight: With None all edges are equally long. With "inverse" busy edges are short, and
+            with "count" they are long, as in the `dpg` package.
         """
         return self._measure(algorithms.betweenness, weight)
 
     def local_reaching(self, weight: str | None = None) -> dict[Node, float]:
-        """The share of nodes that each node reaches; with a weight, busy routes count for more."""
+        """The share of nodes that each node reaches; with a `weight`, busy routes count more."""
         return self._measure(algorithms.local_reaching, weight)
 
     def closeness(self, weight: str | None = None) -> dict[Node, float]:
-        """How near each node is to those that lead to it."""
+        """How near each node is to those that lead to it. `weight` is as for `betweenness`."""
         return self._measure(algorithms.closeness, weight)
 
     def communities(self, method: str = "outcome", random_state: int = 0) -> Communities:
         """Groups of nodes, each tied to the outcome that it favours.
 
-        "outcome" puts each predicate with the outcome that it favours. "propagation" (of labels)
-        and "louvain" look only at the edges.
+        method: "outcome" puts each predicate with the outcome that it favours. "propagation" (of
+            labels) and "louvain" look only at the edges.
+        random_state: The seed for those two.
         """
         if check_choice("method", method, METHODS) == "outcome":
             groups: dict[Node, list[Node]] = {outcome: [] for outcome in self.outcomes}
@@ -124,7 +129,7 @@ class PathGraph(Digraph[Node]):
         return max(reached, key=lambda outcome: ends[outcome] / total - self._usual[outcome])
 
     def heaviest(self, max_nodes: int) -> PathGraph:
-        """The busiest nodes and the edges among them. Outcomes get up to half of the places."""
+        """The `max_nodes` busiest nodes and their edges. Outcomes get up to half of the places."""
         if len(self.nodes) <= check_int("max_nodes", max_nodes, 2):
             return self
         weight = self.paths.__getitem__
@@ -144,7 +149,7 @@ class PathGraph(Digraph[Node]):
         return part
 
     def core(self, max_nodes: int = 200) -> PathGraph:
-        """The graph itself if measuring it is quick or done, and otherwise its busiest nodes."""
+        """The graph itself if measuring it is quick or done, or else `heaviest(max_nodes)`."""
         done = any(metric is algorithms.betweenness for metric, _ in self._measured)
         if done or len(self.nodes) * len(self.edges) <= _QUICK_WORK:
             return self

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from ...core.checks import check_float, check_int
-from ...core.errors import InputError
-from ...core.events import emit
-from ...core.text import counted, percent, printable, rounded
-from ...data.convert import conform
-from ...data.one_case import conform_one
-from ...tree.ensemble import TreeEnsemble
+from ..core.checks import check_float, check_int
+from ..core.errors import InputError
+from ..core.events import emit
+from ..core.text import counted, percent, printable, rounded
+from ..data.convert import conform
+from ..data.one_case import conform_one
+from ..tree.ensemble import TreeEnsemble
 from .constraints import Constraints, class_constraints
-from .counts import Branches, End, branches_of, count_paths, premises, without_rare_paths
-from .nodes import MOST_DECIMALS, Node, NodeNumbers, Outcomes
+from .counts import AsBranches, Branches, End, count_paths, premises, without_rare_paths
+from .nodes import MAX_DECIMALS, Node, NodeNumbers, Outcomes
 from .path_graph import PathGraph
 
 Arrivals = list[dict[int, int]]  # for each member, how many cases reach each leaf or rule
@@ -23,29 +23,40 @@ Arrivals = list[dict[int, int]]  # for each member, how many cases reach each le
 class PredicateGraph(PathGraph):
     """What a tree, a forest or a set of rules does with the cases X, as one graph.
 
-    Each case takes one path through each tree. Paths rarer than `min_path_share` of them all are
-    dropped. Predicates merge when their thresholds round alike, to `decimals` or by default to
-    about a thousandth of the feature's range. The real model routes the cases, so rounding
-    changes only labels.
+    There is a node for each predicate and each class. Each case takes one path through each tree,
+    and an edge counts the paths that step from one node to the next (Arrighi and others, 2024).
+
+    model: A fitted model made of trees or rules.
+    X: The cases whose paths are counted.
+    min_path_share: Paths that are rarer than this share of them all are dropped.
+    decimals: Predicates merge when their thresholds round alike to so many decimals or, by
+        default, to about a thousandth of the feature's range. The real model routes the cases,
+        so rounding changes only labels.
+
+    >>> X = {"x": [1, 2, 3, 4, 5]}
+    >>> graph = mt.PredicateGraph(mt.TreeClassifier(prune=False).fit(X, list("aabbb")), X)
+    >>> for (source, target), paths in graph.edges.items():
+    ...     print(source, "->", target, paths)
+    x <= 2.5 -> Class a 2
+    x > 2.5 -> Class b 3
     """
 
     def __init__(
         self, model: Any, X: Any, min_path_share: float = 0, decimals: int | None = None
     ) -> None:
         min_path_share = check_float("min_path_share", min_path_share, 0, 1, "[]")
-        decimals = None if decimals is None else check_int("decimals", decimals, 0, MOST_DECIMALS)
+        decimals = None if decimals is None else check_int("decimals", decimals, 0, MAX_DECIMALS)
         self._ensemble = ensemble = _ensemble_of(model)
         self._data = conform(X, ensemble.schema)
         if not len(self._data):
             raise InputError("a predicate graph needs at least one case")
-        self._routes = ensemble.routes(self._data)
-        arrivals: Arrivals = list(map(Counter, self._routes))
-        self._ends = Outcomes(ensemble.classes, self._paths_by_value(arrivals))
-        self._number = NodeNumbers(self._ends, self._data, decimals)
+        arrivals: Arrivals = list(map(Counter, ensemble.routes(self._data)))
+        self._outcomes = Outcomes(ensemble.classes, self._paths_by_value(arrivals))
+        self._number = NodeNumbers(self._outcomes, self._data, decimals)
         self._members = kept = self._branches(arrivals)
         if min_path_share:
             kept = without_rare_paths(kept, self._number, min_path_share)
-        super().__init__(*self._count(kept), self._ends.nodes)
+        super().__init__(*self._count(kept), self._outcomes.nodes)
         self.n_paths = len(self._data) * len(ensemble.members)
         self.share_kept = sum(self.paths.get(end, 0) for end in self.outcomes) / self.n_paths
         self.removed_classes: list[Any] = []
@@ -63,15 +74,17 @@ class PredicateGraph(PathGraph):
     def constraints(self, coverage: float = 1.0) -> Constraints:
         """For each class, bounds that hold for the cases that the model assigns to it.
 
-        They hold for at least the share `coverage` of those cases. They come from the real
-        thresholds and from all paths, whatever was rounded or dropped in the graph.
+        They come from the real thresholds and from all paths, whatever was rounded or dropped
+        in the graph.
+
+        coverage: The least share of the class's cases for which they must hold.
         """
         coverage = check_float("coverage", coverage, 0, 1, "(]")
-        assigned = list(map(self._ends.position, self._predictions()))
+        assigned = list(map(self._outcomes.position, self._ensemble.predict(self._data)))
         return class_constraints(self._data, assigned, self._members, self.outcomes, coverage)
 
     def for_case(self, case: Any) -> CaseGraph:
-        """One row's or series' paths through the graph, and how the trees voted."""
+        """The paths that `case`, one row or series, takes through the graph, and their votes."""
         ensemble = self._ensemble
         data = conform_one(case, ensemble.schema)
         arrivals: Arrivals = list(map(Counter, ensemble.routes(data)))
@@ -85,10 +98,8 @@ class PredicateGraph(PathGraph):
             view.routes.append([self._number.nodes[number] for number in numbers])
         return view
 
-    def _predictions(self) -> list[Any]:
-        return self._ensemble.predict(self._data)
-
     def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
+        """For regression, how many paths end in each value."""
         paths: Counter[float] = Counter()
         if self._ensemble.classes is None:
             for member, leaves in zip(self._ensemble.members, arrivals):
@@ -97,14 +108,15 @@ class PredicateGraph(PathGraph):
         return paths
 
     def _branches(self, arrivals: Arrivals) -> list[Branches]:
-        decide, position = self._ensemble.decide, self._ends.position
+        """Each member's paths, which end in the outcome that their own leaf predicts."""
+        decide, position = self._ensemble.decide, self._outcomes.position
         members = []
         for member, leaves in zip(self._ensemble.members, arrivals):
             ends = [
                 End(leaf, position(decide(member.stats[leaf].value)), count)
                 for leaf, count in sorted(leaves.items())
             ]
-            members.append(branches_of(member, ends))
+            members.append(member.accept(AsBranches(ends)))
         return members
 
     def _count(

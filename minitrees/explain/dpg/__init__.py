@@ -1,1 +1,0 @@
-"""Decision Predicate Graphs: what a whole ensemble has learned."""
