@@ -1,10 +1,10 @@
+import random
 import xml.etree.ElementTree as ET
 from functools import partial
 
 import pytest
 
 import minitrees as mt
-from minitrees.explain import path_graph
 
 SVG = "{http://www.w3.org/2000/svg}"
 FORMATS = [partial(mt.draw, format=format) for format in ("svg", "dot", "mermaid", "text")]
@@ -43,10 +43,18 @@ def test_a_small_graph_is_drawn_whole_with_its_counts_and_metrics():
     assert graph_dot(graph).count(" -> ") == graph_mermaid(graph).count("-->") == len(graph.edges)
 
 
+@pytest.fixture(scope="module")
+def large_graph():
+    """Forests grown on noise have more nodes than can be measured quickly."""
+    draw = random.Random(0)
+    X = [[draw.random() for _ in range(10)] for _ in range(1000)]
+    y = [draw.choice("abc") for _ in X]
+    return mt.PredicateGraph(mt.ForestClassifier(n_estimators=15).fit(X, y), X)
+
+
 @pytest.mark.parametrize("draw", FORMATS)
-def test_a_large_graph_says_what_is_left_out(draw, monkeypatch):
-    monkeypatch.setattr(path_graph, "_QUICK_WORK", 1000)
-    graph = forest_graph("wine", 20)
+def test_a_large_graph_says_what_is_left_out(draw, large_graph):
+    graph = large_graph
     picture = draw(graph, max_nodes=12)
     assert f"the busiest 12 of {len(graph.nodes)} nodes" in picture
     assert "200" in picture.partition("measured")[2][:200]
