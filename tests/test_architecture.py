@@ -34,7 +34,12 @@ OPTIONAL = {
     "cli": CORE,
 }
 # Modules that join two optional folders. The rest of their folder reaches them by `optional`.
-BRIDGES = {}
+BRIDGES = {
+    "explain/layout.py": ["render"],
+    "explain/pictures.py": ["render"],
+    "explain/report.py": ["render"],
+    "temporal/pictures.py": ["render"],
+}
 
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.
 MINIMAL = """

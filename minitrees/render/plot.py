@@ -45,6 +45,13 @@ class Plot:
     """Axes that fill `width` by `height` and cover the values `xs` and `ys`.
 
     Draw on it in the data's units, then place `markup()` with `svg.moved` or `svg.document`.
+    `whole_x` puts ticks at whole numbers only, as for steps.
+
+    >>> plot = Plot(300, 200, xs=[0, 1], ys=[0, 1], x_label="predicted", y_label="observed")
+    >>> plot.line([0, 1], [0, 1], svg.MUTED)
+    >>> plot.dots([0.2, 0.7], [0.25, 0.6], svg.colour(0))
+    >>> svg.document(300, 200, "Calibration", plot.markup()).count("<circle")
+    2
     """
 
     def __init__(

@@ -97,7 +97,7 @@ def as_svg(diagram: Diagram) -> Markup:
     """The notes and the legend, and under them the boxes and edges."""
     drawing = diagram.layout(diagram)
     long_legends = sum(len(legend.entries) for legend in diagram.legends) >= 20
-    width = max(drawing.width, 600 if long_legends else 340)
+    width = max(drawing.width, 600 if long_legends else 400)
     caption, top = _caption(diagram, min(width, _WIDEST_CAPTION))
     parts = [*map(_wire, drawing.wires), *map(_card, drawing.cards)]
     height = max((card.y + card.height for card in drawing.cards), default=0)

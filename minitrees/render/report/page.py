@@ -20,7 +20,7 @@ from .. import svg
 from ..draw import ensemble_of
 from ..svg import Markup, tag
 from .data import data_section
-from .html import aside, figure, paragraph, section
+from .html import aside, paragraph, section
 from .scores import class_scores, number_scores, refit
 from .trees import ensemble_sections
 
@@ -132,27 +132,7 @@ def _model_sections(model: Any, data: Data, y: list[Any]) -> tuple[str, list[Mar
         kind, parts = model._report()
     elif model.ensemble_:
         return ensemble_sections(model.ensemble_, data, y)
-    elif not hasattr(model, "estimators_"):
-        return "a Gaussian process", [_gp_section(model)]
     else:
         kind = f"a vote among {counted(len(model.estimators_), 'model')}"
         parts = [paragraph(f"It holds {model}. They vote.")]
     return kind, [section("How it decides", *parts)]
-
-
-def _gp_section(model: Any) -> Markup:
-    from ..gp_pictures import gp_svg
-
-    about = (
-        "A Gaussian process has no rules. It predicts from the training cases that resemble a "
-        "new one, and says how sure it is. A column's relevance is how much it counts in that "
-        "resemblance. A band is wide where the model is unsure."
-    )
-    checks = [paragraph(model._method())]
-    if diagnostics := model.diagnostics_:
-        checks += map(paragraph, diagnostics.verdict())
-        checks.append(tag("pre", svg.join(diagnostics.table().split("\n"), "\n")))
-    else:
-        checks.append(paragraph("Nothing was sampled, so there is no sampler to check."))
-    picture = figure(gp_svg(model))
-    return section("How it decides", paragraph(about), picture, tag("h3", "Diagnostics"), *checks)
