@@ -1,4 +1,4 @@
-"""The two kinds of column. Both keep their cells in an `array`."""
+"""The two kinds of column. Both keep their cells in an `array`, and have the same methods."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, Union
 
-from ..core.text import rounded
+from ..core.text import listed, rounded
 
 Category = Union[str, int, float, bool]
 
@@ -30,71 +30,77 @@ class Field(NamedTuple):
 class NumericColumn:
     """Finite numbers, with NaN for a missing one."""
 
-    __slots__ = ("name", "values")
+    MISSING = math.nan
 
     def __init__(self, name: str, values: array[float]) -> None:
         self.name = name
         self.values = values
+        self.field = Field(name, "numeric")
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NumericColumn, (self.name, self.values)
-
     @property
-    def field(self) -> Field:
-        return Field(self.name, "numeric")
+    def stored(self) -> array[Any]:
+        """The array behind a column of either kind."""
+        return self.values
+
+    def refilled(self, stored: array[Any]) -> NumericColumn:
+        return NumericColumn(self.name, stored)
 
     def take(self, rows: Iterable[int]) -> NumericColumn:
-        return NumericColumn(self.name, _gather(self.values, rows))
+        return self.refilled(packed("d", pick(self.values, tuple(rows))))
 
     def cells(self) -> list[Any]:
         """The values, with None for a missing one."""
         return [value if value == value else None for value in self.values]
 
+    def count_missing(self) -> int:
+        return sum(map(math.isnan, self.values))
+
+    def describe(self) -> str:
+        """The range, as in `1.5 to 30`."""
+        present = list(filter(math.isfinite, self.values))
+        return f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
+
 
 class CategoricalColumn:
     """Each row's position in `categories`, with -1 for a missing value."""
 
-    __slots__ = ("name", "codes", "categories")
+    MISSING = -1
 
     def __init__(self, name: str, codes: array[int], categories: tuple[Category, ...]) -> None:
         self.name = name
         self.codes = codes
         self.categories = categories
+        boolean = len(categories) > 1 and categories[1] is True
+        self.field = Field(name, "boolean" if boolean else "categorical", categories)
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return CategoricalColumn, (self.name, self.codes, self.categories)
-
     @property
-    def field(self) -> Field:
-        boolean = len(self.categories) > 1 and self.categories[1] is True
-        return Field(self.name, "boolean" if boolean else "categorical", self.categories)
+    def stored(self) -> array[Any]:
+        return self.codes
+
+    def refilled(self, stored: array[Any]) -> CategoricalColumn:
+        """All categories stay, so that codes keep their meaning."""
+        return CategoricalColumn(self.name, stored, self.categories)
 
     def take(self, rows: Iterable[int]) -> CategoricalColumn:
-        """These rows. All categories stay, so that codes keep their meaning."""
-        return CategoricalColumn(self.name, _gather(self.codes, rows), self.categories)
+        return self.refilled(packed("i", pick(self.codes, tuple(rows))))
 
     def cells(self) -> list[Any]:
-        """The values, with None for a missing one."""
-        return list(map([*self.categories, None].__getitem__, self.codes))
+        return list(pick([*self.categories, None], self.codes))
+
+    def count_missing(self) -> int:
+        return self.codes.count(-1)
+
+    def describe(self) -> str:
+        return listed(self.categories, 4)
 
 
 Column = Union[NumericColumn, CategoricalColumn]
-
-
-def pick(values: Sequence[Any], rows: Sequence[int]) -> Sequence[Any]:
-    """`[values[row] for row in rows]`, at twice the speed."""
-    return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]
-
-
-def packed(typecode: str, items: Sequence[Any]) -> array[Any]:
-    """`array(typecode, items)`, which `struct` fills three times as fast."""
-    return array(typecode, struct.pack(f"{len(items)}{typecode}", *items))
 
 
 def blank(name: str, size: int, categories: tuple[Category, ...] = ()) -> CategoricalColumn:
@@ -104,35 +110,26 @@ def blank(name: str, size: int, categories: tuple[Category, ...] = ()) -> Catego
 
 def is_empty(column: Column) -> bool:
     """Whether every value is missing."""
-    if isinstance(column, NumericColumn):
-        return all(map(math.isnan, column.values))
-    return column.codes.count(-1) == len(column)
+    return all(item != item or item == column.MISSING for item in column.stored)
 
 
-def count_gaps(column: Column) -> int:
-    if isinstance(column, NumericColumn):
-        return sum(map(math.isnan, column.values))
-    return column.codes.count(-1)
+def pick(values: Any, keys: Sequence[Any]) -> Sequence[Any]:
+    """`[values[key] for key in keys]`, at twice the speed."""
+    return itemgetter(*keys)(values) if len(keys) > 1 else [values[key] for key in keys]
 
 
-def value_range(column: NumericColumn) -> str:
-    """`1.5 to 30`, or nothing for an empty column."""
-    present = list(filter(math.isfinite, column.values))
-    return f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
+def packed(typecode: str, items: Sequence[Any]) -> array[Any]:
+    """`array(typecode, items)`, which `struct` fills three times as fast."""
+    return array(typecode, struct.Struct(f"{len(items)}{typecode}").pack(*items))
+
+
+# TEMPORARY
+def count_missing(column: Column) -> int:
+    return column.count_missing()
 
 
 def store(column: Column) -> array[Any]:
-    """The array behind a column of either kind."""
-    return column.values if isinstance(column, NumericColumn) else column.codes
+    return column.stored
 
 
-def refilled(column: Column, items: array[Any], name: str | None = None) -> Column:
-    """A column of the same type around another array."""
-    name = column.name if name is None else name
-    if isinstance(column, NumericColumn):
-        return NumericColumn(name, items)
-    return CategoricalColumn(name, items, column.categories)
-
-
-def _gather(items: array[Any], rows: Iterable[int]) -> array[Any]:
-    return packed(items.typecode, pick(items, tuple(rows)))
+count_gaps, value_range = count_missing, NumericColumn.describe

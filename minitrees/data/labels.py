@@ -8,10 +8,10 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import listed, short_repr
-from .cells import as_list, plain, plain_cells, row_place
+from .cells import category_reader, plain_cells, row_place
 from .columns import CategoricalColumn, NumericColumn
-from .matching import CategoryFinder
-from .shapes import is_frame, is_long_frame, table_parts
+from .series import is_long_frame
+from .shapes import is_frame, plain, raw_columns
 
 
 def as_labels(y: Any) -> list[Any]:
@@ -21,16 +21,13 @@ def as_labels(y: Any) -> list[Any]:
     if is_frame(y) or getattr(y, "ndim", 1) == 2:
         if y.shape[1] != 1:
             raise InputError(f"y must be one column of targets, but it has {y.shape[1]}")
-        y = table_parts(y).values[0]
+        y = raw_columns(y).values[0]
     if hasattr(y, "__array__") and not hasattr(y, "__iter__"):
         y = y.__array__()
-    if (
-        isinstance(y, (str, bytes, dict, set))
-        or not hasattr(y, "__iter__")
-        or not getattr(y, "ndim", 1)
-    ):
+    several = hasattr(y, "__iter__") and getattr(y, "ndim", 1) > 0
+    if not several or isinstance(y, (str, bytes, dict, set)):
         raise InputError(f"y must be a list with one target per case, not {short_repr(y)}")
-    labels = plain_cells(as_list(y), "y", row_place)
+    labels, _ = plain_cells(y, "y", row_place)
     faults = {
         label for label in set(labels) if label in (None, math.inf, -math.inf) or label != label
     }
@@ -43,9 +40,9 @@ def as_labels(y: Any) -> list[Any]:
 
 def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
     """Test labels spelled as the model's classes are: 1 for "1", or True for "TRUE"."""
-    finder = CategoryFinder(classes)
-    meant = {label: finder.find(label) for label in set(labels)}
-    if len(meant) > 1 and not any(label in finder.exact for label in meant.values()):
+    read = category_reader(classes)
+    meant = {label: read(label) for label in set(labels)}
+    if len(meant) > 1 and set(classes).isdisjoint(meant.values()):
         raise InputError(
             f"the labels are {listed(list(dict.fromkeys(labels)), 5)}, "
             f"but the model's classes are {listed(classes, 5)}"

@@ -8,12 +8,11 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from .cells import is_sequence, plain
+from .cells import cell_reader
 from .convert import conform
-from .matching import CategoryFinder, as_number
 from .schema import Schema, match_fields
 from .series import Data, SeriesSet
-from .shapes import is_frame, is_record
+from .shapes import is_frame, is_record, is_sequence
 from .table import Table
 
 
@@ -35,23 +34,26 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
     """
     fields, width = schema.fields, len(schema.fields)
     names = [field.name for field in fields]
-    finders = {
-        at: CategoryFinder(f.categories) for at, f in enumerate(fields) if f.kind != "numeric"
-    }
-    known = [(at, {None: None, **finder.exact}) for at, finder in finders.items()]
+    readers = list(map(cell_reader, fields))
+    known = [
+        (at, {category: category for category in (None, *field.categories)})
+        for at, field in enumerate(fields)
+        if field.kind != "numeric"
+    ]
     by_name = _getter(names)
-    numbers_of = _getter([at for at in range(width) if at not in finders])
+    numbers_of = _getter([at for at, field in enumerate(fields) if field.kind == "numeric"])
 
     def read_any(case: Any) -> list[Any]:
         cells = _cells_in_order(case, schema)
         for at, cell in enumerate(cells):
             try:
-                cells[at] = finders[at].find(plain(cell)) if at in finders else as_number(cell)
+                cells[at] = readers[at](cell)
             except InputError as error:
                 raise InputError(f"column {short_repr(names[at])}: {error}") from None
         return cells
 
     def read(case: Any) -> list[Any]:
+        """A short cut for the usual case, whose cells the readers would leave as they are."""
         kind = type(case)
         try:
             if kind is list:
@@ -99,8 +101,7 @@ def _cells_in_order(case: Any, schema: Schema) -> list[Any]:
         keys = list(range(len(cells)))
     named = keys != list(range(len(keys)))
     names = list(map(str, keys))
-    if names == [field.name for field in schema.fields] or (
-        not named and len(cells) == len(schema.fields)
-    ):
+    expected = [field.name for field in schema.fields]
+    if names == expected or (not named and len(names) == len(expected)):
         return cells
     return [None if at is None else cells[at] for at in match_fields(schema, names, named)]

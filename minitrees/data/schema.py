@@ -20,7 +20,7 @@ class Schema(NamedTuple):
     time: str | None = None
     step: float | None = None  # in seconds, if the times are dates
     named: bool = True  # false if the names x0, x1, ... are ours
-    missing: tuple[str, ...] = ()  # the user's own words for a gap
+    missing: tuple[str, ...] = ()  # the user's own words for a missing value
     decimal: str | None = None  # the user's own decimal mark, for numbers such as 1,234
     date_order: str | None = None
 
@@ -81,12 +81,6 @@ def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int 
             + listed([field.name for field in fields])
         )
     return list(range(len(fields)))
-
-
-def numbered_as_in_training(schema: Schema, names: Sequence[str]) -> bool:
-    """Whether a file with no header has the columns that training left out, such as the target."""
-    known = {field.name for field in schema.fields} | {schema.target, schema.id, schema.time}
-    return not schema.named and len(names) > len(schema.fields) and names[-1] in known
 
 
 def default_names(count: int) -> list[str]:

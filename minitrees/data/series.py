@@ -1,44 +1,59 @@
-"""A set of multivariate time series, of any lengths."""
+"""A set of multivariate time series, of any lengths, and the shapes in which users hold one."""
 
 from __future__ import annotations
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain
 from operator import sub
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 from ..core.errors import InputError
-from ..core.text import counted, listed
-from .cells import as_list, floats_of_array, plain
-from .columns import Column, refilled, store
+from ..core.text import counted, listed, short_repr
+from .columns import Column
 from .schema import Schema
-from .shapes import Parts, split_series
-from .table import Table, describe_columns, positions, typed_table
+from .shapes import (
+    RawColumns,
+    as_list,
+    checked_columns,
+    floats_of_array,
+    indexable,
+    is_frame,
+    is_sequence,
+    plain,
+    raw_columns,
+)
+from .table import Table, describe_columns, infer_table, positions
 
 
 class SeriesSet:
-    """Series that share their channels. Each is `{channel: values}` or a list of channels.
+    """Series that share their channels. The set copies its data.
 
-    `steps` is a table of all series end to end, in which series i has the rows from `starts[i]`
-    up to `starts[i + 1]`.
+    Args:
+        data: A list whose items are `{channel: values}`, lists of channels, arrays of shape
+            (channels, steps) or frames with a row per step; or a 3-D array; or a frame indexed
+            by (series, time). Each row of a 2-D array is a series with one channel.
+        categorical: The names or positions of channels whose numbers are only labels.
+
+    >>> series = SeriesSet([{"speed": [1, 2, 3]}, {"speed": [4]}])
+    >>> series.lengths, series.row(1)
+    ([3, 1], {'speed': [4.0]})
     """
 
-    steps: Table
-    starts: list[int]
+    steps: Table  # all the series, end to end
+    starts: list[int]  # series i has the steps from starts[i] up to starts[i + 1]
     lengths: list[int]
     ids: list[Any]
     schema: Schema
-    cache: dict[Any, Any]
+    cache: dict[Any, Any]  # for whatever others derive from the steps
 
     def __init__(self, data: Any, categorical: Any = None) -> None:
         if isinstance(data, SeriesSet):
             self._fill(Table(data.steps, categorical), data.starts, data.ids)
-            return
-        parts, starts, ids = end_to_end(data)
-        self._fill(typed_table(parts, categorical, partial(step_place, starts)), starts, ids)
+        else:
+            raw = raw_series(data)
+            self._fill(infer_table(raw.channels, categorical, raw.place), raw.starts, raw.ids)
 
     @classmethod
     def of(cls, steps: Table, starts: Sequence[int], ids: Sequence[Any] | None = None) -> SeriesSet:
@@ -71,7 +86,7 @@ class SeriesSet:
         return self.steps.notes
 
     def take(self, rows: Iterable[int]) -> SeriesSet:
-        """These series, in this order."""
+        """The series at these positions, in this order."""
         rows = positions(rows, len(self))
         spans = [slice(self.starts[row], self.starts[row + 1]) for row in rows]
         steps = self.steps.with_columns(_spliced(column, spans) for column in self.steps.columns)
@@ -80,11 +95,16 @@ class SeriesSet:
         return SeriesSet.of(steps, starts, [self.ids[row] for row in rows])
 
     def row(self, row: int) -> dict[str, list[Any]]:
-        """One series as {channel: values}, with None for a missing value."""
+        """The series at this position as {channel: values}, with None for a missing value."""
         return {column.name: column.cells() for column in self.take([row]).steps.columns}
 
+    def conformed(self, schema: Schema) -> SeriesSet:
+        """The set with the channels and types of a model's schema; itself, if it has them."""
+        steps = self.steps.conformed(schema)
+        return self if steps is self.steps else SeriesSet.of(steps, self.starts, self.ids)
+
     def extent(self, joint: str = ", ") -> str:
-        """`80 series of 90 to 100 steps, 6 channels`."""
+        """The size in words, as in `80 series of 90 to 100 steps, 6 channels`."""
         shortest, longest = min(self.lengths, default=0), max(self.lengths, default=0)
         steps = counted(longest, "step")
         if shortest < longest:
@@ -92,7 +112,7 @@ class SeriesSet:
         return f"{len(self):,} series of {steps}{joint}{counted(len(self.names), 'channel')}"
 
     def describe(self) -> str:
-        """The series' lengths, and each channel's type, values and gaps."""
+        """The size, and each channel's type, values and number of missing ones."""
         return f"{self.extent()}\n{describe_columns(self.steps.columns)}"
 
 
@@ -100,38 +120,87 @@ Data = Union[Table, SeriesSet]
 
 
 def _spliced(column: Column, spans: list[slice]) -> Column:
-    items = store(column)
-    result = items[:0]
+    stored = column.stored
+    result = stored[:0]
     for span in spans:
-        result += items[span]
-    return refilled(column, result)
+        result += stored[span]
+    return column.refilled(result)
 
 
-def step_place(starts: Sequence[int], row: int) -> str:
-    series = bisect_right(starts, row) - 1
-    return f"series {series}, step {row - starts[series]}"
+class RawSeries(NamedTuple):
+    """Users' series, joined end to end but not yet read."""
+
+    channels: RawColumns
+    starts: list[int]
+    ids: list[Any] | None
+
+    def place(self, row: int) -> str:
+        series = bisect_right(self.starts, row) - 1
+        return f"series {series}, step {row - self.starts[series]}"
 
 
-def end_to_end(data: Any) -> tuple[Parts, list[int], list[Any] | None]:
-    """Users' series as whole channels, with the series' starts and ids."""
-    all_parts, ids = split_series(data)
-    if not all_parts:
+def raw_series(data: Any) -> RawSeries:
+    items, ids = _split_series(indexable(data))
+    each: list[RawColumns] = []
+    try:
+        for item in items:
+            each.append(_channels(item))
+    except InputError as error:
+        raise InputError(f"series {len(each)}: {error}") from None
+    if not each:
         raise InputError("the data is empty: it has no series")
-    names = all_parts[0].names
+    names = each[0].names
     pieces: dict[str, list[Any]] = {name: [] for name in names}
-    for number, parts in enumerate(all_parts):
-        if not parts.values or not len(parts.values[0]):
+    for number, series in enumerate(each):
+        if not series.values or not len(series.values[0]):
             raise InputError(f"series {number} is empty")
-        if pieces.keys() != set(parts.names):
+        if pieces.keys() != set(series.names):
             raise InputError(
-                f"series {number} has the channels {listed(parts.names)}, "
+                f"series {number} has the channels {listed(series.names)}, "
                 f"but series 0 has {listed(names)}"
             )
-        for name, values in zip(parts.names, parts.values):
+        for name, values in zip(series.names, series.values):
             pieces[name].append(values)
-    starts = [0, *accumulate(map(len, pieces[names[0]]))]
-    channels = [_joined(pieces[name]) for name in names]
-    return Parts(names, channels, all_parts[0].named), starts, ids and list(map(plain, ids))
+    channels = RawColumns(names, list(map(_joined, pieces.values())), each[0].named)
+    return RawSeries(channels, [0, *accumulate(map(len, pieces[names[0]]))], ids)
+
+
+def _split_series(data: Any) -> tuple[Iterable[Any], list[Any] | None]:
+    """One item for each series, and the series' ids if the data has any."""
+    if is_long_frame(data):
+        groups = list(data.groupby(level=0, sort=False))
+        return [steps.sort_index() for _, steps in groups], [plain(id) for id, _ in groups]
+    if not isinstance(data, Mapping) and not is_frame(data):
+        return data, None
+    nested = holds_series(data)
+    if isinstance(data, Mapping) and not nested:
+        return [data], None
+    raw = raw_columns(data)
+    if not nested and _has_a_row_per_step(raw):
+        raise InputError(
+            "this frame seems to have a row per step; index it by series and time first, "
+            "as in frame.set_index(['run', 'time'])"
+        )
+    rows = zip(*map(as_list, raw.values))
+    return [dict(zip(raw.names, row)) if nested and raw.named else row for row in rows], None
+
+
+def _has_a_row_per_step(raw: RawColumns) -> bool:
+    """Whether names, or text beside numbers, show that the columns are not one channel's steps."""
+    are_text = {isinstance(plain(_first(values)), str) for values in raw.values}
+    names = {name.lower() for name in raw.names}
+    return len(are_text) > 1 or not names.isdisjoint(["id", "time", "timestamp", "step"])
+
+
+def _channels(series: Any) -> RawColumns:
+    if not is_sequence(series):
+        raise InputError(
+            f"expected {{channel: values}} or a list of channels, not {short_repr(series)}"
+        )
+    if isinstance(series, Mapping) or is_frame(series) or isinstance(_first(series), Mapping):
+        return raw_columns(series)
+    channels = list(series) if is_sequence(_first(series)) else [series]
+    return checked_columns(range(len(channels)), channels)
 
 
 def _joined(pieces: list[Any]) -> Any:
@@ -142,3 +211,23 @@ def _joined(pieces: list[Any]) -> Any:
             return list(chain.from_iterable(p if type(p) is list else as_list(p) for p in pieces))
         floats += more
     return floats
+
+
+def is_long_frame(data: Any) -> bool:
+    """Whether this is a pandas frame indexed by (series, time)."""
+    return is_frame(data) and getattr(getattr(data, "index", None), "nlevels", 1) == 2
+
+
+def holds_series(data: Any) -> bool:
+    """Whether this is a SeriesSet, or indexable data whose first cell is itself a sequence."""
+    if isinstance(data, (Table, SeriesSet)):
+        return isinstance(data, SeriesSet)
+    return is_sequence(_first(_first(data)))
+
+
+def _first(values: Any) -> Any:
+    if not is_sequence(values) or not len(values) or type(values).__name__ == "matrix":
+        return None
+    if is_frame(values):
+        return values[values.columns[0]] if len(set(values.columns)) == values.shape[1] > 0 else []
+    return next(iter(values.values() if isinstance(values, Mapping) else values))

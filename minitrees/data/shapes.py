@@ -1,8 +1,13 @@
-"""Taking apart the shapes in which users hold tables and series. No library is imported."""
+"""Taking users' lists, dicts, arrays and frames apart into raw columns and plain values.
+
+No library is imported: numpy, pandas and polars objects are known by their attributes.
+"""
 
 from __future__ import annotations
 
+import math
 import os
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -10,11 +15,11 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from .cells import as_list, is_sequence, plain
+from .columns import Category
 from .schema import check_distinct, default_names
 
 
-class Parts(NamedTuple):
+class RawColumns(NamedTuple):
     """Columns or channels, each still in the user's own kind of sequence."""
 
     names: list[str]
@@ -22,13 +27,14 @@ class Parts(NamedTuple):
     named: bool
 
 
+def is_sequence(value: Any) -> bool:
+    """Whether a value holds several values, as a list, a dict or an array does and text doesn't."""
+    sized = hasattr(value, "__len__") and not isinstance(value, (str, bytes))
+    return sized and getattr(value, "ndim", 1) > 0
+
+
 def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
-
-
-def is_long_frame(data: Any) -> bool:
-    """Whether this is a pandas frame indexed by (series, time)."""
-    return is_frame(data) and getattr(getattr(data, "index", None), "nlevels", 1) == 2
 
 
 def is_record(data: Any) -> bool:
@@ -36,7 +42,63 @@ def is_record(data: Any) -> bool:
     return isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 1)
 
 
-def cases_of(data: Any) -> Any:
+def has_category_type(values: Any) -> bool:
+    """Whether pandas or polars marks this column as categorical."""
+    return type(getattr(values, "dtype", 0)).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+
+
+def _dtype(values: Any, attribute: str) -> Any:
+    return getattr(getattr(values, "dtype", None), attribute, None)
+
+
+def plain(cell: Any) -> Category | None:
+    """A cell as a str, int, float or bool, or None if it is missing. Durations become seconds."""
+    if cell is None or type(cell) in (str, float, int, bool):
+        return cell if cell == cell else None
+    if type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return None
+    if is_sequence(cell) or isinstance(cell, complex):
+        raise InputError(f"{short_repr(cell)} is not a single real number, text or truth value")
+    kind = _dtype(cell, "kind")
+    if kind == "M":  # a numpy date
+        return None if cell != cell else str(cell)
+    if kind == "m":  # a numpy duration
+        return plain(float(cell / type(cell)(1, "s")))
+    if kind and kind != "f":
+        return plain(cell.item())
+    if isinstance(cell, str):
+        return str.__str__(cell)
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    if hasattr(cell, "total_seconds"):
+        return float(cell.total_seconds())
+    if hasattr(cell, "__index__"):
+        return int(cell)
+    return plain(float(cell)) if hasattr(cell, "__float__") else str(cell)
+
+
+def as_list(values: Any) -> list[Any]:
+    """The items of a list, an array, or a pandas or polars column, as a new list."""
+    if _dtype(values, "kind") not in ("M", "m"):  # numpy's `tolist` turns times into integers
+        for method in "tolist", "to_list", "to_pylist":
+            if hasattr(values, method):
+                return getattr(values, method)()  # type: ignore[no-any-return]
+    return list(values)
+
+
+def floats_of_array(values: Any, kinds: Sequence[str] = ("f", "i", "u")) -> array[float] | None:
+    """The numbers of an array or a pandas column, copied as one block of bytes; otherwise None."""
+    if isinstance(values, array) and values.typecode in "df":
+        return array("d", values)
+    if _dtype(values, "kind") in kinds:
+        if hasattr(values, "iloc"):
+            values = values.to_numpy(dtype=float, na_value=math.nan)
+        if type(values).__name__ == "ndarray" and values.ndim == 1:
+            return array("d", values.astype(float, copy=False).tobytes())
+    return None
+
+
+def indexable(data: Any) -> Any:
     """Data as it came, or as a list if it can be read only once or not by position."""
     if isinstance(data, (str, bytes, os.PathLike)):
         raise InputError(
@@ -52,38 +114,32 @@ def cases_of(data: Any) -> Any:
         raise InputError(
             f"expected rows, columns, an array or a data frame, not {short_repr(data)}"
         )
-    return data if getattr(data, "ndim", 1) > 1 or _record_names(data) else list(data)
+    return data if getattr(data, "ndim", 1) > 1 or _dtype(data, "names") else list(data)
 
 
-def table_parts(data: Any) -> Parts:
+def raw_columns(data: Any) -> RawColumns:
     """The columns of a frame, a dict of columns, a 2-D array, or a list of rows or of dicts."""
-    data = cases_of(data)
+    data = indexable(data)
     if isinstance(data, Mapping):
-        return _named(list(data), list(data.values()))
-    if is_frame(data) or _record_names(data):
-        keys = list(_record_names(data) or getattr(data, "column_names", data.columns))
-        check_distinct(list(map(str, keys)))
-        return _named(keys, [data[key] for key in keys])
+        return checked_columns(list(data), list(data.values()))
+    if is_frame(data) or _dtype(data, "names"):
+        keys = list(_dtype(data, "names") or getattr(data, "column_names", data.columns))
+        return checked_columns(keys, [data[key] for key in keys])
     if getattr(data, "ndim", 0) == 2 and hasattr(data, "T"):
         columns = data.T.tolist() if type(data).__name__ == "matrix" else list(data.T)
-        return Parts(default_names(len(columns)), columns, False)
+        return RawColumns(default_names(len(columns)), columns, False)
     rows = list(data)
     if rows and hasattr(rows[0], "_asdict") and len(set(map(type, rows))) == 1:
-        return _named(rows[0]._fields, list(zip(*rows)))
+        return checked_columns(rows[0]._fields, list(zip(*rows)))
     if rows and all(map(is_record, rows)):
         keys = list(dict.fromkeys(chain.from_iterable(row.keys() for row in rows)))
-        return _named(keys, [[row.get(key) for row in rows] for key in keys])
-    width = _common_width(rows)
-    return Parts(
-        default_names(width), [list(map(itemgetter(j), rows)) for j in range(width)], False
-    )
+        return checked_columns(keys, [[row.get(key) for row in rows] for key in keys])
+    columns = [list(map(itemgetter(at), rows)) for at in range(_common_width(rows))]
+    return RawColumns(default_names(len(columns)), columns, False)
 
 
-def _record_names(data: Any) -> Any:
-    return getattr(getattr(data, "dtype", None), "names", None)
-
-
-def _named(keys: Sequence[Any], values: list[Any]) -> Parts:
+def checked_columns(keys: Sequence[Any], values: list[Any]) -> RawColumns:
+    """Columns with distinct names and one length. The keys 0, 1, 2... are no names."""
     names = list(map(str, keys))
     check_distinct(names)
     for name, column in zip(names, values):
@@ -96,9 +152,8 @@ def _named(keys: Sequence[Any], values: list[Any]) -> Parts:
                 f"{short_repr(name)} has {len(column)} values, "
                 f"but {short_repr(names[0])} has {len(values[0])}"
             )
-    if list(keys) == list(range(len(keys))):  # what pandas calls the columns of a bare array
-        return Parts(default_names(len(keys)), values, False)
-    return Parts(names, values, True)
+    named = list(keys) != list(range(len(keys)))
+    return RawColumns(names if named else default_names(len(keys)), values, named)
 
 
 def _common_width(rows: list[Any]) -> int:
@@ -113,63 +168,3 @@ def _common_width(rows: list[Any]) -> int:
         if len(row) != len(rows[0]):
             raise InputError(f"row {index} has {len(row)} values, but row 0 has {len(rows[0])}")
     return len(rows[0]) if rows else 0
-
-
-def holds_series(data: Any) -> bool:
-    """Whether the first cell of some data, already through `cases_of`, is itself a sequence."""
-    return is_sequence(_first(_first(data)))
-
-
-def _first(values: Any) -> Any:
-    if not is_sequence(values) or not len(values):
-        return None
-    if is_frame(values):
-        return values[values.columns[0]] if len(set(values.columns)) == values.shape[1] > 0 else []
-    if type(values).__name__ == "matrix":
-        return None
-    return next(iter(values.values() if isinstance(values, Mapping) else values))
-
-
-def split_series(data: Any) -> tuple[list[Parts], list[Any] | None]:
-    """The channels of each series, and the series' ids if the data has any."""
-    data, ids = cases_of(data), None
-    if is_long_frame(data):
-        groups = list(data.groupby(level=0, sort=False))
-        ids, data = [key for key, _ in groups], [steps.sort_index() for _, steps in groups]
-    elif isinstance(data, Mapping) and not holds_series(data):
-        data = [data]
-    elif isinstance(data, Mapping) or is_frame(data):
-        parts = table_parts(data)
-        rows = zip(*map(as_list, parts.values))
-        nested = parts.named and holds_series(data)
-        if not holds_series(data) and _looks_long(parts):
-            raise InputError(
-                "this frame seems to have a row per step; index it by series and time first, "
-                "as in frame.set_index(['run', 'time'])"
-            )
-        data = [dict(zip(parts.names, row)) if nested else row for row in rows]
-    result: list[Parts] = []
-    try:
-        for series in data:
-            result.append(_channels(series))
-    except InputError as error:
-        raise InputError(f"series {len(result)}: {error}") from None
-    return result, ids
-
-
-def _looks_long(parts: Parts) -> bool:
-    """Whether names, or text beside numbers, show that the columns are not one channel's steps."""
-    are_text = {isinstance(plain(_first(values)), str) for values in parts.values}
-    names = {name.lower() for name in parts.names}
-    return len(are_text) > 1 or not names.isdisjoint(["id", "time", "timestamp", "step"])
-
-
-def _channels(series: Any) -> Parts:
-    if not is_sequence(series):
-        raise InputError(
-            f"expected {{channel: values}} or a list of channels, not {short_repr(series)}"
-        )
-    if isinstance(series, Mapping) or is_frame(series) or isinstance(_first(series), Mapping):
-        return table_parts(series)
-    channels = list(series) if is_sequence(_first(series)) else [series]
-    return _named(range(len(channels)), channels)

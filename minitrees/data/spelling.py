@@ -1,4 +1,4 @@
-"""How people write numbers, gaps and truth values."""
+"""How people write numbers, truth values and missing values."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import re
 from collections.abc import Collection, Iterable
 
 # Words that mean "missing" in any column, and those that do so only among numbers.
-GAPS = frozenset(["", "?", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"])
-NUMERIC_GAPS = GAPS | {"NA", "na", "NAN", "-nan", "None", "Null", "n.a.", ".", "-", "--", "–", "—"}
+MISSING = frozenset(["", "?", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"])
+MISSING_AMONG_NUMBERS = MISSING.union(
+    ["NA", "na", "NAN", "-nan", "None", "Null", "n.a.", ".", "-", "--", "–", "—"]
+)
+NUMERIC_GAPS = MISSING_AMONG_NUMBERS  # TEMPORARY
 TRUTH = {"true": True, "false": False}
 
 _UNITS = "$€£¥%"

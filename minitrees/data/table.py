@@ -12,64 +12,72 @@ from ..core.events import emit
 from ..core.text import aligned, counted, listed, printable, short_repr
 from .cells import (
     Place,
-    as_list,
     categorical_column,
-    column_of,
-    has_category_type,
+    conform_column,
+    infer_column,
     labels_of,
+    read_column,
     row_place,
 )
-from .columns import Column, NumericColumn, count_gaps, packed, value_range
-from .schema import Names, Schema
-from .shapes import Parts, table_parts
+from .columns import Column, blank, packed, pick
+from .schema import Names, Schema, match_fields
+from .shapes import RawColumns, as_list, has_category_type, raw_columns
 
 
 class Table:
-    """Rows of numbers and categories, from a list of rows or dicts, a dict of columns, an array
-    or a data frame. `categorical` names columns whose numbers are only labels.
+    """Rows of numbers and categories. A table copies its data, and nothing changes it afterwards.
 
-    A table copies the data, and nothing changes it afterwards.
+    Args:
+        data: A list of rows or of dicts, a dict of columns, a 2-D array or a data frame.
+            None and NaN are missing values.
+        categorical: The names or positions of columns whose numbers are only labels, or True
+            for all. These are learned from even if they look like ids.
+
+    >>> table = Table({"size": [1.5, None], "colour": ["red", "blue"]})
+    >>> table.row(1)
+    {'size': None, 'colour': 'blue'}
     """
 
     columns: tuple[Column, ...]
     schema: Schema
     notes: list[str]  # what was decided in reading
     cache: dict[Any, Any]  # for whatever others derive from the columns
-    vouched: frozenset[str]  # columns that are used even if they look like ids
-    source: str
-    lines: Sequence[int] | None  # each row's line in the source
+    keep: frozenset[str] = frozenset()  # columns that are used even if they look like ids
+    source: str = ""  # the file's name
+    lines: Sequence[int] | None = None  # each row's line in the file
 
     def __init__(self, data: Any, categorical: Any = None) -> None:
-        if not isinstance(data, Table):
-            data = typed_table(table_parts(data), categorical, row_place)
-        chosen = Names(data.names).select(categorical)
-        columns = [
-            categorical_column(column.name, column.cells())
-            if position in chosen and isinstance(column, NumericColumn)
-            else column
-            for position, column in enumerate(data.columns)
-        ]
-        vars(self).update(vars(data.with_columns(columns)))
-        self.vouched |= {columns[position].name for position in chosen}
+        if isinstance(data, Table):
+            table = data._with_categorical(categorical)
+        else:
+            table = infer_table(raw_columns(data), categorical, row_place)
+        vars(self).update(vars(table))
 
     @classmethod
     def of(cls, columns: Iterable[Column], schema: Schema | None = None) -> Table:
         """A table around ready columns. It takes all but its fields from `schema`."""
         table = cls.__new__(cls)
-        table.columns = tuple(columns)
+        table.columns, table.notes, table.cache = tuple(columns), [], {}
         if not table.columns:
             raise InputError("the data is empty: it has no columns to learn from")
         fields = tuple(column.field for column in table.columns)
         table.schema = (schema or Schema(()))._replace(fields=fields)
-        table.notes, table.cache, table.vouched = [], {}, frozenset()
-        table.source, table.lines = "", None
         return table
 
     def with_columns(self, columns: Iterable[Column], **changes: Any) -> Table:
         """The same rows with other columns, and with these changes to the schema."""
         table = Table.of(columns, self.schema._replace(**changes))
-        table.notes, table.vouched = self.notes[:], self.vouched
+        table.notes, table.keep = self.notes[:], self.keep
         table.source, table.lines = self.source, self.lines
+        return table
+
+    def _with_categorical(self, names: Any) -> Table:
+        columns, chosen = list(self.columns), self._finder.select(names)
+        for at in chosen:
+            if columns[at].field.kind == "numeric":
+                columns[at] = categorical_column(columns[at].name, columns[at].cells())
+        table = self.with_columns(columns)
+        table.keep |= {columns[at].name for at in chosen}
         return table
 
     def __len__(self) -> int:
@@ -85,45 +93,53 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def steps(self) -> Table:
+        """The table itself, so that `data.steps.columns` serves for tables and for series."""
+        return self
+
     @cached_property
     def _finder(self) -> Names:
         return Names(self.names)
 
     def column(self, name: str | int) -> Column:
+        """The column with this name or position."""
         return self.columns[self._finder.position(name)]
 
     def row(self, row: int) -> dict[str, Any]:
-        """One row as {name: value}, with None for a missing value."""
+        """The row at this position as {name: value}, with None for a missing value."""
         rows = positions([row], len(self))
         return {column.name: column.take(rows).cells()[0] for column in self.columns}
 
     def take(self, rows: Iterable[int]) -> Table:
-        """These rows, in this order."""
+        """The rows at these positions, in this order."""
         rows = positions(rows, len(self))
         table = self.with_columns(column.take(rows) for column in self.columns)
-        table.lines = self.lines and packed("i", list(map(self.lines.__getitem__, rows)))
+        table.lines = self.lines and packed("i", pick(self.lines, rows))
         return table
 
     def drop(self, names: Any) -> Table:
-        """The table without these columns."""
+        """The table without the columns that have these names or positions."""
         unwanted = self._finder.select(names)
         return self.with_columns(c for at, c in enumerate(self.columns) if at not in unwanted)
 
     def split_target(
         self, name: str | int | None = None, *, labelled_only: bool = False
     ) -> tuple[Table, list[Any]]:
-        """The other columns, and the values of this one (by default the last) as a list.
+        """(X, y): the other columns, and the target's values as a list.
 
-        A row with no target is an error, unless `labelled_only` leaves it out.
+        Args:
+            name: The target's name or position. By default it is the last column.
+            labelled_only: Leave out the rows that have no target, which are otherwise an error.
         """
         target = self.column(-1 if name is None else name)
         others = [column for column in self.columns if column is not target]
         if not others:
             raise InputError(f"the data has no column besides the target {listed(self.names)}")
-        if not (gaps := count_gaps(target)):
+        if not (missing := target.count_missing()):
             return self.with_columns(others, target=target.name), labels_of(target, self.place)
-        cells, share = target.cells(), f"{gaps:,} of {counted(len(self), 'row')}"
-        if not labelled_only or gaps == len(self):
+        cells, share = target.cells(), f"{missing:,} of {counted(len(self), 'row')}"
+        if not labelled_only or missing == len(self):
             raise InputError(
                 f"{self.place(cells.index(None))}: the target {short_repr(target.name)} is missing "
                 f"({share}); fill it in, leave such rows out with labelled_only=True "
@@ -132,6 +148,19 @@ class Table:
         labelled = self.take(row for row, cell in enumerate(cells) if cell is not None)
         labelled.note(f"left out {share}, which have no {short_repr(target.name)}")
         return labelled.split_target(name)
+
+    def conformed(self, schema: Schema) -> Table:
+        """The table with the columns and types of a model's schema; itself, if it has them."""
+        if self.schema.fields == schema.fields:
+            return self
+        named = self.schema.named or self.names == [field.name for field in schema.fields]
+        columns = tuple(
+            blank(field.name, len(self))
+            if at is None
+            else conform_column(self.columns[at], field, self.place)
+            for field, at in zip(schema.fields, match_fields(schema, self.names, named))
+        )
+        return self if columns == self.columns else self.with_columns(columns, named=schema.named)
 
     def place(self, row: int) -> str:
         """Where a row came from, for messages."""
@@ -143,25 +172,37 @@ class Table:
         emit("note", text)
 
     def extent(self, joint: str = ", ") -> str:
-        """`150 rows, 4 columns`."""
+        """The size in words, as in `150 rows, 4 columns`."""
         return f"{counted(len(self), 'row')}{joint}{counted(len(self.columns), 'column')}"
 
     def describe(self) -> str:
-        """Each column's type, values and gaps."""
+        """The size, and each column's type, values and number of missing ones."""
         return f"{self.extent()}\n{describe_columns(self.columns)}"
 
 
-def typed_table(parts: Parts, categorical: Any, place: Place) -> Table:
-    chosen = Names(parts.names).select(categorical)
+def infer_table(raw: RawColumns, categorical: Any, place: Place) -> Table:
+    """A table for training, whose types come from its values."""
+    chosen = Names(raw.names).select(categorical)
     if categorical is not False:
-        chosen.update(at for at, values in enumerate(parts.values) if has_category_type(values))
+        chosen.update(at for at, values in enumerate(raw.values) if has_category_type(values))
     columns = (
-        column_of(name, values, at in chosen, place)
-        for at, (name, values) in enumerate(zip(parts.names, parts.values))
+        infer_column(name, raw.values[at], at in chosen, place) for at, name in enumerate(raw.names)
     )
-    table = Table.of(columns, Schema((), named=parts.named))
-    table.vouched = frozenset(parts.names[at] for at in chosen)
+    table = Table.of(columns, Schema((), named=raw.named))
+    table.keep = frozenset(raw.names[at] for at in chosen)
     return table
+
+
+def table_for(schema: Schema, raw: RawColumns, place: Place) -> Table:
+    """A table for prediction. Columns that the model does not need are never looked at."""
+    size = len(raw.values[0]) if raw.values else 0
+    columns = (
+        blank(field.name, size)
+        if at is None or field.ignored
+        else read_column(field, raw.values[at], place)
+        for field, at in zip(schema.fields, match_fields(schema, raw.names, raw.named))
+    )
+    return Table.of(columns, schema._replace(series=False))
 
 
 def positions(rows: Iterable[int], size: int) -> list[int]:
@@ -182,10 +223,7 @@ def positions(rows: Iterable[int], size: int) -> list[int]:
 def describe_columns(columns: Iterable[Column]) -> str:
     rows = [["name", "type", "values", "missing"]]
     for column in columns:
-        if isinstance(column, NumericColumn):
-            values = value_range(column)
-        else:
-            values = listed(column.categories, 4)
         kind = "ignored" if column.field.ignored else column.field.kind
-        rows.append([printable(column.name), kind, values, f"{count_gaps(column):,}"])
+        missing = f"{column.count_missing():,}"
+        rows.append([printable(column.name), kind, column.describe(), missing])
     return aligned(rows, left=3)

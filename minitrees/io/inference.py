@@ -13,10 +13,18 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from ..data.cells import Place, are_strays, categorical_column, finite_column, recoded
-from ..data.columns import CategoricalColumn, Category, NumericColumn, packed
+from ..data.cells import Place, are_slips, categorical_column, finite_column, recoded
+from ..data.columns import CategoricalColumn, Category, Column, Field, NumericColumn, packed, pick
 from ..data.schema import option
-from ..data.spelling import GAPS, NUMERIC_GAPS, TRUTH, are_codes, number, numbers_among, unit
+from ..data.spelling import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    TRUTH,
+    are_codes,
+    number,
+    numbers_among,
+    unit,
+)
 
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
 _LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
@@ -24,41 +32,41 @@ _LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
 _NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
 
 
-class Gaps:
+class MissingWords:
     """The words for a missing value, with the user's own."""
 
     def __init__(self, own: Sequence[str]) -> None:
         self.own = frozenset(own)
-        self.in_text = GAPS | self.own
-        self.in_numbers = dict.fromkeys(NUMERIC_GAPS | self.own, "nan")
+        self.in_text = MISSING | self.own
+        self.in_numbers = dict.fromkeys(MISSING_AMONG_NUMBERS | self.own, "nan")
         self.numbers = {number(word) for word in own} - {None}  # -999 stands for -999.0 too
 
     def without_sentinels(self, values: list[Any]) -> list[float]:
+        """The values, with NaN for each number that the user says stands for a missing one."""
         return [math.nan if v in self.numbers else v for v in values] if self.numbers else values
 
 
 class NumberCells:
     """Collects a column for as long as its cells are plain numbers, which take no more room."""
 
-    def __init__(self, gaps: Gaps) -> None:
-        self.gaps = gaps
+    def __init__(self, missing: MissingWords) -> None:
+        self.missing = missing
         self.values = array("d")
         self.mark = ""  # the point or comma in these numbers
         self.proven = False  # that it is a decimal mark, by a number unlike 1,234
-        self._has_gaps = bool(gaps.own)
+        self._has_missing = bool(missing.own)
 
     def add(self, cells: Sequence[str]) -> bool:
         """Take these cells, or say that they are not plain numbers."""
-        values = None if self._has_gaps else self._floats(cells)
+        values: Sequence[float] | None = None if self._has_missing else self._floats(cells)
         if values is None:
-            self._has_gaps = True
+            self._has_missing = True
             distinct = list(set(cells))
             texts = list(map(str.strip, distinct))
-            values = self._floats(list(map(self.gaps.in_numbers.get, texts, texts)))
-            if values is None:
+            numbers = self._floats(list(map(self.missing.in_numbers.get, texts, texts)))
+            if numbers is None:
                 return False
-            value_of = dict(zip(distinct, self.gaps.without_sentinels(values)))
-            values = list(map(value_of.__getitem__, cells))
+            values = pick(dict(zip(distinct, self.missing.without_sentinels(numbers))), cells)
         self.values += packed("d", values)
         return True
 
@@ -83,14 +91,14 @@ class NumberCells:
 class TextCells:
     """Collects any column as its distinct cells, so that each is interpreted only once."""
 
-    def __init__(self, gaps: Gaps) -> None:
-        self.gaps = gaps
+    def __init__(self, missing: MissingWords) -> None:
+        self.missing = missing
         self.codes = array("i")
         self.remarks: list[str] = []  # what the user should know about the interpretation
         self._code_of: dict[str, int] = defaultdict(count().__next__)
 
     def add(self, cells: Sequence[str]) -> bool:
-        self.codes += packed("i", list(map(self._code_of.__getitem__, cells)))
+        self.codes += packed("i", pick(self._code_of, cells))
         return True
 
     @cached_property
@@ -100,11 +108,11 @@ class TextCells:
 
     @cached_property
     def numbers(self) -> set[str]:
-        return numbers_among(self.texts).difference(self.gaps.in_numbers)
+        return numbers_among(self.texts).difference(self.missing.in_numbers)
 
     @cached_property
     def words(self) -> set[str]:
-        return set(self.texts).difference(self.numbers, self.gaps.in_numbers)
+        return set(self.texts).difference(self.numbers, self.missing.in_numbers)
 
     @cached_property
     def marks(self) -> list[str]:
@@ -115,16 +123,30 @@ class TextCells:
     def rows_with(self) -> Counter[str]:
         return Counter(map(self.texts.__getitem__, self.codes))
 
-    def is_numeric(self) -> bool:
+    def as_column(
+        self, name: str, field: Field | None, decimal: str | None, mark: str | None, place: Place
+    ) -> Column:
+        """The cells as the type of `field`, or with none, as the type that they show.
+
+        `decimal` is the mark that the user gave, and `mark` is that of the rest of the file.
+        """
+        if field and field.categories:
+            return self._as_known(name, field.categories)
+        if field.kind == "numeric" if field else self._is_numeric():
+            own_mark = self.marks[0] if len(self.marks) == 1 else None
+            return self._as_numbers(name, decimal or own_mark or mark, place)
+        return self._as_categories(name, place, literally=field is not None)
+
+    def _is_numeric(self) -> bool:
         """Whether these are numbers, perhaps with stray words, rather than codes or categories."""
         if are_codes(self.numbers):
             return False
         if not self.words or not self.numbers:
             return not self.words
         rows = self.rows_with
-        return are_strays([rows[w] for w in self.words], [rows[n] for n in self.numbers])
+        return are_slips([rows[w] for w in self.words], [rows[n] for n in self.numbers])
 
-    def as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
+    def _as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
         """`mark` is the decimal mark, or None if there is nothing to go by."""
         value_of = {text: number(text, mark or ".") for text in self.numbers}
         if not self.numbers and all(word.lower() in TRUTH for word in self.words):
@@ -137,8 +159,8 @@ class TextCells:
             if unit(text) or ("." if mark == "," else ",") in text:
                 self.remarks.append(f"read {short_repr(text)} as {value_of[text]:.15g}, and so on")
                 break
-        values = self.gaps.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
-        return finite_column(name, packed("d", list(map(values.__getitem__, self.codes))), place)
+        values = self.missing.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
+        return finite_column(name, packed("d", pick(values, self.codes)), place)
 
     def _faults(
         self, name: str, value_of: dict[str, float | None], mark: str | None
@@ -146,8 +168,8 @@ class TextCells:
         """The cells that cannot be read as numbers for sure, each with the reason."""
         as_text = f"if the column holds categories, pass {option('categorical', [name])}"
         for text in filter(self.words.difference(value_of).__contains__, self.texts):
-            as_gap = f"if it means a gap, pass {option('missing', [text[:30]])}"
-            fix = f"correct it or remove its row, or {as_gap}; {as_text}"
+            as_missing = f"if it means a missing value, pass {option('missing', [text[:30]])}"
+            fix = f"correct it or remove its row, or {as_missing}; {as_text}"
             yield text, f"holds numbers, but also {short_repr(text)}; {fix}"
         units = set()
         for text in filter(value_of.__contains__, self.texts):
@@ -155,20 +177,18 @@ class TextCells:
             units.add(unit(text))
             if value is None:
                 fix = "correct it, or pass decimal= (--decimal)"
-                yield (
-                    text,
-                    f"has {short_repr(text)}, but the decimal mark is {mark or '.'!r}; {fix}",
-                )
+                clash = f"has {short_repr(text)}, but the decimal mark is {mark or '.'!r}"
+                yield text, f"{clash}; {fix}"
             elif other not in (value, None):
                 fix = f"pass {option('decimal', '.')} or {option('decimal', ',')}"
                 yield text, f"has {short_repr(text)}, which could be {value:g} or {other:g}; {fix}"
             elif len(units) > 1 and ("%" in units or len(units - {""}) > 1):
                 yield text, f"has {short_repr(text)} among other units; correct it, or {as_text}"
 
-    def as_categories(self, name: str, place: Place, literally: bool) -> CategoricalColumn:
-        """Unless taken `literally`, NA may be a gap, and Yes and yes are one category."""
-        present = set(self.texts) - self.gaps.in_text
-        solid = present.difference(self.gaps.in_numbers)
+    def _as_categories(self, name: str, place: Place, literally: bool) -> CategoricalColumn:
+        """Unless taken `literally`, NA may be missing, and Yes and yes are one category."""
+        present = set(self.texts) - self.missing.in_text
+        solid = present.difference(self.missing.in_numbers)
         meaning: Mapping[str, Category]
         if solid and all(text.lower() in TRUTH for text in solid):
             meaning = {text: TRUTH[text.lower()] for text in solid}
@@ -191,13 +211,14 @@ class TextCells:
             self.remarks.append(
                 f"values such as {short_repr(min(present))} are categories, not numbers"
             )
-        if "NA" in present:  # among US and DE it is Namibia, and among words it is a gap
+        if "NA" in present:  # among US and DE it is Namibia, and among words it is missing
             others = present - {"NA"}
             if any(map(str.isupper, others)) and min(map(len, others)) > 1:
-                self.remarks.append(f"'NA' is a code; for a gap, pass {option('missing', ['NA'])}")
+                as_missing = f"for a missing value, pass {option('missing', ['NA'])}"
+                self.remarks.append(f"'NA' is a code; {as_missing}")
             else:
                 present = others
-                self.remarks.append(f"'NA' is a gap; {undo}")
+                self.remarks.append(f"'NA' is a missing value; {undo}")
         if len(set(map(str.lower, present))) == len(present):
             return {text: text for text in present}
         usual: dict[str, str] = {}
@@ -207,10 +228,10 @@ class TextCells:
             self.remarks.append(f"read {short_repr(odd)} as {short_repr(meaning[odd])}; {undo}")
         return meaning
 
-    def as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:
+    def _as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:
         """The cells as text, for matching with the categories of training."""
-        gaps = self.gaps.in_text.difference(known)
-        return self._column(name, [None if text in gaps else text for text in self.texts])
+        missing = self.missing.in_text.difference(known)
+        return self._column(name, [None if text in missing else text for text in self.texts])
 
     def _column(self, name: str, meanings: list[Category | None]) -> CategoricalColumn:
         distinct = categorical_column(name, meanings)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import counted, short_repr
 from ..data.schema import Names, check_distinct, default_names
-from ..data.spelling import NUMERIC_GAPS, is_number
+from ..data.spelling import MISSING_AMONG_NUMBERS, is_number
 from .source import Source
 
 _SAMPLE_LINES = 100
@@ -27,7 +26,6 @@ class Layout(NamedTuple):
     names: list[str]
     named: bool
     first_line: int  # of the data
-    notes: list[str]
 
 
 class _Row(NamedTuple):
@@ -42,19 +40,22 @@ def find_layout(
     delimiter: str | None,
     header: bool | None,
     expected: Sequence[str],
-    expect_header: bool = True,
+    expect_header: bool,
+    notes: list[str],
 ) -> Layout:
-    """`expected` has names that the user or the model gave, which can give the header away."""
-    start, text = next((block for block in source.blocks() if block[1].strip()), (1, ""))
-    content = text.lstrip("\r\n")
-    start += text.count("\n", 0, len(text) - len(content))
-    lines = list(islice(io.StringIO(content, newline="\n"), _SAMPLE_LINES))
+    """Find whatever was not given, and add to `notes` what the user should know of it.
+
+    `expected` has names that the user or the model gave, which can give the header away.
+    """
+    content = dropwhile(lambda numbered: not numbered[1].strip(), source.lines())
+    numbered = dict(islice(content, _SAMPLE_LINES))
+    start, lines = min(numbered, default=1), list(numbered.values())
     delimiter = _likeliest_delimiter(lines) if delimiter is None else _checked(delimiter)
     sample = _sample(lines, start, delimiter)
     if not sample:
         raise InputError(f"{source.name} is empty")
     rows = sample[_count_titles(sample, header, expected) :]
-    top, notes = rows[0], []
+    top = rows[0]
     if len(rows) < len(sample):
         notes.append(
             f"skipped {counted(len(sample) - len(rows), 'title line')} above line {top.line}"
@@ -76,10 +77,10 @@ def find_layout(
             )
     width = min(len(top.cells), max(row.extent for row in rows))
     if not header:
-        return Layout(delimiter, default_names(width), False, top.line, notes)
+        return Layout(delimiter, default_names(width), False, top.line)
     names = [name or f"{UNNAMED}{at}" for at, name in enumerate(top.cells[:width])]
     check_distinct(names, f"{source.name}, line {top.line}")
-    return Layout(delimiter, names, True, top.next_line, notes)
+    return Layout(delimiter, names, True, top.next_line)
 
 
 def _checked(delimiter: str) -> str:
@@ -140,7 +141,7 @@ def _count_titles(rows: list[_Row], header: bool | None, expected: Sequence[str]
         _names_any(rows[narrow], expected) or _heads_numbers(rows[narrow:])
     ):
         return narrow
-    # With less proof, a row goes only if it can be neither a short header nor data with gaps.
+    # With less proof, a row goes only if it can be neither a short header nor incomplete data.
     data_follows = any(map(is_number, rows[narrow].cells))
     for at, (row, below) in enumerate(zip(rows[:narrow], rows[1:])):
         set_apart = below.line > row.next_line or row.cells[0].startswith("#")
@@ -156,12 +157,12 @@ def _names_any(row: _Row, expected: Sequence[str]) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return cell not in NUMERIC_GAPS and not is_number(cell)
+    return cell not in MISSING_AMONG_NUMBERS and not is_number(cell)
 
 
 def _below(rows: list[_Row], at: int) -> list[str]:
     cells = (row.cells[at] for row in rows[1:] if at < row.extent)
-    return [cell for cell in cells if cell not in NUMERIC_GAPS]
+    return [cell for cell in cells if cell not in MISSING_AMONG_NUMBERS]
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -1,17 +1,15 @@
-"""Text from a file, standard input or an open file, gzipped or not, a block of lines at a time."""
+"""The lines of a file, standard input or an open file, gzipped or not."""
 
 from __future__ import annotations
 
-import codecs
 import io
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 from unicodedata import normalize
 
 from ..core.errors import InputError
@@ -20,15 +18,19 @@ from ..data.cells import Place
 from ..data.schema import option
 
 MAX_LINE = 100_000_000  # characters
-_PIECE = 1 << 16  # small enough for a block's cells to stay in the processor's cache
-_TS_START = re.compile(
-    r"(?i)(?:\s|[#%].*\n)*@(?:problemname|timestamps|univariate|\w+label|data)\s"
-)
+_BLOCK_SIZE = 1 << 16  # small enough for a block's cells to stay in the processor's cache
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "a workbook; save it as CSV",
     b"PAR1\x15": "a Parquet file; save it as CSV",
 }
+
+
+class Block(NamedTuple):
+    """Consecutive lines, with their line ends. Readers work a block at a time, for speed."""
+
+    start: int  # the number of the first line
+    lines: list[str]
 
 
 class Source:
@@ -61,7 +63,7 @@ class Source:
             content, self.encoding = content.encode("utf-8", "backslashreplace"), "utf-8"
         self._content = content
 
-    def _open(self) -> io.BufferedIOBase:
+    def _open(self) -> BinaryIO:
         try:
             return open(self._path, "rb") if self._content is None else io.BytesIO(self._content)
         except (OSError, ValueError) as error:
@@ -75,79 +77,78 @@ class Source:
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")
 
-    def is_ts(self) -> bool:
-        """Whether this is a .ts file, by its name or by its first tag."""
-        start = next(self._texts())
-        return self.name.lower().endswith((".ts", ".ts.gz")) or bool(_TS_START.match(start))
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line, after its number."""
+        return chain.from_iterable(enumerate(lines, start) for start, lines in self.blocks())
 
-    def blocks(self) -> Iterator[tuple[int, str]]:
-        """Runs of whole lines, each with the number of its first line. All end in a newline."""
-        line, pieces, size, ends = 1, [], 0, 0
-        for text in self._texts():
-            pieces.append(text)
-            size += len(text)
-            new_ends = text.count("\n")
-            ends += new_ends
-            # Wide files need many lines in a block, or the work per column outweighs the cells.
-            if new_ends and (ends >= 128 or size > 64 * _PIECE):
-                cut = text.rindex("\n") + 1
-                yield line, _whole([*pieces[:-1], text[:cut]])
-                line, pieces, size, ends = line + ends, [text[cut:]], len(text) - cut, 0
-            elif size > MAX_LINE:
-                raise self.error(line + ends, f"a line may have at most {MAX_LINE:,} characters")
-        if size:
-            yield line, _whole(pieces).removesuffix("\n") + "\n"
-
-    def _texts(self) -> Iterator[str]:
+    def blocks(self) -> Iterator[Block]:
+        start, size = 1, _BLOCK_SIZE // 8  # the first block is small, as it is read several times
         try:
-            "".encode(self.encoding)  # refuses codecs that are not for text
-            decoder = codecs.getincrementaldecoder(self.encoding)()
+            with self._open() as binary, self._decoded(binary) as file:
+                while text := file.read(size):
+                    if len(rest := file.readline(MAX_LINE)) == MAX_LINE:
+                        line = start + text.count("\n")
+                        raise self.error(line, f"a line may have at most {MAX_LINE:,} characters")
+                    lines = self._checked_lines(text + rest, start)
+                    yield Block(start, lines)
+                    start += len(lines)
+                    # A wide file needs many lines in a block, or the work per column dominates.
+                    size = min(max(_BLOCK_SIZE, 128 * len(text + rest) // len(lines)), 64 * _BLOCK_SIZE)
+        except UnicodeError:
+            raise self._wrong_encoding(start) from None
+        except (OSError, zlib.error) as error:
+            raise InputError(f"cannot read {self.name}: {error}") from None
+
+    def _decoded(self, file: BinaryIO) -> io.TextIOWrapper:
+        first_bytes = file.read(8)
+        for signature, kind in _NOT_TEXT.items():
+            if first_bytes.startswith(signature):
+                raise InputError(f"{self.name} is {kind}")
+        file.seek(0)
+        if first_bytes.startswith(b"\x1f\x8b"):
+            file = io.BufferedReader(_Gunzipped(file))
+        try:
+            # Bytes that cannot be decoded become surrogates, so that their line can be named.
+            return io.TextIOWrapper(file, self.encoding, "surrogateescape", newline="")
         except (LookupError, TypeError, ValueError):
             raise InputError(f"there is no text encoding {short_repr(self.encoding)}") from None
-        line_ends = io.IncrementalNewlineDecoder(decoder, translate=False)  # never splits \r\n
-        line = 1
-        advice = f"save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}"
-        for index, piece in enumerate(chain(self._pieces(), [b""])):
-            try:
-                text = line_ends.decode(piece, final=not piece)
-            except UnicodeError as error:
-                line += piece.count(b"\n", 0, getattr(error, "start", 0))
-                raise self.error(line, f"the text is not {self.encoding}; {advice}") from None
-            if "\0" in text:
-                line += text.count("\n", 0, text.index("\0"))
-                raise self.error(line, f"there is a zero byte, as in UTF-16; {advice}")
-            if "\r" in text:
-                text = re.sub("\r(?!\n)", "\n", text)
-            line += text.count("\n")
-            yield text if index else text.removeprefix("\ufeff")
 
-    def _pieces(self) -> Iterator[bytes]:
-        with self._open() as file:
-            start = file.read(8)
-            for signature, kind in _NOT_TEXT.items():
-                if start.startswith(signature):
-                    raise InputError(f"{self.name} is {kind}")
-            file.seek(0)
-            pieces = iter(partial(file.read, _PIECE), b"")
-            try:
-                yield from _gunzipped(pieces) if start.startswith(b"\x1f\x8b") else pieces
-            except (OSError, zlib.error) as error:
-                raise InputError(f"cannot read {self.name}: {error}") from None
+    def _checked_lines(self, text: str, start: int) -> list[str]:
+        if "\0" in text or not text.isascii():
+            if fault := re.search("[\0\ud800-\udfff]", text):
+                raise self._wrong_encoding(start + text.count("\n", 0, fault.start()))
+            # Byte-order marks go, and é becomes one letter however it was typed.
+            text = normalize("NFC", text.replace("\ufeff", "")) or "\n"
+        return io.StringIO(text, newline="").readlines()
+
+    def _wrong_encoding(self, line: int) -> InputError:
+        return self.error(
+            line,
+            f"the text is not {self.encoding}; save it as UTF-8, or name its encoding, "
+            f"as in {option('encoding', 'cp1252')} or 'utf-16'",
+        )
 
 
-def _whole(pieces: list[str]) -> str:
-    return normalize("NFC", "".join(pieces))  # so that é is one letter, however it was typed
+class _Gunzipped(io.RawIOBase):
+    """What `gzip.open` would give. Debian's minimal Python has `zlib`, but not `gzip`."""
 
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._member = zlib.decompressobj(zlib.MAX_WBITS + 16)
 
-def _gunzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Minimal Pythons have zlib but not gzip."""
-    member = zlib.decompressobj(zlib.MAX_WBITS + 16)
-    for piece in pieces:
-        while piece:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            member = self._member
+            packed = member.unused_data or member.unconsumed_tail or self._file.read(_BLOCK_SIZE)
+            if member.eof and not packed:
+                return 0
             if member.eof:  # gzip files may be joined end to end
-                member = zlib.decompressobj(zlib.MAX_WBITS + 16)
-            if unpacked := member.decompress(piece, _PIECE):
-                yield unpacked
-            piece = member.unused_data or member.unconsumed_tail
-    if not member.eof:
-        raise zlib.error("the gzip file is cut short")
+                member = self._member = zlib.decompressobj(zlib.MAX_WBITS + 16)
+            if unpacked := member.decompress(packed, len(buffer)):
+                buffer[: len(unpacked)] = unpacked
+                return len(unpacked)
+            if not packed:
+                raise zlib.error("the gzip file is cut short")

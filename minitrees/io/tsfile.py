@@ -16,21 +16,22 @@ from ..data.columns import packed
 from ..data.schema import Schema, default_names, option
 from ..data.series import SeriesSet
 from ..data.table import Table
-from .inference import Gaps
+from .inference import MissingWords
 from .longform import spaced
+from .options import Options, numbered_as_in_training
 from .source import Source
 from .times import parse_times
 
-MAX_PADDING = 100  # gaps filled in for channels that do not line up, per value in the file
+MAX_PADDING = 100  # values filled in for channels that do not line up, per value in the file
 _COMMENT = ("#", "%")
+_CHANNEL_END = re.compile(r":(?![^():]*(?::[^():]*){0,3}\))")  # not a colon in a time stamp
 _STAMPED = re.compile(r"\(([^(),]*(?:,[^(),]*)?),([^(),]*)\)")
 
 
 def _lines(source: Source) -> Iterator[tuple[int, str]]:
-    for start, block in source.blocks():
-        for line, text in enumerate(map(str.strip, block.split("\n")), start):
-            if text and not text.startswith(_COMMENT):
-                yield line, text
+    for line, text in source.lines():
+        if (text := text.strip()) and not text.startswith(_COMMENT):
+            yield line, text
 
 
 class _Tags:
@@ -65,11 +66,17 @@ class _Tags:
         return int(words[0]) if words and re.fullmatch("[0-9]{1,9}", words[0]) else None
 
 
-def read_ts(
-    source: Source, missing: tuple[str, ...], step: float | None, date_order: str | None
-) -> tuple[SeriesSet, list[Any] | None]:
+def read_ts(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:
+    series, labels = _parse(source, options)
+    steps = Table(series.steps, options.categorical).drop(options.drop)
+    if options.schema and numbered_as_in_training(options.schema, steps.names):
+        steps = steps.with_columns(steps.columns, named=True)
+    return SeriesSet.of(steps, series.starts), None if options.target is False else labels
+
+
+def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:
     lines = _lines(source)
-    tags, gaps = _Tags(source, lines), Gaps(missing)
+    tags, missing = _Tags(source, lines), MissingWords(options.missing)
     stamped, equal = tags.flag("timeStamps"), tags.flag("equalLength")
     numeric_target = tags.flag("targetLabel")
     labelled = numeric_target or tags.flag("classLabel")
@@ -81,9 +88,7 @@ def read_ts(
     stamps: list[str] = []
     for line, text in lines:
         try:
-            parts = (
-                re.split(r":(?![^():]*(?::[^():]*){0,3}\))", text) if stamped else text.split(":")
-            )
+            parts = _CHANNEL_END.split(text) if stamped else text.split(":")
             if labelled:
                 labels.append(_label(parts, classes))
             width = width or len(parts)
@@ -93,7 +98,7 @@ def read_ts(
             cells = _evened(cells, length, may_differ=equal is False)
             channels = channels or [array("d") for _ in cells]
             for channel, its_cells in zip(channels, cells):
-                channel += _numbers(its_cells, gaps, tidy="_" in text)
+                channel += _numbers(its_cells, missing, plain="_" not in text)
         except InputError as error:
             raise source.error(line, str(error)) from None
         starts.append(len(channels[0]))
@@ -106,13 +111,15 @@ def read_ts(
         step_lines += array("i", [line]) * (stop - start)
     place = source.place(step_lines)
     columns = map(finite_column, default_names(len(channels)), channels, repeat(place))
-    steps = Table.of(columns, Schema((), named=False, missing=missing, date_order=date_order))
+    how_read = Schema((), named=False, missing=options.missing, date_order=options.date_order)
+    steps = Table.of(columns, how_read)
     steps.source, steps.lines = source.name, step_lines
     series = SeriesSet.of(steps, starts)
     if stamped:
-        series = _in_time_order(series, parse_times(stamps, date_order, place), step)
+        times = parse_times(stamps, options.date_order, place)
+        series = _in_time_order(series, times, options.step)
     if numeric_target:
-        return series, _targets(labels, gaps, source, series_lines)
+        return series, _targets(labels, missing, source, series_lines)
     return series, labels if labelled else None
 
 
@@ -145,7 +152,7 @@ def _aligned(parts: list[str], stamps: list[str]) -> list[list[str]]:
 
 
 def _evened(cells: list[list[str]], length: int | None, may_differ: bool) -> list[list[str]]:
-    """Channels of one length. Where the file allows short ones, they end in gaps."""
+    """Channels of one length. Where the file allows short ones, they end in missing values."""
     sizes = list(map(len, cells))
     longest = length or max(sizes)
     if not longest:
@@ -161,32 +168,37 @@ def _evened(cells: list[list[str]], length: int | None, may_differ: bool) -> lis
 
 def _check_padding(padded: int, given: int) -> None:
     if padded > MAX_PADDING * given:
-        raise InputError(f"lining up the channels would need over {MAX_PADDING} gaps per value")
+        raise InputError(
+            f"lining up the channels would add over {MAX_PADDING} missing values per value"
+        )
 
 
-def _numbers(cells: list[str], gaps: Gaps, tidy: bool = False) -> array[float]:
+def _numbers(cells: list[str], missing: MissingWords, plain: bool) -> array[float]:
+    """`plain` says that no cell has an underscore, which `float` would take, as in 1_000."""
     try:
-        if not tidy and not gaps.own:
+        if plain and not missing.own:
             return packed("d", list(map(float, cells)))
     except ValueError:
         pass
     values = []
     for cell in map(str.strip, cells):
         try:
-            values.append(math.nan if cell in gaps.in_numbers else float(cell.replace("_", " ")))
+            values.append(math.nan if cell in missing.in_numbers else float(cell.replace("_", " ")))
         except ValueError:
             advice = option("missing", [cell[:30]])
             raise InputError(
-                f"{short_repr(cell)} is not a number; if it means a gap, pass {advice}"
+                f"{short_repr(cell)} is not a number; if it means a missing value, pass {advice}"
             ) from None
-    return packed("d", gaps.without_sentinels(values))
+    return packed("d", missing.without_sentinels(values))
 
 
-def _targets(labels: list[str], gaps: Gaps, source: Source, lines: list[int]) -> list[Any]:
+def _targets(
+    labels: list[str], missing: MissingWords, source: Source, lines: list[int]
+) -> list[Any]:
     values = array("d")
     for line, label in zip(lines, labels):
         try:
-            values += _numbers([label], gaps, tidy=True)
+            values += _numbers([label], missing, plain=False)
         except InputError as error:
             raise source.error(line, str(error)) from None
     place = source.place(lines)

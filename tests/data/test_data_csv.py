@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
-from minitrees.io import source
 
 CLEAN = """\
 age,income,country,zip,member,status
@@ -224,14 +223,12 @@ def test_a_column_may_change_late_in_a_large_file():
     ),
     st.sampled_from(",\t"),
     st.sampled_from(["\n", "\r\n"]),
-    st.integers(8, 40),
+    st.sampled_from([1, 300]),  # many copies make blocks end anywhere, even inside quotes
 )
-def test_what_the_csv_module_writes_is_read_back(rows, delimiter, line_end, piece):
-    text = io.StringIO()
+def test_what_the_csv_module_writes_is_read_back(rows, delimiter, line_end, copies):
+    text, rows = io.StringIO(), rows * copies
     csv.writer(text, delimiter=delimiter, lineterminator=line_end).writerows([("x", "w"), *rows])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "_PIECE", piece)  # blocks then end anywhere, even inside quotes
-        table = read(text.getvalue(), delimiter=delimiter)
+    table = read(text.getvalue(), delimiter=delimiter)
     assert list(zip(*cells(table).values())) == rows
 
 
@@ -253,9 +250,9 @@ def test_a_pipe_is_read_once(tmp_path):
     assert cells(mt.read_table(pipe)) == EXPECTED
 
 
-def test_an_endless_line_is_refused(monkeypatch):
-    monkeypatch.setattr(source, "MAX_LINE", 100_000)
-    assert "line 2: a line may have at most" in refusal(read, "a,b\n" + "1" * 300_000)
+def test_an_endless_line_is_refused():
+    content = gzip.compress(b"a,b\n") + gzip.compress(b"1" * 1_000_000) * 500
+    assert "line 2: a line may have at most" in refusal(read, content)
 
 
 def test_prediction_files_are_read_with_the_training_types():

@@ -231,7 +231,10 @@ def test_ts_and_long_files_serve_each_other_s_models():
         ("@problemName x\n@data\n", ["no series"]),
         (STAMPED + "(0,1),(0,2)\n", ["line 4", "time stamp twice"]),
         (STAMPED + "(0,1),2\n", ["line 4", "pairs"]),
-        (STAMPED + ":".join(f"({n},1)" for n in range(200)), ["line 4", "gaps per value"]),
+        (
+            STAMPED + ":".join(f"({n},1)" for n in range(200)),
+            ["line 4", "missing values per value"],
+        ),
     ],
 )
 def test_bad_ts_files_get_the_place_and_the_cause(content, parts):

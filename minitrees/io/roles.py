@@ -1,0 +1,172 @@
+"""Guessing which of a file's columns are the time, the target, or only an id."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import listed, short_repr
+from ..data.columns import CategoricalColumn, Column, NumericColumn
+from ..data.dates import TIME_NAME, are_dates, split_clock
+from ..data.schema import option
+from ..data.screening import ID_NAME, ignore_reason, unlearnable_text
+from ..data.table import Table
+
+_SERIES_NAME = r"(?i)recording|run|series|session|trial|sequence"
+_CALENDAR_NAME = r"(?i)epoch|unix|time|date|millis|clock|^ts?$"
+
+
+def time_columns(table: Table) -> list[Column]:
+    """The columns that hold dates, or that are named like a time and start with a digit in them."""
+    return [
+        column
+        for column in table.columns
+        if are_dates(column.field.categories)
+        or (TIME_NAME.fullmatch(column.name) and re.search(r"\d", str(column.take([0]).cells())))
+    ]
+
+
+def date_and_clock(table: Table) -> tuple[Column, Column] | None:
+    """The column of bare dates and that of bare clock times, if there is one of each."""
+    first = {c: str(c.field.categories[0]) for c in table.columns if are_dates(c.field.categories)}
+    dates = [column for column, text in first.items() if ":" not in text]
+    clocks = [column for column, text in first.items() if not split_clock(text)[0]]
+    return (dates[0], clocks[0]) if len(dates) == len(clocks) == 1 else None
+
+
+def find_time(table: Table, id: Column | None, target: Column | None) -> Column | None:
+    """The only column that looks like a time and varies within series."""
+    ids = id.stored if id else [0] * len(table)
+    found = [c for c in time_columns(table) if c not in (id, target) and _could_be_time(c, ids)]
+    time = _only(found, "time", table, example=0)
+    if time:
+        said = f"column {short_repr(time.name)} orders the steps; time= (--time) names another"
+    else:
+        said = "there is no time column, so steps are in the file's order; time= (--time) names one"
+    table.note(said)
+    return time
+
+
+def _could_be_time(column: Column, ids: Sequence[Any]) -> bool:
+    steps = list(zip(ids, column.stored))
+    if column.name == "T" and 2 * len(set(column.stored)) > len(column):
+        # Unless it rises, a T that the series do not share is more likely a temperature.
+        return sorted(steps) == sorted(steps, key=itemgetter(0))
+    return len(set(steps)) > len(set(ids))
+
+
+def find_target(table: Table, starts: Sequence[int], taken: Sequence[str | None]) -> Column | None:
+    """The only column that varies between series but not within them."""
+    found = [c for c in table.columns if c.name not in taken and _could_be_target(c, starts)]
+    if target := _only(found, "target", table, example=-1):
+        name = short_repr(target.name)
+        table.note(f"column {name} is the target, as it is constant in each series")
+    return target
+
+
+def _could_be_target(column: Column, starts: Sequence[int]) -> bool:
+    """A few faults are allowed, so that one wrong label is reported and not taken for a channel."""
+    n_series = len(starts) - 1
+    faults_left = n_series // 10 + (column.field.kind != "numeric" and n_series > 2)
+    seen: set[Any] = set()
+    for start, stop in zip(starts, starts[1:]):
+        values = distinct_within(column, start, stop)
+        faults_left -= len(values) != 1
+        if faults_left < 0:
+            return False
+        seen |= values if len(values) == 1 else set()
+    return len(seen) > 1
+
+
+def distinct_within(column: Column, start: int, stop: int) -> set[Any]:
+    """The distinct values or codes in some rows, without the missing ones."""
+    return set(filter(math.isfinite, column.stored[start:stop])) - {column.MISSING}
+
+
+def _only(found: list[Column], role: str, table: Table, example: int) -> Column | None:
+    if len(found) > 1:
+        raise InputError(
+            f"{table.source}: the {role} could be any of {listed([c.name for c in found])}; "
+            f"choose one, as in {option(role, found[example].name)}"
+        )
+    return found[0] if found else None
+
+
+def without_ids(steps: Table, starts: Sequence[int]) -> Table:
+    """The channels, but for those that would tell a model which series it is looking at."""
+    unwanted = []
+    for column in steps.columns:
+        if column.name in steps.keep:
+            continue
+        reason = ignore_reason(column)
+        if _is_calendar(column, starts):
+            reason = f"it is a clock; to use it, pass {option('numeric', [column.name])}"
+        if reason:
+            steps.note(f"column {short_repr(column.name)} is ignored: {reason}")
+            unwanted.append(column.name)
+    return steps.drop(unwanted)
+
+
+def _is_calendar(column: Column, starts: Sequence[int]) -> bool:
+    """Whether a channel says when each series was recorded, which would give its label away."""
+    if not re.search(_CALENDAR_NAME, column.name) or not isinstance(column, NumericColumn):
+        return False
+    series = [column.values[start:stop].tolist() for start, stop in zip(starts, starts[1:])]
+    rising = all(values == sorted(values) and values[0] < values[-1] for values in series)
+    return rising and len({values[0] for values in series}) > max(2, len(series) / 2)
+
+
+def check_cases(table: Table, target: str | int | None) -> None:
+    """Refuse a file whose rows or last column are evidently not the cases and their target.
+
+    Steps of series that are taken for cases would give test scores that are far too good.
+    """
+    label, times = table.column(-1 if target is None else target), time_columns(table)[:2]
+    labels = table.columns if target is None else [label]
+    for id in table.columns:
+        named = ID_NAME.fullmatch(id.name) or re.fullmatch(_SERIES_NAME, id.name)
+        if not (named or times) or id in times or not _forms_groups(id):
+            continue
+        if any(_is_clock(time, id) for time in times):
+            series = any(_count_labels(column, id) > 1 for column in labels if column is not id)
+        else:
+            runs = [key for key, _ in groupby(id.stored)]
+            series = len(runs) == len(set(runs)) and 1 < _count_labels(label, id) < len(runs)
+        if series:
+            raise InputError(
+                f"{table.source} looks like series with one row per step; pass "
+                f"{option('id', id.name)}, or to take each row as a case of its own, pass "
+                f"{option('drop', [id.name])}"
+            )
+    kind = isinstance(label, CategoricalColumn) and target is None and unlearnable_text(label)
+    if kind:
+        raise InputError(
+            f"{table.source}: the last column, {short_repr(label.name)}, {kind}; "
+            "name the target with target= (--target)"
+        )
+
+
+def _forms_groups(id: Column) -> bool:
+    keys = id.stored
+    return all(key % 1 == 0 for key in keys[:100]) and 1 < len(set(keys)) <= len(keys) / 3
+
+
+def _is_clock(time: Column, id: Column) -> bool:
+    """Whether the ids share their times and none repeats one. The first rows may settle it."""
+    for size in (min(2000, len(id)), len(id)):
+        if len(set(zip(id.stored[:size], time.stored))) < size:
+            return False
+    return len(set(time.stored)) <= 0.75 * len(time)
+
+
+def _count_labels(column: Column, id: Column) -> int:
+    """How many values a column has, if it never varies within an id; otherwise 0."""
+    label_of: dict[float, float] = {}
+    pairs = zip(id.stored, column.stored)
+    constant = all(label_of.setdefault(key, label) == label for key, label in pairs)
+    return len(set(label_of.values())) if constant else 0
