@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
+from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from ..core.checks import check_float
@@ -30,14 +32,17 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
     [86400.0, 86460.0]
     """
     if number(texts[0]) is not None and not are_compact_dates(texts):
-        readings = [list(map(number, texts))]
+        readings: list[list[Any]] = [
+            list(takewhile(lambda time: time is not None, map(number, texts)))
+        ]
     else:
         with suppress(ValueError):
             return _iso_times(texts)
-        readings = _readings(texts, [order] if order else _USUAL_ORDERS)
-    valid = [reading for reading in readings if None not in reading]
+        stamps = list(map(split_clock, texts))
+        readings = [_reading(stamps, each) for each in ([order] if order else _USUAL_ORDERS)]
+    valid = [reading for reading in readings if len(reading) == len(texts)]
     if not valid:
-        at = max(reading.index(None) for reading in readings)
+        at = max(map(len, readings))
         raise InputError(
             f"{place(at)}: cannot read {short_repr(texts[at])} as a time; write all times as "
             "numbers, or all as dates such as 2024-01-31 13:45"
@@ -48,7 +53,7 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
             f"{place(at)}: in {short_repr(texts[at])} the day and the month could be swapped; "
             f"pass {option('date_order', 'dmy')} or {option('date_order', 'mdy')}"
         )
-    return valid[0]  # type: ignore[return-value]
+    return valid[0]
 
 
 def _iso_times(texts: Sequence[str]) -> list[float]:
@@ -58,16 +63,16 @@ def _iso_times(texts: Sequence[str]) -> list[float]:
     return [(moment - (aware if moment.tzinfo else naive)).total_seconds() for moment in moments]
 
 
-def _readings(texts: Sequence[str], orders: Sequence[str]) -> list[list[float | None]]:
-    """The times under each order of day and month, with None where a text does not fit it."""
-    days, clocks = zip(*map(split_clock, texts))
-    distinct, readings = set(days), []
-    for order in orders:
-        # A bare clock time has the day "", and cannot be placed among dates.
-        midnight = {"": 0.0} if distinct == {""} else {d: _midnight(d, order) for d in distinct}
-        starts = map(midnight.get, days)
-        readings.append([None if day is None else day + time for day, time in zip(starts, clocks)])
-    return readings
+def _reading(stamps: Sequence[tuple[str, float]], order: str) -> list[float]:
+    """The times under one order of day and month, up to the first stamp that does not fit it."""
+    if not any(day for day, _ in stamps):  # bare clock times, which cannot stand among dates
+        return [clock for _, clock in stamps]
+    midnight, times = cache(_midnight), []
+    for day, clock in stamps:
+        if (start := midnight(day, order)) is None:
+            break
+        times.append(start + clock)
+    return times
 
 
 def _midnight(day: str, order: str) -> float | None:
@@ -86,11 +91,13 @@ def are_compact_dates(texts: Iterable[str]) -> bool:
 
 
 def evident_order(stamps: Iterable[Any]) -> str | None:
-    """The order of day and month, if these stamps fit only one, as 31/01/2024 does."""
-    days = {str(stamp).partition(" ")[0] for stamp in stamps}
-    days = {day for day in days if not day[:4].isdigit()}  # a year in front leaves nothing open
-    fitting = [o for o in _USUAL_ORDERS if all(_midnight(day, o) is not None for day in days)]
-    return fitting[0] if len(fitting) == 1 else None
+    """The order of day and month, if one of these stamps shows it, as 31/01/2024 does."""
+    for day in dict.fromkeys(str(stamp).partition(" ")[0] for stamp in stamps):
+        if re.match(r"[0-9]{1,2}\W[0-9]", day):  # a year in front or a month's name is never open
+            fitting = [order for order in _USUAL_ORDERS if _midnight(day, order) is not None]
+            if len(fitting) == 1:
+                return fitting[0]
+    return None
 
 
 def parse_step(step: Any) -> float:
