@@ -93,7 +93,8 @@ class Source:
                     yield Block(start, lines)
                     start += len(lines)
                     # A wide file needs many lines in a block, or the work per column dominates.
-                    size = min(max(_BLOCK_SIZE, 128 * len(text + rest) // len(lines)), 64 * _BLOCK_SIZE)
+                    per_line = (len(text) + len(rest)) // len(lines)
+                    size = min(max(_BLOCK_SIZE, 128 * per_line), 64 * _BLOCK_SIZE)
         except UnicodeError:
             raise self._wrong_encoding(start) from None
         except (OSError, zlib.error) as error:
