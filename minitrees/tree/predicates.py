@@ -229,7 +229,7 @@ def cell_text(value: Any) -> str:
 
 
 def _cell_evidence(test: Interval | InSet, case: Any) -> tuple[Any, str]:
-    value = case.row(0)[test.feature]
+    value = case.column(test.feature).cells()[0]
     by_default = value is None and test.missing != MISSING_PASSES
     return value, f"it is {cell_text(value)}" + (", and gaps go this way" if by_default else "")
 
