@@ -93,9 +93,9 @@ def _add_path(
     why.rule = ensemble.rule(member, leaf)
     why.number, why.support = leaf + 1, why.rule.support
     why.leaf_noun, why.on_series = member.leaf_noun, ensemble.schema.series
-    tidy = _WithoutFloat32Noise(case.row(0))
     for test, node in zip_longest(member.path(leaf), member.lineage(leaf)[1:]):
-        step = Step(test.accept(tidy), *test.evidence(case))
+        value, reason = test.evidence(case)
+        step = Step(test.accept(_WithoutFloat32Noise(value)), value, reason)
         if node:  # a rule's premises lead to no nodes
             step = step._replace(node=node + 1, support=member.stats[node].size)
         why.steps.append(step)
@@ -104,14 +104,14 @@ def _add_path(
 
 
 class _WithoutFloat32Noise(NamedTuple):
-    """Shows an imported threshold of 0.5000000298023224 as 0.5, if the row passes that too."""
+    """Shows an imported threshold of 0.5000000298023224 as 0.5, if the value passes that too."""
 
-    row: dict[str, Any]
+    value: Any
 
     def interval(self, test: Interval) -> Predicate:
         low, high = (float(f"{x:.7g}") if is_float32_edge(x) else x for x in (test.low, test.high))
         short = test._replace(low=low, high=high)
-        return short if low < high and short.holds(self.row) else test
+        return short if low < high and short.holds({test.feature: self.value}) else test
 
     def in_set(self, test: Predicate) -> Predicate:
         return test

@@ -117,13 +117,23 @@ def _ladders(table: Table, on_paths: list[Any], cases: int, mask: Mask) -> Itera
         if predicates and table.column(name).field.categories:
             yield _category_ladder(table, name, cases)
         elif predicates:
-            missing = MISSING_PASSES if cases & ~mask(Interval(name)) else MISSING_FAILS
-            ends = sorted({e for p in predicates for e in (p.low, p.high) if math.isfinite(e)})
-            rising = [Interval(name, end, math.inf, missing) for end in ends]
-            falling = [Interval(name, -math.inf, end, missing) for end in reversed(ends)]
-            falling.append(Interval(name, math.inf, math.inf, missing))  # only missing values
-            yield Ladder(len(rising), rising.__getitem__)
-            yield Ladder(len(falling), falling.__getitem__)
+            yield from _interval_ladders(name, predicates, cases, mask)
+
+
+def _interval_ladders(name: str, tests: list[Interval], cases: int, mask: Mask) -> list[Ladder]:
+    """Lower bounds that rise through the thresholds, and upper bounds that fall."""
+    missing = MISSING_PASSES if cases & ~mask(Interval(name)) else MISSING_FAILS
+    ends = sorted({end for test in tests for end in (test.low, test.high) if math.isfinite(end)})
+
+    def above(height: int) -> Interval:
+        return Interval(name, ends[height], math.inf, missing)
+
+    def at_most(height: int) -> Interval:
+        if height == len(ends):  # past the last threshold, only missing values are left
+            return Interval(name, math.inf, math.inf, missing)
+        return Interval(name, -math.inf, ends[-1 - height], missing)
+
+    return [Ladder(len(ends), above), Ladder(len(ends) + 1, at_most)]
 
 
 def _category_ladder(table: Table, name: str, cases: int) -> Ladder:

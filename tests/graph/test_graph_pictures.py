@@ -56,7 +56,7 @@ def large_graph():
 def test_a_large_graph_says_what_is_left_out(draw, large_graph):
     graph = large_graph
     picture = draw(graph, max_nodes=12)
-    assert f"the busiest 12 of {len(graph.nodes)} nodes" in picture
+    assert f"the busiest 12 of {len(graph.nodes):,} nodes" in picture
     assert "200" in picture.partition("measured")[2][:200]
 
 
