@@ -88,5 +88,6 @@ def test_extreme_shapes():
 @pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
 def test_categories_match_in_any_case_unless_case_tells_them_apart(homes, estimator):
     model = mt.clone(estimator).fit({"home": [*homes, "own"] * 9}, [*homes, "own"] * 9)
-    spellings = ["Rent", "rent", "RENT ", " Own", "ren", "rents", None]
+    loose = ["RENT ", " Own"] if "rent" not in homes else []
+    spellings = ["Rent", "rent", "own", "ren", "rents", None, *loose]
     check(model, [{"home": home} for home in spellings])
