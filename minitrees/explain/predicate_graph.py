@@ -50,7 +50,8 @@ class PredicateGraph(PathGraph):
         self._data = conform(X, ensemble.schema)
         if not len(self._data):
             raise InputError("a predicate graph needs at least one case")
-        arrivals: Arrivals = list(map(Counter, ensemble.routes(self._data)))
+        self._routes = ensemble.routes(self._data)
+        arrivals: Arrivals = list(map(Counter, self._routes))
         self._outcomes = Outcomes(ensemble.classes, self._paths_by_value(arrivals))
         self._number = NodeNumbers(self._outcomes, self._data, decimals)
         self._members = kept = self._branches(arrivals)
@@ -80,7 +81,8 @@ class PredicateGraph(PathGraph):
         coverage: The least share of the class's cases for which they must hold.
         """
         coverage = check_float("coverage", coverage, 0, 1, "(]")
-        assigned = list(map(self._outcomes.position, self._ensemble.predict(self._data)))
+        predictions = self._ensemble.predict_routed(self._data, self._routes)
+        assigned = list(map(self._outcomes.position, predictions))
         return class_constraints(self._data, assigned, self._members, self.outcomes, coverage)
 
     def for_case(self, case: Any) -> CaseGraph:

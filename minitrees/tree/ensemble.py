@@ -80,6 +80,10 @@ class TreeEnsemble:
             return list(map(self._decisions.__getitem__, self.routes(data)[0]))
         return list(map(self.decide, self.scores(data)))
 
+    def predict_routed(self, data: Data, routes: list[list[int]]) -> list[Any]:
+        """`predict`, for a caller that already has `routes(data)`."""
+        return [self.decide(self._score(leaves)) for leaves in zip(*routes)]
+
     @cached_property
     def predict_one(self) -> Callable[[Any], Any]:
         """A function from one case, as a user gives it, to its prediction."""

@@ -75,6 +75,9 @@ class RegularizedTree(TreeEnsemble):
     def scores(self, data: Data) -> list[list[float]]:
         return [[value] for value in self.predict(data)]
 
+    def predict_routed(self, data: Data, routes: list[list[int]]) -> list[Any]:
+        return self.predict(data)  # a row's own leaf is not enough
+
     @cached_property
     def predict_one(self) -> Callable[[Any], Any]:
         read = row_reader(self.schema)
