@@ -12,11 +12,11 @@ from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, chain, product
 from random import Random
-from typing import Any
 
 from ..core.checks import check_int
 from ..core.errors import InputError
 from .expressions import MAX_NESTING, MAX_PARTS, Expression, Symbol, nesting, parts
+from .operators import Table
 
 MAX_ENUMERATION = 1_000_000
 
@@ -57,20 +57,25 @@ def least_depths(rules: Rules) -> dict[str, float]:
 
 
 class Space:
-    """The derivations of `start` that are at most `depth` choices deep."""
+    """The derivations of `start` that are at most `depth` choices deep.
 
-    def __init__(self, rules: Rules, start: str, depth: int | None) -> None:
+    `operators` says how to print what they derive.
+    """
+
+    def __init__(self, rules: Rules, start: str, depth: int | None, operators: Table) -> None:
         least = least_depths(rules)
         if least[start] == math.inf:
             raise InputError("the grammar derives nothing here: the data has no channel it can use")
-        self.start = start
+        self.start, self.operators = start, operators
         self.choices: dict[str, list[Choice]] = {}
         for name, rule in rules.items():
             choices = [Choice(name, template, weight) for template, weight in rule]
             for choice in choices:
                 choice.depth = 1 + max((least[child] for child in choice.children), default=0)
             self.choices[name] = [choice for choice in choices if choice.depth < math.inf]
-        self.depth = check_int("depth", self._enough() if depth is None else depth, 1, MAX_NESTING)
+        self.depth = check_int(
+            "depth", self._default_depth() if depth is None else depth, 1, MAX_NESTING
+        )
         if self.depth < least[start]:
             raise InputError(f"depth {least[start]} is needed to derive {start}, not {self.depth}")
         self._refuse_huge_expressions()
@@ -87,6 +92,7 @@ class Space:
         return expand(symbol or self.start, depth or self.depth), made
 
     def replay(self, choices: list[Choice]) -> Derived:
+        """The expression that these choices derive."""
         upcoming = iter(choices)
         return self.derive(lambda symbol, depth: next(upcoming))
 
@@ -109,6 +115,7 @@ class Space:
         return pick
 
     def count(self) -> int:
+        """Level by level: a choice has the product of the counts of the symbols in it."""
         counts = dict.fromkeys(self.choices, 0)
         for _ in range(self.depth):
             counts = {
@@ -134,7 +141,7 @@ class Space:
     def _fitting(self, symbol: str, depth: int) -> list[Choice]:
         return [choice for choice in self.choices[symbol] if choice.depth <= depth]
 
-    def _enough(self) -> int:
+    def _default_depth(self) -> int:
         """The depth of the deepest derivation or, if there is none, one past every choice.
 
         Go down level by level. A choice is usable at the level where its symbol first appears
@@ -152,8 +159,8 @@ class Space:
 
     def _refuse_huge_expressions(self) -> None:
         """Bound the largest expression, so that no unlucky draw can exhaust the stack or memory."""
-        shapes: dict[str, set[tuple[Any, ...]]] = {
-            name: {(_shape(c.template), *c.children) for c in choices}
+        shapes: dict[str, set[tuple[tuple[int, int], tuple[Symbol, ...]]]] = {
+            name: {(_shape(c.template), tuple(c.children)) for c in choices}
             for name, choices in self.choices.items()
         }
         # The most parts and the deepest nesting of what each symbol derives, depth by depth.
@@ -161,7 +168,7 @@ class Space:
         for _ in range(self.depth):
             lower_size, lower_height = dict(size), dict(height)
             for name in shapes:
-                for (own_size, own_height), *children in shapes[name]:
+                for (own_size, own_height), children in shapes[name]:
                     total = own_size + sum(lower_size[child] - 1 for child in children)
                     if total > 0:
                         below = max((lower_height[child] - 1 for child in children), default=0)

@@ -8,24 +8,23 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..core.text import exact
+from .operators import BRACKETS, Operator, Table
 
 Expression = Any
 
 MAX_NESTING = 50
 MAX_PARTS = 10_000
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-BINDING = {"->": 1, "or": 2, "and": 3, "U": 4, "not": 5, **dict.fromkeys(COMPARISONS, 6), "-": 7}
-RIGHT_TO_LEFT = ("->", "U")
 KEYWORDS = ("not", "and", "or", "true", "false", "inf")
 NAME = r"[^\W\d]\w*"
 
-FITTED = "?"
-WHOLE = ("window", 0, math.inf)
+FITTED = "?"  # a constant that a grammar leaves open
+
+_CALL = Operator()
 
 
 class Symbol(str):
@@ -35,17 +34,21 @@ class Symbol(str):
         return f"Symbol({str(self)!r})"
 
 
-class Printable(tuple):  # type: ignore[type-arg]
+class Printable(tuple[Any, ...]):
     """An expression that prints as it would be typed."""
 
-    __slots__ = ()
+    operators: Table
 
     def __str__(self) -> str:
-        return show(self)
+        return to_text(self, self.operators)
 
 
-def printing(expression: Expression) -> Expression:
-    return Printable(expression) if isinstance(expression, tuple) else expression
+def printable(expression: Expression, operators: Table) -> Expression:
+    """The same expression, fit to hand to a user."""
+    if isinstance(expression, tuple):
+        expression = Printable(expression)
+        expression.operators = operators
+    return expression
 
 
 def head(expression: Expression) -> str:
@@ -84,45 +87,47 @@ def quote(text: str, mark: str) -> str:
     return mark + "".join(map(escape, text)) + mark
 
 
-def show(expression: Expression, windowed: Container[str] | None = None) -> str:
+def to_text(expression: Expression, operators: Table, in_grammar: bool = False) -> str:
     """The text that parses back to this expression, with no needless parentheses.
 
-    A grammar passes the names of the operators that take a window, since there the window
-    may be a symbol. It also needs every name quoted, to tell it from a symbol.
+    In a grammar every name is quoted, to tell it from a symbol. An operator that the table lacks
+    is written as a call.
     """
-    operator, inner = head(expression), list(arguments(expression))
-    if not operator:
-        return _show_leaf(expression, quoted=windowed is not None)
-    if operator == "text":
-        return quote(expression[1], '"')
-    if operator == "window":
-        return f"[{show(inner[0], windowed)},{show(inner[1], windowed)}]"
-    name = operator
-    if inner and (head(inner[0]) == "window" or operator in (windowed or ())):
-        window = inner.pop(0)
-        if window != WHOLE:
-            text = show(window, windowed)
-            name += text if head(window) else f"[{text}]"
-    if operator not in BINDING:
-        listed = ", ".join(show(argument, windowed) for argument in inner)
-        return name if operator == FITTED and not inner else f"{name}({listed})"
 
-    def operand(part: Expression, may_tie: bool) -> str:
-        gap = BINDING.get(head(part), math.inf) - BINDING[operator]
-        # `not (x < 1)` needs no parentheses, but is easily misread without them.
-        bare = (gap > 0 or (gap == 0 and may_tie)) and (operator != "not" or gap == math.inf)
-        return show(part, windowed) if bare else f"({show(part, windowed)})"
+    def text(part: Expression) -> str:
+        name, inner = head(part), list(arguments(part))
+        if not name:
+            return _leaf_text(part, operators, in_grammar)
+        if name == "text":
+            return quote(part[1], '"')
+        if name == FITTED and not inner:
+            return name
+        operator = operators.get(name, _CALL)
+        if BRACKETS in operator.aliases:
+            return f"[{','.join(map(text, inner))}]"
+        if operator.has_subscript and (subscript := inner.pop(0)) != operator.parameters[0].default:
+            name += text(subscript) if head(subscript) else f"[{text(subscript)}]"
+        if not operator.precedence:
+            return f"{name}({', '.join(map(text, inner))})"
+        if operator.is_prefix:
+            # `not (x < 1)` needs no parentheses, but is easily misread without them.
+            return f"{name} {operand(inner[0], math.inf)}"
+        left = operand(inner[0], operator.precedence + (operator.associativity != "left"))
+        right = operand(inner[1], operator.precedence + (operator.associativity != "right"))
+        return f"{left} {name} {right}"
 
-    if operator == "not":
-        return f"not {operand(inner[0], False)}"
-    backwards = operator in RIGHT_TO_LEFT
-    return f"{operand(inner[0], not backwards)} {name} {operand(inner[1], backwards)}"
+    def operand(part: Expression, least_precedence: float) -> str:
+        precedence = operators.get(head(part), _CALL).precedence
+        return f"({text(part)})" if 0 < precedence < least_precedence else text(part)
+
+    return text(expression)
 
 
-def _show_leaf(leaf: str | float, quoted: bool) -> str:
+def _leaf_text(leaf: str | float, operators: Table, in_grammar: bool) -> str:
     if isinstance(leaf, Symbol):
         return str(leaf)
     if isinstance(leaf, str):
-        plain = re.fullmatch(NAME, leaf) and leaf.lower() not in KEYWORDS and leaf != "U"
-        return leaf if plain and not quoted else quote(leaf, "`")
+        operator = operators.get(leaf, _CALL)
+        reserved = leaf.lower() in KEYWORDS or (operator.precedence and operator.name == leaf)
+        return quote(leaf, "`") if in_grammar or reserved or not re.fullmatch(NAME, leaf) else leaf
     return str(leaf).lower() if isinstance(leaf, bool) else exact(leaf)

@@ -4,34 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable
 
-from .expressions import FITTED, WHOLE, Expression, Symbol, show
-from .plugins import Operator
+from .expressions import FITTED, Expression, Symbol, to_text
+from .operators import BRACKETS, MAX_WHOLE, NUMBERS, Operator, Parameter
 from .syntax import Node, Parser
 
-MAX_STEPS = 10**9
-
-_ALIASES = {"implies": "->", "always": "G", "eventually": "F"}
-_AGAINST_A_LEVEL = {"below": "<", "above": ">"}
-CONDITIONS = ("condition", "verdict", "name", "truth")
-_NUMBERS = ("real", "whole", "infinity", "truth")
-_SIGNALS = ("signal", "name", "measure", *_NUMBERS)
-# For each kind of parameter: how to say it, and the kinds of argument that fit it.
-_NEEDS = {
-    "condition": ("a condition", CONDITIONS),
-    "signal": ("a signal", _SIGNALS),
-    "bound": ("a signal or a threshold", (*_SIGNALS, "level", "fitted")),
-    "value": ("a signal or a text", (*_SIGNALS, "text")),
-    "number": ("a number", (*_NUMBERS, "name", "measure", "fitted")),
-    "steps": (f"a whole number from 0 to {MAX_STEPS:,}", ("whole", "fitted")),
-    "end": (f"a whole number from 0 to {MAX_STEPS:,}, or inf", ("whole", "infinity", "fitted")),
-    "constant": ("a number", _NUMBERS),
-    "window": ("a window such as [0,5]", ("window",)),
-    "text": ("a text in quotes", ("text",)),
-}
 _SAID = {
-    **dict.fromkeys(_NUMBERS, "such a number"),
+    **dict.fromkeys(NUMBERS, "such a number"),
     "measure": "a signal",
     "verdict": "a condition",
     "name": "a channel",
@@ -51,19 +31,24 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 class Checker:
-    """`symbols` has the kinds that each symbol of a grammar can derive; a formula has none."""
+    """Checks what a parser has read against the parser's table of operators.
+
+    For a grammar, `symbols` has the kinds that each symbol can derive. For a formula,
+    `grammar_only` names the operators that it lacks, so that the error can say where they belong.
+    """
 
     def __init__(
         self,
         parser: Parser,
-        operators: Mapping[str, Operator],
         symbols: dict[str, set[str]] | None = None,
+        grammar_only: Container[str] = (),
     ) -> None:
-        self.parser, self.operators, self.symbols = parser, operators, symbols
+        self.parser, self.symbols, self.grammar_only = parser, symbols, grammar_only
 
     def kinds(self, node: Node) -> set[str]:
+        """What a node can stand for: one kind or, for a symbol, all that it derives."""
         if node.kind == "call":
-            return {self._operator(node)[1].result}
+            return {self._operator(node).result}
         if node.kind == "number":
             return {_kind_of_number(node.value)}
         if self.symbols is not None and self._is_symbol(node):
@@ -75,15 +60,16 @@ class Checker:
             raise self.parser.error(node, f"{node.value} belongs in a grammar, not in a formula")
         return {"text" if node.kind == "text" else "name"}
 
-    def expression(self, node: Node, need: str = "", needed_by: str = "") -> Expression:
-        if node.kind == "text" and need in ("signal", "bound", "condition"):
-            node = node._replace(kind="quoted")  # where no text fits, it names a channel
-        kinds = self.kinds(node)
-        if need and (wrong := sorted(kinds.difference(_NEEDS[need][1]))):
-            found = (
-                show(node.value) if node.kind == "number" else _SAID.get(wrong[0], f"a {wrong[0]}")
-            )
-            raise self.parser.error(node, f"{needed_by} needs {_NEEDS[need][0]}, not {found}")
+    def expression(self, node: Node, need: Parameter | None = None, owner: str = "") -> Expression:
+        """The node as an expression, if it is what its `owner` needs."""
+        if need:
+            if node.kind == "text" and _takes_channel_but_no_text(need):
+                node = node._replace(kind="quoted")  # where no text fits, it names a channel
+            if wrong := sorted(self.kinds(node).difference(need.kinds)):
+                found = _SAID.get(wrong[0], f"a {wrong[0]}")
+                if node.kind == "number":
+                    found = to_text(node.value, self.parser.operators)
+                raise self.parser.error(node, f"{owner} needs {need.description}, not {found}")
         if node.kind == "call":
             return self._call(node)
         if node.kind == "text":
@@ -97,43 +83,46 @@ class Checker:
         return node.value in self.symbols or not re.fullmatch("[a-z][0-9]*", node.value)
 
     def _call(self, node: Node) -> Expression:
-        name, operator = self._operator(node)
-        needs, given = operator.parameters, node.arguments
+        operator = self._operator(node)
+        name, needs, given = operator.name, operator.parameters, node.arguments
         if name == FITTED and not given:
             return (FITTED,)
-        call: list[Expression] = [name]
-        if needs[:1] == ("window",):
-            if given and "window" in self.kinds(given[0]):
-                call.append(self.expression(given[0], "window", name))
-                given = given[1:]
+        arguments: list[Expression] = []
+        if operator.has_subscript:
+            subscript, needs = needs[0], needs[1:]
+            if given and self.kinds(given[0]).intersection(subscript.kinds):
+                arguments, given = [self.expression(given[0], subscript, name)], given[1:]
             else:
-                call.append(WHOLE)
-            needs = needs[1:]
+                arguments = [subscript.default]
         if len(given) != len(needs):
-            listed = " and ".join(_NEEDS[need][0] for need in needs) or "no arguments"
+            listed = " and ".join(need.description for need in needs) or "no arguments"
             raise self.parser.error(node, f"{name} takes {listed}, but was given {len(given)}")
-        label = "a window" if name == "window" else repr(name)
-        call += [self.expression(part, need, label) for part, need in zip(given, needs)]
-        if name == "window" and all(end.kind == "number" for end in given) and call[1] > call[2]:
-            raise self.parser.error(node, "this window ends before it starts")
-        if name in _AGAINST_A_LEVEL and not operator.function:
-            return _AGAINST_A_LEVEL[name], call[1], ("level", call[2], 10)
-        return tuple(call)
+        owner = f"a {name}" if BRACKETS in operator.aliases else repr(name)
+        arguments += [self.expression(part, need, owner) for part, need in zip(given, needs)]
+        try:
+            return operator.build(arguments)
+        except ValueError as error:
+            raise self.parser.error(node, str(error)) from None
 
-    def _operator(self, node: Node) -> tuple[str, Operator]:
-        name = node.value if node.value in self.operators else _ALIASES.get(node.value, "")
-        if name not in self.operators:
-            hint = suggestion(node.value, self.operators) or "; if a plugin has it, name the plugin"
-            if node.value in (FITTED, "level", *_AGAINST_A_LEVEL):
-                hint = "; it belongs in a grammar"
-            raise self.parser.error(node, f"unknown operator {node.value}{hint}")
-        return name, self.operators[name]
+    def _operator(self, node: Node) -> Operator:
+        name, operators = node.value, self.parser.operators
+        if name in operators:
+            return operators[name]
+        if name in self.grammar_only:
+            hint = "; it belongs in a grammar"
+        else:
+            hint = suggestion(name, operators) or "; if a plugin has it, name the plugin"
+        raise self.parser.error(node, f"unknown operator {name}{hint}")
+
+
+def _takes_channel_but_no_text(need: Parameter) -> bool:
+    return "text" not in need.kinds and ("signal" in need.kinds or "condition" in need.kinds)
 
 
 def _kind_of_number(value: float) -> str:
     if isinstance(value, bool):
         return "truth"
-    if isinstance(value, int) and 0 <= value <= MAX_STEPS:
+    if isinstance(value, int) and 0 <= value <= MAX_WHOLE:
         return "whole"
     return "infinity" if value == math.inf else "real"
 

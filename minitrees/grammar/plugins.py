@@ -1,42 +1,47 @@
-"""Operators, and plugins: users' own operators, written as plain Python functions."""
+"""Plugins: users' own operators, written as plain Python functions."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ..core.errors import InputError
 from ..core.files import Path
 from .expressions import KEYWORDS, NAME, Expression, arguments, head
+from .operators import CONDITION, NUMBER, SIGNAL, TEXT, WHOLE_NUMBER, Operator, Table
 
 Signal = Sequence[float]  # a number per step of one series, NaN where it is missing
 Condition = Sequence[bool]  # true or false per step of one series
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Kind = TypeVar("Kind")
 
 _PARAMETERS = {
-    "Signal": "signal",
-    "Condition": "condition",
-    "float": "number",
-    "int": "steps",
-    "str": "text",
+    "Signal": SIGNAL,
+    "Condition": CONDITION,
+    "float": NUMBER,
+    "int": WHOLE_NUMBER,
+    "str": TEXT,
 }
 _RESULTS = {"Signal": "signal", "Condition": "condition", "float": "measure", "bool": "verdict"}
 
 
-class Operator(NamedTuple):
-    """The kinds that an operator takes and gives. A plugin's has a phrase and a function too."""
-
-    parameters: tuple[str, ...]
-    result: str
-    phrase: str = ""
-    function: Callable[..., Any] | None = None
-
-
 class Plugin:
-    """A named set of operators, for the grammars, formulas and models that are handed it."""
+    """A set of operators, for the grammars, formulas and models that are handed it.
+
+    Parameters
+    ----------
+    name : what error messages call the plugin.
+
+    >>> parity = mt.Plugin("parity")
+    >>> @parity.operator("{0} is even")
+    ... def even(x: mt.Signal) -> mt.Condition:
+    ...     return [value % 2 == 0 for value in x]
+    >>> mt.Formula("F(even(n))", plugins=[parity]).english()
+    'at some step, n is even'
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -62,7 +67,7 @@ class Plugin:
 
     @staticmethod
     def load(path: Path) -> Plugin:
-        """Run a Python file, and return the one Plugin that it makes."""
+        """Run the Python file at `path`, and return the one Plugin that it makes."""
         from importlib.machinery import SourceFileLoader
         from types import ModuleType
 
@@ -77,9 +82,7 @@ class Plugin:
             raise InputError(f"{os.fspath(path)} must make one Plugin, but makes {len(found)}")
         plugin = _files[full_path] = found.pop()
         for name, operator in plugin.operators.items():
-            plugin.operators[name] = operator._replace(
-                function=_FileFunction(operator.function, full_path, name)
-            )
+            operator.function = _FileFunction(operator.function, full_path, name)
         return plugin
 
 
@@ -104,13 +107,14 @@ def _function_from_file(path: str, name: str) -> Any:
 
 
 def _describe(function: Callable[..., Any], phrase: str) -> Operator:
+    """The record of an operator, read from the annotations of its function."""
     from inspect import signature
 
     name, declared = function.__name__, signature(function)
     if not re.fullmatch(NAME, name) or name.lower() in KEYWORDS or name == "text":
         raise InputError(f"{name!r} cannot be the name of an operator")
 
-    def kind(annotation: Any, kinds: dict[str, str], what: str) -> str:
+    def kind(annotation: Any, kinds: Mapping[str, Kind], what: str) -> Kind:
         label = "Signal" if annotation == Signal else "Condition" if annotation == Condition else ""
         label = label or str(getattr(annotation, "__name__", annotation)).rpartition(".")[2]
         if label not in kinds:
@@ -122,30 +126,33 @@ def _describe(function: Callable[..., Any], phrase: str) -> Operator:
         for parameter in declared.parameters.values()
     )
     try:
-        phrase.format(*parameters)
+        phrase.format(*[parameter.description for parameter in parameters])
     except (LookupError, ValueError, AttributeError):
         raise InputError(
             f"the phrase of {name} may only use {{0}}, {{1}}... for its {len(parameters)} arguments"
         ) from None
-    result = kind(declared.return_annotation, _RESULTS, "the result")
-    return Operator(parameters, result, phrase, function)
+    operator = Operator()
+    operator.name, operator.parameters, operator.phrase = name, parameters, phrase
+    operator.result = kind(declared.return_annotation, _RESULTS, "the result")
+    operator.function = function
+    return operator
 
 
-def combine(built_in: Mapping[str, Operator], plugins: Iterable[Plugin]) -> dict[str, Operator]:
-    """One table of operators. There is no registry: each grammar or formula has its own."""
-    operators = dict(built_in)
+def added_by(plugins: Iterable[Plugin], built_in: Table) -> dict[str, Operator]:
+    """The plugins' operators. They may take the place of an alias, but not of an operator."""
+    added: dict[str, Operator] = {}
     for plugin in plugins:
         if not isinstance(plugin, Plugin):
             raise InputError(f"plugins must be Plugin objects, not {plugin!r}; see Plugin.load")
         for name, operator in plugin.operators.items():
-            if operators.setdefault(name, operator) != operator:
+            known = added.get(name) or built_in.get(name, operator)
+            if known.name == name and known.function != operator.function:
                 raise InputError(f"the plugin {plugin.name!r} redefines the operator {name}")
-    return operators
+            added[name] = operator
+    return added
 
 
-def call(
-    expression: Expression, operators: Mapping[str, Operator], names: Mapping[str, Any]
-) -> Any:
+def call(expression: Expression, operators: Table, names: Mapping[str, Any]) -> Any:
     """The value of an expression made of plugin operators, given the values of its names."""
     name = head(expression)
     if not name:

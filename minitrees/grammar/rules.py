@@ -11,10 +11,12 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 from ..core.errors import InputError
 from ..core.files import Path
 from ..core.seeds import stream
+from ..core.text import exact
 from .derivations import Rules, Space, least_depths, symbols_in
-from .expressions import Expression, Symbol, printing, show
+from .expressions import Expression, Symbol, printable, to_text
 from .kinds import Checker
-from .plugins import Operator, Plugin, call, combine
+from .operators import Table
+from .plugins import Plugin, added_by, call
 from .syntax import MAX_CHARACTERS, Node, Parser
 
 MAX_RULES = 200
@@ -37,24 +39,23 @@ class BaseGrammar:
     A subclass supplies a language: its operators, and the kind of each `$symbol` that data fills.
     """
 
-    BUILT_IN: ClassVar[Mapping[str, Operator]] = {}
+    BUILT_IN: ClassVar[Table] = {}
     FROM_DATA: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, text: str, plugins: Iterable[Plugin] = (), source: str = "grammar") -> None:
         self.plugins = tuple(plugins)
-        self.operators = combine(self.BUILT_IN, self.plugins)
+        self.operators = self._table(self.plugins)
         self._filling: Mapping[str, Sequence[Expression]] = {}
-        parser = Parser(text, source)
+        parser = Parser(text, source, self.operators)
         names, syntax = _read_rules(parser)
         kinds: dict[str, set[str]] = {name: set() for name in names}
         kinds.update({symbol: {kind} for symbol, kind in self.FROM_DATA.items()})
-        checker = Checker(parser, self.operators, kinds)
+        checker = Checker(parser, kinds)
         _infer_kinds(syntax, checker, kinds)
-        windowed = [name for name, op in self.operators.items() if op.parameters[:1] == ("window",)]
         self.alternatives: dict[str, list[Alternative]] = {name: [] for name in names}
         for name, nodes, weight, range_text in syntax:
             templates = tuple(map(checker.expression, nodes))
-            shown = range_text or show(templates[0], windowed)
+            shown = range_text or to_text(templates[0], self.operators, in_grammar=True)
             self.alternatives[name].append(Alternative(templates, weight, shown))
         self.start = next(iter(names))
         self.kinds = kinds[self.start]
@@ -62,12 +63,12 @@ class BaseGrammar:
 
     @classmethod
     def parse(cls: type[Self], text: str, plugins: Iterable[Plugin] = ()) -> Self:
-        """Read a grammar from text."""
+        """Read a grammar from `text`, which may use the operators of these `plugins`."""
         return cls(text, plugins)
 
     @classmethod
     def load(cls: type[Self], path: Path, plugins: Iterable[Plugin] = ()) -> Self:
-        """Read a grammar from a UTF-8 file."""
+        """Read a grammar from the UTF-8 file at `path`. It may use the operators of `plugins`."""
         try:
             with open(path, encoding="utf-8-sig") as file:
                 text = file.read(MAX_CHARACTERS + 1)
@@ -80,7 +81,7 @@ class BaseGrammar:
     def __str__(self) -> str:
         def shown(alternative: Alternative) -> str:
             weight = alternative.weight
-            return alternative.text + ("" if weight == 1 else f" @{show(weight)}")
+            return alternative.text + ("" if weight == 1 else f" @{exact(weight)}")
 
         rules = self.alternatives.items()
         return "\n".join(f"{name} = {' | '.join(map(shown, rule))}" for name, rule in rules)
@@ -102,25 +103,33 @@ class BaseGrammar:
 
     def space(self, depth: int | None = None) -> Space:
         """All derivations up to a depth; by default, one that leaves no alternative unused."""
-        return Space(self._choices(self._filling), self.start, depth)
+        return Space(self._choices(self._filling), self.start, depth, self.BUILT_IN)
 
     def sample(self, n: int, depth: int | None = None, random_state: int = 0) -> list[Expression]:
-        """`n` expressions, drawn by the weights of the alternatives that fit the depth."""
+        """`n` expressions, drawn by the weights of the alternatives that fit in `depth`.
+
+        The same `random_state` gives the same expressions.
+        """
         space = self.space(depth)
         pick = space.at_random(stream(random_state))
-        return [printing(space.derive(pick)[0]) for _ in range(n)]
+        return [printable(space.derive(pick)[0], space.operators) for _ in range(n)]
 
     def count(self, depth: int | None = None) -> int:
-        """The number of derivations of at most this depth."""
+        """The number of derivations that are at most `depth` rules deep."""
         return self.space(depth).count()
 
     def enumerate(self, depth: int | None = None) -> Iterator[Expression]:
-        """The expression of each derivation of at most this depth."""
-        return (printing(expression) for expression, _ in self.space(depth).everything())
+        """The expression of each derivation that is at most `depth` rules deep."""
+        space = self.space(depth)
+        return (printable(expression, space.operators) for expression, _ in space.everything())
 
     def evaluate(self, expression: Expression, names: Mapping[str, Any]) -> Any:
-        """Call an expression's plugin operators, given the values of its names."""
+        """Call the plugin operators of `expression`. `names` gives each variable its value."""
         return call(expression, self.operators, names)
+
+    def _table(self, plugins: Iterable[Plugin]) -> Table:
+        """There is no registry of plugins: each grammar has a table of its own."""
+        return {**self.BUILT_IN, **added_by(plugins, self.BUILT_IN)}
 
     def _choices(self, filling: Mapping[str, Sequence[Expression]]) -> Rules:
         """Each symbol's templates and weights, with ranges and the data's values written out."""
@@ -205,11 +214,11 @@ def _read_alternative(parser: Parser, rule: str) -> _Syntax:
 def _read_range(parser: Parser, start: Node) -> tuple[list[Node], str]:
     """`1..10` or `0..1 by 0.25`, with both ends included."""
     first, last, step = start.value, parser.number().value, 1
-    text = f"{show(first)}..{show(last)}"
+    text = f"{exact(first)}..{exact(last)}"
     if parser.peek()[:2] == ("name", "by") and not parser.sees("=", 1):
         parser.take()
         step = parser.number().value
-        text += f" by {show(step)}"
+        text += f" by {exact(step)}"
     elif not (isinstance(first, int) and isinstance(last, int)):
         raise parser.error(start, "this range needs a step, as in 0..0.5 by 0.1")
     if not (first <= last and 0 < step < math.inf):

@@ -17,11 +17,11 @@ from ..core.checks import check_choice, check_int
 from ..core.events import emit, wanted
 from ..core.seeds import stream
 from .derivations import Choice, Derived, Space
-from .expressions import Expression, printing, show
+from .expressions import Expression, printable, to_text
 from .rules import BaseGrammar
 
 Loss = Callable[[Expression], float]
-Judge = Callable[[Derived], float]
+Score = Callable[[Derived], float]  # the penalized loss of a derivation
 
 _TOURNAMENT = 8  # a parent is the best of so many
 _LEARNING_RATE = 0.55  # how far a weight moves towards the elite's share in one round
@@ -49,15 +49,25 @@ class Search:
         k: int = 1,
         size_penalty: float = 0.0,
     ) -> Best:
-        """Minimize `loss(expression)`, plus `size_penalty` for each choice in the derivation."""
+        """Find the expression with the least loss.
+
+        Parameters
+        ----------
+        grammar : derives the expressions to try.
+        loss : a function from an expression to a number. It gets each distinct expression once.
+        random_state : the seed; the same seed gives the same result.
+        k : how many of the best expressions to keep in the result's `ranking`.
+        size_penalty : what is added to the loss for each choice in the derivation.
+        """
+        space = grammar.space(self.depth)
         found = self.explore(
-            grammar.space(self.depth),
-            lambda expression: loss(printing(expression)),
+            space,
+            lambda expression: loss(printable(expression, space.operators)),
             stream(random_state),
             size_penalty,
         )
         best = nsmallest(check_int("k", k, 1), found.items(), key=itemgetter(1))
-        ranking = [(printing(expression), total) for expression, total in best]
+        ranking = [(printable(expression, space.operators), total) for expression, total in best]
         return Best(*ranking[0], ranking)
 
     def explore(
@@ -67,7 +77,7 @@ class Search:
         found: dict[Expression, float] = {}
         record = math.inf if wanted("trace") else -math.inf
 
-        def judge(derived: Derived) -> float:
+        def score(derived: Derived) -> float:
             nonlocal record
             expression, choices = derived
             total = found.get(expression)
@@ -76,15 +86,16 @@ class Search:
                 found[expression] = total = total if total == total else math.inf
                 if total < record:
                     record, tried = total, len(found)
-                    text = f"expression {tried}: {show(expression)} has loss {total:.4g}"
+                    shown = to_text(expression, space.operators)
+                    text = f"expression {tried}: {shown} has loss {total:.4g}"
                     emit("trace", text, expression=expression, loss=total, tried=tried)
             return total
 
-        self.propose(space, judge, random)
+        self.propose(space, score, random)
         return found
 
-    def propose(self, space: Space, judge: Judge, random: Random) -> None:
-        """Show derivations to `judge`, which remembers them and answers with their loss."""
+    def propose(self, space: Space, score: Score, random: Random) -> None:
+        """Show derivations to `score`, which remembers them and answers with their loss."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -99,36 +110,66 @@ class Search:
 
 
 class MonteCarlo(Search):
-    """Draw expressions independently, by the grammar's weights."""
+    """Draw expressions independently, by the grammar's weights, and keep the best.
+
+    Parameters
+    ----------
+    draws : how many expressions to draw.
+    depth : the most rules from the start to a leaf; None uses every alternative of the grammar.
+
+    >>> mt.MonteCarlo(draws=50).minimize(mt.Grammar.parse("n = 1..5"), lambda n: abs(n - 4)).loss
+    0.0
+    """
 
     def __init__(self, draws: int = 2000, depth: int | None = None) -> None:
         self.draws, self.depth = check_int("draws", draws, 1), depth
 
-    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+    def propose(self, space: Space, score: Score, random: Random) -> None:
         pick = space.at_random(random)
         for _ in range(self.draws):
-            judge(space.derive(pick))
+            score(space.derive(pick))
 
 
 class Exhaustive(Search):
-    """Try every derivation."""
+    """Try every derivation. `grammar.count(depth)` says how many there are.
+
+    Parameters
+    ----------
+    depth : the most rules from the start to a leaf; None uses every alternative of the grammar.
+
+    >>> mt.Exhaustive().minimize(mt.Grammar.parse("n = 1..9"), lambda n: abs(n * n - 50)).expression
+    7
+    """
 
     def __init__(self, depth: int | None = None) -> None:
         self.depth = depth
 
-    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+    def propose(self, space: Space, score: Score, random: Random) -> None:
         for derived in space.everything():
-            judge(derived)
+            score(derived)
 
 
 class CrossEntropy(Search):
-    """Draw in rounds, moving the weights towards the choices made by each round's best tenth."""
+    """Draw in rounds, moving the weights towards the choices made by each round's best tenth.
+
+    This is the cross-entropy method (Rubinstein, "The cross-entropy method for combinatorial and
+    continuous optimization", 1999), with one weight for each alternative of the grammar.
+
+    Parameters
+    ----------
+    population : how many expressions each round draws.
+    rounds : how many rounds to draw.
+    depth : the most rules from the start to a leaf; None uses every alternative of the grammar.
+
+    >>> mt.CrossEntropy().minimize(mt.Grammar.parse("n = 1..99"), lambda n: abs(n - 42)).expression
+    42
+    """
 
     def __init__(self, population: int = 400, rounds: int = 5, depth: int | None = None) -> None:
         self.population = check_int("population", population, 1)
         self.rounds, self.depth = check_int("rounds", rounds, 1), depth
 
-    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+    def propose(self, space: Space, score: Score, random: Random) -> None:
         weights: dict[Choice, float] = {}
         for choices in space.choices.values():
             total = math.fsum(choice.weight for choice in choices)
@@ -137,7 +178,7 @@ class CrossEntropy(Search):
         for _ in range(self.rounds):
             pick = space.at_random(random, weights)
             drawn = [space.derive(pick) for _ in range(self.population)]
-            elite = nsmallest(self.population // 10 + 1, drawn, key=judge)
+            elite = nsmallest(self.population // 10 + 1, drawn, key=score)
             made = Counter(choice for _, choices in elite for choice in choices)
             expanded = Counter(choice.symbol for choice in made.elements())
             for choice, weight in weights.items():
@@ -148,7 +189,20 @@ class CrossEntropy(Search):
 
 
 class Genetic(Search):
-    """Genetic programming: winners of tournaments swap or regrow a branch of their derivation."""
+    """Genetic programming: winners of tournaments swap or regrow a branch of their derivation.
+
+    A branch is only ever replaced by one of the same symbol, so every child is in the grammar
+    (Whigham, "Grammatically-based genetic programming", 1995).
+
+    Parameters
+    ----------
+    population : how many expressions each generation has.
+    generations : how many generations to breed, counting the first, which is drawn at random.
+    depth : the most rules from the start to a leaf; None uses every alternative of the grammar.
+
+    >>> mt.Genetic().minimize(mt.Grammar.parse("n = 1..99"), lambda n: abs(n - 42)).expression
+    42
+    """
 
     def __init__(
         self, population: int = 400, generations: int = 5, depth: int | None = None
@@ -156,9 +210,9 @@ class Genetic(Search):
         self.population = check_int("population", population, 1)
         self.generations, self.depth = check_int("generations", generations, 1), depth
 
-    def propose(self, space: Space, judge: Judge, random: Random) -> None:
+    def propose(self, space: Space, score: Score, random: Random) -> None:
         pick = space.at_random(random)
-        brood = [space.derive(pick) for _ in range(self.population)]
+        offspring = [space.derive(pick) for _ in range(self.population)]
 
         def below(count: int) -> int:
             return int(random.random() * count)
@@ -169,19 +223,19 @@ class Genetic(Search):
         def child(mother: list[Choice], father: list[Choice]) -> Derived:
             cut = below(len(mother))
             symbol, room = mother[cut].symbol, space.depth - _levels(mother)[cut]
-            gifts = [_branch(father, i) for i, made in enumerate(father) if made.symbol == symbol]
-            gifts = [gift for gift in gifts if max(_levels(gift)) < room]
-            if gifts and random.random() < 0.5:
-                branch = gifts[below(len(gifts))]
+            donors = [_branch(father, i) for i, made in enumerate(father) if made.symbol == symbol]
+            donors = [donor for donor in donors if max(_levels(donor)) < room]
+            if donors and random.random() < 0.5:
+                branch = donors[below(len(donors))]
             else:
                 branch = space.derive(pick, symbol, room)[1]
             return space.replay(mother[:cut] + branch + mother[cut + len(_branch(mother, cut)) :])
 
-        ranked = sorted(brood, key=judge)
+        ranked = sorted(offspring, key=score)
         for _ in range(self.generations - 1):
-            brood = [child(winner(), winner()) for _ in range(self.population)]
+            offspring = [child(winner(), winner()) for _ in range(self.population)]
             # Parents compete with their children, and twins count once, which keeps variety.
-            ranked = nsmallest(self.population, dict(ranked + brood).items(), key=judge)
+            ranked = nsmallest(self.population, dict(ranked + offspring).items(), key=score)
 
 
 def _branch(choices: list[Choice], start: int) -> list[Choice]:

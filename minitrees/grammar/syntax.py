@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import math
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import printable
-from .expressions import BINDING, COMPARISONS, FITTED, KEYWORDS, MAX_NESTING, NAME, RIGHT_TO_LEFT
+from .expressions import FITTED, KEYWORDS, MAX_NESTING, NAME
+from .operators import BRACKETS, Operator, Table
 
 MAX_CHARACTERS = 100_000
 
-_TOKEN = re.compile(
-    rf"""(?P<space>[\s\ufeff]+|\#.*)
-    |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    |(?P<name>{NAME})|(?P<data>\${NAME})
-    |(?P<quoted>`(?:[^`\\\n]|\\.)*`)|(?P<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
-    |(?P<mark>->|[<>=!]=|\.\.|[-<>=()\[\],|?@])|(?P<stray>.)""",
-    re.VERBOSE,
-)
+_PUNCTUATION = ("..", "-", "=", "(", ")", "[", "]", ",", "|", "@", FITTED)
 _ESCAPE = re.compile(r"\\(?:u\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}|([\\`'\"]))")
 _CONSTANTS = {"true": True, "false": False, "inf": math.inf}
 _ADVICE = {
@@ -27,7 +22,7 @@ _ADVICE = {
     "|": "write 'or'",
     "!~": "write 'not'",
     "=": "write '==' to compare, or '->' to imply",
-    ":": "write a rule as NAME = ..., and a window as [first,last]",
+    ":": "write a rule as NAME = ..., and an interval as [first,last]",
     "≤≥≠": "write '<=', '>=' or '!='",
     "“”‘’": "use straight quotes",
     "`\"'": "the quote is never closed",
@@ -37,7 +32,7 @@ _ADVICE = {
 class Node(NamedTuple):
     """A token or a piece of syntax, and where in the text it starts."""
 
-    kind: str  # a group of _TOKEN, "call" or "end"
+    kind: str  # a group of `_token_pattern`, "call" or "end"
     value: Any
     at: int
     arguments: tuple[Node, ...] = ()
@@ -45,15 +40,21 @@ class Node(NamedTuple):
 
 
 class Parser:
-    def __init__(self, text: str, source: str) -> None:
+    """Reads `text` by a table of operators. `source` names the text in error messages.
+
+    The method is precedence climbing (Richards, "BCPL: the language and its compiler", 1979):
+    read an operand, then go on for as long as the next operator binds tightly enough.
+    """
+
+    def __init__(self, text: str, source: str, operators: Table) -> None:
         if not isinstance(text, str):
             raise InputError(f"the {source} must be text, not {type(text).__name__}")
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"{source}: longer than the limit of {MAX_CHARACTERS:,} characters")
         self.text = re.sub("\r\n?", "\n", text)
-        self.source = source
+        self.source, self.operators = source, operators
         tokens = []
-        for match in _TOKEN.finditer(self.text):
+        for match in _token_pattern(tuple(operators)).finditer(self.text):
             if match.lastgroup != "space":
                 tokens.append(_token(match))
             if match.lastgroup == "stray":  # an error; and each open quote would rescan the line
@@ -93,19 +94,20 @@ class Parser:
         if not self.accept(mark):
             raise self.unexpected(repr(mark))
 
-    def expression(self, binding: int = 1, depth: int = 0) -> Node:
+    def expression(self, precedence: int = 1, depth: int = 0) -> Node:
         """An operand, then every infix operator that binds at least this tightly."""
         if depth > 2 * MAX_NESTING:  # a level may take an operator and its parentheses
             raise self._too_deep(self.peek())
         left = self._operand(depth + 1)
-        while (operator := self._infix()) and BINDING[operator] >= binding:
-            self.take()
-            window = self._window(depth + 1)
-            tighter = BINDING[operator] + (operator not in RIGHT_TO_LEFT)
+        while (operator := self._infix()) and operator.precedence >= precedence:
+            written = self.take().value
+            subscript = self._brackets(depth + 1)
+            tighter = operator.precedence + (operator.associativity != "right")
             right = self.expression(tighter, depth + 1)
-            if operator in COMPARISONS and self._infix() in COMPARISONS:
+            chained = operator.associativity == "none" and self._infix()
+            if chained and chained.precedence == operator.precedence:
                 raise self.error(self.peek(), "comparisons do not chain; join them with 'and'")
-            left = self._call(operator, left, [*window, left, right])
+            left = self._call(written, left, [*subscript, left, right])
         return left
 
     def number(self) -> Node:
@@ -116,43 +118,50 @@ class Parser:
         value = self.take().value
         return Node("number", -value if sign < 0 else value, start.at)
 
-    def _infix(self) -> str:
+    def _operator(self) -> Operator | None:
+        """The operator that the next token spells. A word before `=` starts a new rule instead."""
         kind, value = self.peek()[:2]
-        if kind == "name":  # U is an operator between operands, unless it starts a new rule
-            return "U" if value == "U" and not self.sees("=", 1) else ""
-        return value if kind == "mark" and value in BINDING and value != "not" else ""
+        if kind == "mark" or (kind == "name" and not self.sees("=", 1)):
+            return self.operators.get(value)
+        return None
+
+    def _infix(self) -> Operator | None:
+        operator = self._operator()
+        return operator if operator and operator.precedence and not operator.is_prefix else None
 
     def _operand(self, depth: int) -> Node:
         token = self.peek()
         if token.kind == "number" or self.sees("-"):
             return self.number()
-        if self.accept("not"):
-            return self._call("not", token, [self.expression(BINDING["not"], depth)])
+        if (operator := self._operator()) and operator.is_prefix:
+            self.take()
+            return self._call(token.value, token, [self.expression(operator.precedence, depth)])
         if self.accept("("):
             inner = self.expression(1, depth)
             self.expect(")")
             return inner
         if self.sees("["):
-            return self._window(depth)[0]
-        callable_ = token.kind == "name" or any(map(self.sees, ("and", "or", FITTED)))
-        if callable_ and (self.sees("(", 1) or self.sees("[", 1)):
+            return self._brackets(depth)[0]
+        may_be_called = token.kind == "name" or any(map(self.sees, (*KEYWORDS, FITTED)))
+        if may_be_called and (self.sees("(", 1) or self.sees("[", 1)):
             self.take()
-            return self._call(token.value, token, self._window(depth) + self._list("()", depth))
+            return self._call(token.value, token, self._brackets(depth) + self._list("()", depth))
         if self.accept(FITTED):
             return self._call(FITTED, token, [])
         if token.kind in ("name", "quoted", "text", "data"):
             return self.take()
         raise self.unexpected("a name, a number or '('")
 
-    def _window(self, depth: int) -> list[Node]:
-        """Nothing, `[first,last]`, or `[symbol]` for a rule that derives windows."""
-        start = self.peek()
-        ends = self._list("[]", depth) if self.sees("[") else None
-        if ends is None or (len(ends) == 1 and ends[0].kind in ("name", "data")):
-            return ends or []
+    def _brackets(self, depth: int) -> list[Node]:
+        """Nothing, `[first,last]`, or `[symbol]` for a rule that derives such pairs."""
+        if not self.sees("["):
+            return []
+        start, ends = self.peek(), self._list("[]", depth)
+        if len(ends) == 1 and ends[0].kind in ("name", "data"):
+            return ends
         if len(ends) != 2:
-            raise self.error(start, "write a window as [first,last]")
-        return [self._call("window", start, ends)]
+            raise self.error(start, f"write a {self.operators[BRACKETS].name} as [first,last]")
+        return [self._call(BRACKETS, start, ends)]
 
     def _list(self, brackets: str, depth: int) -> list[Node]:
         self.expect(brackets[0])
@@ -173,6 +182,20 @@ class Parser:
             "each 'and' or 'or' in a row adds one, so put long rows in groups, with parentheses"
         )
         return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels; {advice}")
+
+
+@cache
+def _token_pattern(operators: tuple[str, ...]) -> re.Pattern[str]:
+    signs = [name for name in operators if not name.isidentifier() and name != BRACKETS]
+    marks = sorted([*signs, *_PUNCTUATION], key=len, reverse=True)  # so that <= wins over <
+    return re.compile(
+        rf"""(?P<space>[\s\ufeff]+|\#.*)
+        |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+        |(?P<name>{NAME})|(?P<data>\${NAME})
+        |(?P<quoted>`(?:[^`\\\n]|\\.)*`)|(?P<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+        |(?P<mark>{"|".join(map(re.escape, marks))})|(?P<stray>.)""",
+        re.VERBOSE,
+    )
 
 
 def _token(match: re.Match[str]) -> Node:

@@ -1,1 +1,1 @@
-"""Temporal logic: formulas, their meaning, their English and their grammars. No trees."""
+"""Temporal logic: formulas, their meaning, their English, and trees of them."""

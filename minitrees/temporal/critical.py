@@ -3,14 +3,18 @@
 A formula such as `G[0,9](x > ?)` holds for a series exactly when the constant is on one side of
 some critical value: here, below the least x in the window. Once every series' critical value is
 known, the best constant is a cut through their sorted list, and nothing needs guessing.
+
+This is the monotonicity that Asarin, Donzé, Maler and Nickovic use in "Parametric identification
+of temporal properties" (2011). An operator whose record has a `quorum` gets its critical value
+from an order statistic, and any other from a binary search.
 """
 
 from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -18,11 +22,13 @@ from ..core.bits import from_flags, members, to_flags
 from ..core.planes import Planes
 from ..data.columns import packed
 from ..grammar.expressions import FITTED, Expression, arguments, head
-from .calling import Given
-from .comparisons import select
-from .evaluator import Evaluator, spans
-from .language import COMPARE, ORDERINGS, TALLIES
+from ..grammar.operators import WHOLE_NUMBER
+from .evaluator import Evaluator
+from .language import COMPARE, OPERATORS, ORDERINGS
 from .memo import remembered
+from .operators.base import Given, Quorum
+from .operators.comparisons import select
+from .operators.windows import LAST_STEP, spans
 
 Path = tuple[int, ...]
 
@@ -66,7 +72,7 @@ def replaced(expression: Expression, path: Path, new: Expression) -> Expression:
 def counts_steps(evaluator: Evaluator, formula: Expression, path: Path) -> bool:
     """Whether the constant at `path` is a number of steps, and so must be whole."""
     owner = evaluator.operators[part_at(formula, path[:-1])[0]]
-    return owner.parameters[path[-1] - 1] in ("steps", "end")
+    return owner.parameters[path[-1] - 1] in (WHOLE_NUMBER, LAST_STEP)
 
 
 def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
@@ -81,11 +87,10 @@ def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
     sign = 1 if owner[0] in (">", ">=") else -1
     if path != main_threshold(formula):
         return _by_descent(evaluator, formula, path[:-1], sign)
-    if formula is owner:
-        values = evaluator.first_values(owner[1])
-        return Critical([sign * value if value == value else -math.inf for value in values], sign)
-    window = formula[1] if formula[0] in ("G", "F") else formula[1][1]
-    return _by_order(evaluator, window, owner[1], sign, cache(partial(_steps_needed, formula)))
+    if quorum := _quorum(formula):
+        return _by_order(evaluator, quorum, owner[1], sign)
+    values = evaluator.first_values(owner[1])
+    return Critical([sign * value if value == value else -math.inf for value in values], sign)
 
 
 def holding(evaluator: Evaluator, formula: Expression) -> int:
@@ -115,34 +120,22 @@ def main_threshold(formula: Expression) -> Path:
 
     They are `s > c`, `G(s > c)`, `F(s > c)`, and `count(s > c) >= k` or the same with `share`.
     """
-    name = head(formula)
-    if name in ("G", "F"):
-        return (2, 2) if head(formula[2]) in ORDERINGS else ()
-    tallied = name in (">", ">=") and head(formula[1]) in TALLIES
-    if tallied and head(formula[1][2]) in ORDERINGS and isinstance(formula[2], (int, float)):
-        return 1, 2, 2
-    return (2,) if name in ORDERINGS else ()
+    if quorum := _quorum(formula):
+        return (*quorum.path, 2)
+    return (2,) if head(formula) in ORDERINGS else ()
 
 
-def _steps_needed(formula: Expression, width: int) -> int:
-    """At how many of its window's steps the comparison must hold for the formula to."""
-    if formula[0] in ("G", "F"):
-        return width if formula[0] == "G" else 1
-    whole = 1 if formula[1][0] == "count" else width
-    enough = (k for k in range(width + 1) if whole and COMPARE[formula[0]](k / whole, formula[2]))
-    return next(enough, width + 1)
+def _quorum(formula: Expression) -> Quorum | None:
+    """The formula's quorum, if it has one and what it counts is a comparison with a threshold."""
+    operator = OPERATORS.get(head(formula))
+    quorum = operator.quorum(formula) if operator else None
+    return quorum if quorum and head(part_at(formula, quorum.path)) in ORDERINGS else None
 
 
-def _by_order(
-    evaluator: Evaluator,
-    window: Expression,
-    signal: Expression,
-    sign: int,
-    needed: Callable[[int], int],
-) -> Critical:
+def _by_order(evaluator: Evaluator, quorum: Quorum, signal: Expression, sign: int) -> Critical:
     """If k steps of a window must be above the constant, its k-th largest value is critical."""
-    lows, highs = spans(window, evaluator.timeline.starts, evaluator.timeline.ends)
-    scores = []
+    lows, highs = spans(quorum.window, evaluator.timeline.starts, evaluator.timeline.ends)
+    needed, scores = cache(quorum.needed), []
     for values, low, high in zip(evaluator.windows(signal, (lows, highs)), lows, highs):
         k = needed(high - low)
         if not 0 < k <= len(values):

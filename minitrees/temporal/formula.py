@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from ..core.bits import to_flags
@@ -10,37 +10,46 @@ from ..core.checks import check_float
 from ..core.errors import InputError
 from ..core.events import emit, wanted
 from ..core.text import listed, short_repr
+from ..data.columns import Field
 from ..data.convert import as_series
 from ..data.series import SeriesSet
-from ..grammar.expressions import Expression, head, parts, rewrite, show
+from ..grammar.expressions import Expression, head, parts, rewrite
 from ..grammar.kinds import Checker
-from ..grammar.plugins import Operator, Plugin, combine
+from ..grammar.operators import CONDITION
+from ..grammar.plugins import Plugin
 from ..grammar.syntax import Parser
 from .critical import holding
 from .english import English
 from .evaluator import CACHE_MB, Evaluator
 from .evidence import Evidence, Witness
-from .language import COMPARE, OPERATORS, reach
+from .language import COMPARE, GRAMMAR_ONLY, OPERATORS, show
 from .simplify import implies, negation, simplify
 
 
 class Formula:
     """A formula, which holds for a series when it is true at its first step.
 
-    >>> Formula("G(a > 0.5 -> F[0,2](b < 0.2))").holds([{"a": [1, 0], "b": [1, 0]}])
+    Parameters
+    ----------
+    text : the formula. It compares channels (`x > 3`, `mode == "idle"`), joins conditions with
+        `not`, `and`, `or` and `->`, and looks ahead with `G` (always), `F` (eventually) and
+        `U` (until), each over an optional window of steps such as `[0,5]`.
+    plugins : the `Plugin`s whose operators the text uses.
+
+    >>> mt.Formula("G(a > 0.5 -> F[0,2](b < 0.2))").holds([{"a": [1, 0], "b": [1, 0]}])
     [True]
     """
 
     __slots__ = ("expression", "operators")
 
     def __init__(self, text: str, plugins: Iterable[Plugin] = ()) -> None:
-        self.operators: Mapping[str, Operator] = combine(OPERATORS, plugins)
-        parser = Parser(text, "formula")
+        self.operators = OPERATORS.with_plugins(plugins)
+        parser = Parser(text, "formula", self.operators)
         syntax = parser.expression()
         if parser.peek().kind != "end":
             raise parser.unexpected("an operator or the end")
-        checker = Checker(parser, self.operators)
-        self.expression: Expression = checker.expression(syntax, "condition", "a formula")
+        checker = Checker(parser, grammar_only=GRAMMAR_ONLY)
+        self.expression: Expression = checker.expression(syntax, CONDITION, "a formula")
 
     def with_expression(self, expression: Expression) -> Formula:
         """A formula with the same plugins, around an expression that is known to be sound."""
@@ -65,7 +74,11 @@ class Formula:
         return English(self.operators).condition(self.expression)
 
     def holds(self, X: Any, cache_mb: float = CACHE_MB) -> list[bool]:
-        """Whether the formula holds, for each series. A SeriesSet keeps the cache."""
+        """Whether the formula holds, for each series in `X`.
+
+        Up to `cache_mb` megabytes of partial results are kept. A SeriesSet holds on to them, for
+        the next formula.
+        """
         if isinstance(X, (list, tuple)) and not X:
             return []
         series = as_series(X)
@@ -78,17 +91,18 @@ class Formula:
         return holding(self._evaluator(series), self.expression)
 
     def evidence(self, series: Any) -> Evidence:
-        """The steps and values that make the formula true or false for one series."""
+        """The steps and values that make the formula true or false for one `series`."""
         series = series if isinstance(series, SeriesSet) else as_series([series])
         if len(series) != 1:
             raise InputError(f"evidence is for one series, not {len(series):,}")
         return Witness(self._evaluator(series)).evidence(self.expression)
 
     def negated(self) -> Formula:
+        """The formula that holds exactly where this one does not."""
         return self.with_expression(negation(self.expression))
 
     def implies(self, other: Formula) -> bool:
-        """True if the other formula plainly holds wherever this one does."""
+        """True if the `other` formula plainly holds wherever this one does."""
         return implies(self.expression, other.expression)
 
     def simplified(self) -> Formula:
@@ -96,7 +110,7 @@ class Formula:
         return self.with_expression(simplify(self.expression))
 
     def rounded(self, decimals: int) -> Formula:
-        """The formula with its thresholds rounded, which may change its meaning."""
+        """The formula with its thresholds rounded to `decimals` places, which may change its meaning."""
 
         def round_threshold(part: Expression) -> Expression:
             if head(part) in COMPARE and isinstance(part[2], float):
@@ -106,41 +120,49 @@ class Formula:
         return self.with_expression(rewrite(self.expression, round_threshold))
 
     def channels(self) -> list[str]:
+        """The names of the channels that the formula reads, from left to right."""
         return list(dict.fromkeys(p for p in parts(self.expression) if isinstance(p, str)))
 
     def windows(self) -> list[tuple[str, int, float]]:
         """Each use of a channel, with the first and last step that it can read."""
-        return [found for found in reach(self.expression) if isinstance(found[0], str)]
+        return [
+            found for found in self.operators.reach(self.expression) if isinstance(found[0], str)
+        ]
 
     def plugin_operators(self) -> list[str]:
+        """The names of the operators that come from plugins."""
         names = dict.fromkeys(map(head, parts(self.expression)))
-        return [name for name in names if name not in ("", "text", *OPERATORS)]
+        return [name for name in names if self.operators[name].function]
 
     def _point_out_traps(self, evaluator: Evaluator) -> None:
-        """A misspelt category, or a gap, silently makes a comparison false."""
+        """A misspelt category, or a missing value, silently makes a comparison false."""
         for part in dict.fromkeys(parts(self.expression)):
             if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
-                field, text = evaluator.column(part[1]).field, part[2][1]
-                known = list(map(str, field.categories))
-                if field.kind == "categorical" and text not in known:
-                    message = f"{short_repr(field.name)} is never {short_repr(text)}, only {listed(known)}"
-                    if text.casefold() in map(str.casefold, known):
-                        raise InputError(f"{message}; letter case matters")
-                    emit("note", message)
-            elif head(part) in ("G", "U", "stays") and wanted("note"):
+                _check_category(evaluator.column(part[1]).field, part[2][1])
+            elif self.operators[head(part)].needs_every_step and wanted("note"):
                 channels = self.with_expression(part).channels()
-                if gappy := [name for name in channels if None in evaluator.column(name).cells()]:
+                if partial := [name for name in channels if None in evaluator.column(name).cells()]:
                     emit(
                         "note",
-                        f"a comparison is false at the gaps in {listed(gappy)}, so they can break "
-                        f"{part[0]}; `not F(x >= 5)` overlooks gaps, where `G(x < 5)` does not",
+                        f"a comparison is false at the missing values in {listed(partial)}, so "
+                        f"they can break {part[0]}; `not F(x >= 5)` overlooks them, where "
+                        "`G(x < 5)` does not",
                     )
 
     def _evaluator(self, series: SeriesSet, cache_mb: float = CACHE_MB) -> Evaluator:
         """The one that the series keep, so that formulas share what they have in common."""
-        plugged = [op for op in self.operators.values() if op.function]
+        plugged = [operator.function for operator in self.operators.values() if operator.function]
         key = Evaluator, cache_mb, *plugged
         if key not in series.cache:
             series.cache[key] = Evaluator(series, self.operators, cache_mb)
         evaluator: Evaluator = series.cache[key]
         return evaluator
+
+
+def _check_category(field: Field, text: str) -> None:
+    known = list(map(str, field.categories))
+    if field.kind == "categorical" and text not in known:
+        message = f"{short_repr(field.name)} is never {short_repr(text)}, only {listed(known)}"
+        if text.casefold() in map(str.casefold, known):
+            raise InputError(f"{message}; letter case matters")
+        emit("note", message)

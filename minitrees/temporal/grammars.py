@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import pkgutil
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -13,9 +14,11 @@ from ..data.columns import CategoricalColumn, NumericColumn
 from ..data.convert import as_series
 from ..data.series import SeriesSet
 from ..grammar.expressions import FITTED, Expression, head, parts
-from ..grammar.kinds import CONDITIONS
+from ..grammar.operators import CONDITION
+from ..grammar.plugins import Plugin
 from ..grammar.rules import BaseGrammar
-from .language import OPERATORS, THRESHOLDS, mean
+from .language import GRAMMAR_ONLY, OPERATORS, Operators
+from .stepwise import mean
 
 BUILT_IN = ("temporal", "classic")
 MAX_CATEGORIES = 50  # of one channel: the commonest
@@ -27,11 +30,19 @@ _LIKE = 3.001  # the most that like scales differ by; not 3, where rounding woul
 class Grammar(BaseGrammar):
     """Rules that derive formulas, or any expressions made of a plugin's operators.
 
-    >>> Grammar.parse("test = G(cond) | F(cond)  cond = `speed` > 1 | not cond").count(depth=3)
+    Parameters
+    ----------
+    text : the rules, each `name = alternative | alternative...`. The first is the start.
+    plugins : the `Plugin`s whose operators the rules use.
+    source : what error messages call the text.
+
+    >>> mt.Grammar.parse("test = G(cond) | F(cond)  cond = `speed` > 1 | not cond").count(3)
     4
     """
 
-    BUILT_IN = {**OPERATORS, **THRESHOLDS}
+    operators: Operators
+
+    BUILT_IN = Operators({**OPERATORS, **GRAMMAR_ONLY})
     FROM_DATA = {
         "$numeric": "name",
         "$boolean": "name",
@@ -51,7 +62,7 @@ class Grammar(BaseGrammar):
         return any(head(part) == FITTED for template in templates for part in parts(template))
 
     def for_data(self, X: Any) -> Grammar:
-        """A copy in which `$numeric` and the other symbols stand for what these series have."""
+        """A copy in which `$numeric` and the other symbols stand for what the series `X` have."""
         series, text = as_series(X), str(self)
         kinds = {field.name: field.kind for field in series.schema.fields}
         length = sorted(series.lengths)[len(series) // 2]
@@ -70,6 +81,9 @@ class Grammar(BaseGrammar):
             }
         )
 
+    def _table(self, plugins: Iterable[Plugin]) -> Operators:
+        return self.BUILT_IN.with_plugins(plugins)
+
 
 def as_grammar(grammar: Grammar | str) -> Grammar:
     """A grammar of formulas, or the name of a built-in one."""
@@ -80,7 +94,7 @@ def as_grammar(grammar: Grammar | str) -> Grammar:
             f"grammar must be 'temporal', 'classic' or a Grammar, not {grammar!r}; "
             "read your own with Grammar.load or Grammar.parse (--grammar FILE)"
         )
-    if not grammar.kinds.issubset(CONDITIONS):
+    if not grammar.kinds.issubset(CONDITION.kinds):
         raise InputError(f"the grammar's first rule, {grammar.start}, must derive only conditions")
     return grammar
 
@@ -107,7 +121,7 @@ def _differences(series: SeriesSet) -> list[Expression]:
     samples = {}
     for column in series.steps.columns:
         if isinstance(column, NumericColumn):
-            # Huge values count as gaps, since their squares would overflow.
+            # Huge values count as missing, since their squares would overflow.
             values = [v if abs(v) < 1e100 else math.nan for v in column.values[::stride]]
             known = [value for value in values if value == value]
             if len(set(known)) > 1:

@@ -1,14 +1,16 @@
 """Shorter ways to say exactly the same, on any series.
 
-`not (x < 1)` never becomes `x >= 1`, since the two differ where x is missing.
+`not (x < 1)` never becomes `x >= 1`, since the two differ where x is missing. An operator
+that no law here mentions is left as it is.
 """
 
 from __future__ import annotations
 
 import math
 
-from ..grammar.expressions import WHOLE, Expression, head, rewrite
+from ..grammar.expressions import Expression, head, rewrite
 from .language import ORDERINGS
+from .operators.windows import WHOLE
 
 _DUAL = {"G": "F", "F": "G", "and": "or", "or": "and"}
 

@@ -1,7 +1,12 @@
 """Temporal operators on all series at once.
 
 The series lie end to end in one integer, a bit per step, so a condition's truth at every step
-of every series is one number, and `and`, `or` and `not` are one operation each.
+of every series is one number, and `and`, `or` and `not` are one operation each. Looking
+ahead is a shift, masked so that no series reads the next. Step 0 is the lowest bit.
+
+>>> two_series = Timeline([0, 3, 6])
+>>> f"{two_series.eventually(0b010_100, 0, 1):06b}"
+'011110'
 """
 
 from __future__ import annotations

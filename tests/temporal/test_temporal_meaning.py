@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 import minitrees as mt
 from minitrees.core.bits import to_flags
-from minitrees.grammar.expressions import show
 from minitrees.temporal.critical import critical, holes, replaced
 from minitrees.temporal.evaluator import Evaluator
-from minitrees.temporal.language import OPERATORS
+from minitrees.temporal.language import OPERATORS, show
 
 T, F = True, False
 

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import minitrees as mt
-from minitrees.temporal.comparisons import level
+from minitrees.temporal.operators.comparisons import level
 
 COMPARISONS = [f"x {sign} {bound}" for sign in ("<", "<=", ">", ">=") for bound in ("1", "2", "y")]
 PARTS = [form.format(c) for c in COMPARISONS for form in ("{}", "not ({})")]

@@ -169,9 +169,11 @@ def test_wide_windows_are_cheap_or_refused():
         mt.Formula("F(mean(x) > 0)").holds(series)
 
 
-def test_gaps_and_absent_categories_get_a_note():
+def test_missing_values_and_absent_categories_get_a_note():
     notes = []
     with mt.listen(lambda event: notes.append(event.text), "note"):
         for text in "G(a < 9)", "not F(b >= 9)", "G(b < 9)", "F(mode == 'alarm')":
             mt.Formula(text).holds([LOG])
-    assert len(notes) == 2 and "gaps in 'b'" in notes[0] and "only 'idle', 'run'" in notes[1]
+    assert (
+        len(notes) == 2 and "missing values in 'b'" in notes[0] and "only 'idle', 'run'" in notes[1]
+    )

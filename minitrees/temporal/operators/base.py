@@ -1,0 +1,165 @@
+"""What the record of an operator has, and the defaults that suit most operators."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...grammar.expressions import Expression
+from ...grammar.operators import CONDITION, SIGNAL, Operator, Parameter
+
+if TYPE_CHECKING:
+    from ..english import English
+    from ..evaluator import Evaluator
+    from ..evidence import Witness
+    from ..to_python import FormulaWriter
+
+Reach = tuple[Expression, int, float]  # a part, and the first and last step at which it matters
+
+
+class Quorum(NamedTuple):
+    """A formula holds when the condition at `path` holds at `needed(width)` steps of a window."""
+
+    path: tuple[int, ...]
+    window: Expression
+    needed: Callable[[int], int]
+
+
+class Given:
+    """Stands in a formula for a ready bit set, or for a constant that differs by series."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class TemporalOperator(Operator):
+    """An operator of formulas. Each method gets `part`, a call of it: `(name, *arguments)`.
+
+    A record must have a `name`, `parameters`, a `phrase` (where `{window}` stands for the window),
+    a stepwise `meaning`, and either `truth` or, if its `result` is "signal", `values`. It needs
+    `reach` if it reads steps outside its window. All the rest has a default.
+    """
+
+    # A function in stepwise.py. It takes the operands and then, if there is a window, its two
+    # ends, which default to the whole series.
+    meaning: Callable[..., Any]
+    pointwise = False  # whether its value at a step depends on that step alone
+    needs_every_step = False  # whether one missing value can make it false
+    cost = "high"  # of `truth`, which decides if it is cached: "negligible", "low" or "high"
+
+    def operands(self, part: Expression) -> list[tuple[Parameter, Expression]]:
+        """The arguments other than the window, each with its parameter."""
+        return list(zip(self.parameters, part[1:]))[self.has_subscript :]
+
+    def reach(self, part: Expression, first: int, last: float) -> list[Reach]:
+        """The steps at which each operand matters, if the part does from `first` to `last`."""
+        if self.has_subscript:
+            first, last = first + part[1][1], last + part[1][2]
+        return [(operand, first, last) for _, operand in self.operands(part)]
+
+    # Its meaning for all series at once.
+
+    def truth(self, evaluator: Evaluator, part: Expression) -> int:
+        """The bit set of the steps at which a condition holds."""
+        raise NotImplementedError
+
+    def members(self, evaluator: Evaluator, part: Expression) -> int:
+        """The bit set of the series at whose first step a condition holds."""
+        return evaluator.timeline.series_with_any(evaluator.truth(part), 0, 0)
+
+    def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
+        """A signal's value at every step."""
+        raise NotImplementedError
+
+    def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
+        """A signal's value at the first step of each series."""
+        return list(map(evaluator.values(part).__getitem__, evaluator.timeline.starts))
+
+    def quorum(self, part: Expression) -> Quorum | None:
+        """With a quorum, the critical value of a threshold is found without a search."""
+        return None
+
+    # Its meaning one step at a time, as exported code.
+
+    def python(self, writer: FormulaWriter, part: Expression, steps: str) -> str:
+        """A call of `meaning` that gives a list with at least the first `steps` steps."""
+        steps = steps if self.pointwise else "steps"
+        arguments = []
+        for parameter, operand in self.operands(part):
+            if parameter == CONDITION:
+                arguments.append(writer.condition(operand, steps))
+            elif parameter == SIGNAL:
+                arguments.append(writer.signal(operand, steps))
+            else:
+                arguments.append(writer.number(operand))
+        if self.has_subscript and part[1] != self.parameters[0].default:
+            arguments += map(writer.number, part[1][1:])
+        return f"{self.meaning.__name__}({', '.join(arguments)})"
+
+    # Its English. `start` says that the part is read at the first step of the series.
+
+    def english(self, words: English, part: Expression, start: bool) -> str:
+        """The `phrase`, filled in."""
+        said = [
+            (words.grouped if need == CONDITION else words.term)(operand, start and self.pointwise)
+            for need, operand in self.operands(part)
+        ]
+        window = words.window(part[1], start) if self.has_subscript else ""
+        sentence = self.phrase.format(*said, window=window)
+        if self.result == "condition" and not self.pointwise:
+            sentence += words.when(part, start)
+        return sentence
+
+    def denial(self, words: English, part: Expression, start: bool) -> str:
+        """That a condition does not hold."""
+        return f"it is not so that {words.grouped(part, start)}"
+
+    def ends_clearly(self, words: English, part: Expression) -> bool:
+        """Whether a condition can stand in a longer sentence without brackets."""
+        return False
+
+    def is_simple(self, part: Expression) -> bool:
+        """Whether a condition has a `clause`."""
+        return False
+
+    def clause(self, words: English, part: Expression, start: bool, adverb: str) -> str:
+        """A simple condition with an adverb in it, as in "x is never above 3"."""
+        raise NotImplementedError
+
+    def reads_one_step(self, words: English, part: Expression) -> bool:
+        """Whether its words speak of one step, without saying which."""
+        if self.pointwise:
+            return any(map(words.reads_one_step, part[1:]))
+        return not self.has_subscript
+
+    # Its evidence, for one series.
+
+    def why(self, witness: Witness, part: Expression, step: int) -> list[str]:
+        """The facts that make a condition true or false at a step."""
+        witness.note(part, [step])
+        truth = str(witness.holds(part, step)).lower()
+        return [f"{witness.operators.show(part)} is {truth} at step {step}"]
+
+    def why_among(
+        self, witness: Witness, part: Expression, steps: range, wanted: bool
+    ) -> list[str]:
+        """Why a condition is as wanted at one of these steps, or at none."""
+        if found := witness.steps_where(part, steps, wanted):
+            return witness.why(part, found[0])
+        return self.why_never(witness, part, steps, wanted)
+
+    def why_never(
+        self, witness: Witness, part: Expression, steps: range, wanted: bool
+    ) -> list[str]:
+        """What to say when a condition is as wanted at none of these steps."""
+        witness.note(part, () if wanted else steps)
+        shown, which = witness.operators.show(part), "no" if wanted else "every"
+        return [f"{shown} holds at {which} step from step {steps[0]} to {steps[-1]}"]
+
+    def tests(self, witness: Witness, part: Expression) -> list[Expression]:
+        """What a picture should trace: the tests in its conditions or, if it has none, itself."""
+        conditions = [operand for need, operand in self.operands(part) if need == CONDITION]
+        if not conditions:
+            return [part]
+        return [test for inner in conditions for test in witness.tests(inner)]
