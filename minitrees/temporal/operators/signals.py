@@ -131,7 +131,7 @@ class Count(OverWindow):
 
     name, parameters = "count", (WINDOW, CONDITION)
     phrase = "the number of steps{window} at which ({0})"
-    meaning = staticmethod(stepwise.count)
+    meaning: Callable[..., Any] = staticmethod(stepwise.count)
 
     def measure(self, evaluator: Evaluator, operand: Expression, where: Spans) -> list[float]:
         return list(map(evaluator.flags(operand).count, repeat(1), *where))
