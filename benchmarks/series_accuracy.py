@@ -9,7 +9,8 @@ from statistics import mean
 from typing import Any
 
 import minitrees as mt
-from minitrees.grammar.expressions import COMPARISONS, head, parts
+from minitrees.grammar.expressions import head, parts
+from minitrees.temporal.language import COMPARE
 
 from .harness import Row, folds, yard
 from .series_data import planted, read_auslan
@@ -30,7 +31,7 @@ MINIROCKET = {
 def comparisons(model: Any) -> float:
     """The mean number of comparisons with a signal in a tree's formulas."""
     tests = model.ensemble_.members[0].predicates[1:]
-    return mean(sum(head(p) in COMPARISONS for p in parts(t.formula.expression)) for t in tests)
+    return mean(sum(head(p) in COMPARE for p in parts(t.formula.expression)) for t in tests)
 
 
 def on_the_archive(folder: Path, kind: Any) -> Iterator[Row]:

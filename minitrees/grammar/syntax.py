@@ -140,8 +140,8 @@ class Parser:
             inner = self.expression(1, depth)
             self.expect(")")
             return inner
-        if self.sees("["):
-            return self._brackets(depth)[0]
+        if bracketed := self._brackets(depth):
+            return bracketed[0]
         may_be_called = token.kind == "name" or any(map(self.sees, (*KEYWORDS, FITTED)))
         if may_be_called and (self.sees("(", 1) or self.sees("[", 1)):
             self.take()
@@ -154,7 +154,7 @@ class Parser:
 
     def _brackets(self, depth: int) -> list[Node]:
         """Nothing, `[first,last]`, or `[symbol]` for a rule that derives such pairs."""
-        if not self.sees("["):
+        if not (self.sees("[") and BRACKETS in self.operators):
             return []
         start, ends = self.peek(), self._list("[]", depth)
         if len(ends) == 1 and ends[0].kind in ("name", "data"):
