@@ -95,13 +95,13 @@ def to_text(expression: Expression, operators: Table, in_grammar: bool = False) 
     """
 
     def text(part: Expression) -> str:
-        name, inner = head(part), list(arguments(part))
-        if not name:
+        if not isinstance(part, tuple):
             return _leaf_text(part, operators, in_grammar)
+        name, *inner = part
         if name == "text":
             return quote(part[1], '"')
         if name == FITTED and not inner:
-            return name
+            return FITTED
         operator = operators.get(name, _CALL)
         if BRACKETS in operator.aliases:
             return f"[{','.join(map(text, inner))}]"

@@ -7,6 +7,7 @@ records, so a language is a table, and a plugin adds rows to it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
@@ -54,11 +55,11 @@ class Operator:
     phrase = ""  # its English, with {0}, {1}... for the operands
     function: Callable[..., Any] | None = None  # only a plugin's operator has one
 
-    @property
+    @cached_property
     def has_subscript(self) -> bool:
         return bool(self.parameters) and self.parameters[0].default is not None
 
-    @property
+    @cached_property
     def is_prefix(self) -> bool:
         return self.precedence > 0 and len(self.parameters) == 1
 
