@@ -127,7 +127,6 @@ def _leaf_text(leaf: str | float, operators: Table, in_grammar: bool) -> str:
     if isinstance(leaf, Symbol):
         return str(leaf)
     if isinstance(leaf, str):
-        operator = operators.get(leaf, _CALL)
-        reserved = leaf.lower() in KEYWORDS or (operator.precedence and operator.name == leaf)
+        reserved = leaf.lower() in KEYWORDS or operators.get(leaf, _CALL).precedence
         return quote(leaf, "`") if in_grammar or reserved or not re.fullmatch(NAME, leaf) else leaf
     return str(leaf).lower() if isinstance(leaf, bool) else exact(leaf)

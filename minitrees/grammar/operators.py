@@ -73,5 +73,5 @@ AnyOperator = TypeVar("AnyOperator", bound=Operator)
 
 
 def table_of(operators: Iterable[AnyOperator]) -> dict[str, AnyOperator]:
-    """The operators by their names and aliases."""
-    return {name: operator for operator in operators for name in (operator.name, *operator.aliases)}
+    """The operators by name. Only the parser knows their aliases."""
+    return {operator.name: operator for operator in operators}

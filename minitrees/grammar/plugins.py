@@ -146,7 +146,7 @@ def added_by(plugins: Iterable[Plugin], built_in: Table) -> dict[str, Operator]:
             raise InputError(f"plugins must be Plugin objects, not {plugin!r}; see Plugin.load")
         for name, operator in plugin.operators.items():
             known = added.get(name) or built_in.get(name, operator)
-            if known.name == name and known.function != operator.function:
+            if known.function != operator.function:
                 raise InputError(f"the plugin {plugin.name!r} redefines the operator {name}")
             added[name] = operator
     return added

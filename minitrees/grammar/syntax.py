@@ -52,7 +52,9 @@ class Parser:
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"{source}: longer than the limit of {MAX_CHARACTERS:,} characters")
         self.text = re.sub("\r\n?", "\n", text)
-        self.source, self.operators = source, operators
+        self.source = source
+        aliases = {alias: operator for operator in operators.values() for alias in operator.aliases}
+        self.operators = {**aliases, **operators}
         tokens = []
         for match in _token_pattern(tuple(operators)).finditer(self.text):
             if match.lastgroup != "space":
@@ -186,7 +188,7 @@ class Parser:
 
 @cache
 def _token_pattern(operators: tuple[str, ...]) -> re.Pattern[str]:
-    signs = [name for name in operators if not name.isidentifier() and name != BRACKETS]
+    signs = [name for name in operators if name and not name.isidentifier()]
     marks = sorted([*signs, *_PUNCTUATION], key=len, reverse=True)  # so that <= wins over <
     return re.compile(
         rf"""(?P<space>[\s\ufeff]+|\#.*)

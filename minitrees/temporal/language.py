@@ -15,16 +15,14 @@ from .operators.leaves import Leaf
 from .operators.plugins import PluginCall
 from .operators.windows import Window
 
-_LEAF = Leaf()
-
 
 class Operators(dict[str, TemporalOperator]):
     """The records by name. `operators[head(part)]` answers for a channel or a constant too."""
 
     def __missing__(self, name: str) -> TemporalOperator:
-        if name not in ("", "text"):
+        if name != "text":  # a text is a leaf too, but `text(...)` must not parse as a call
             raise KeyError(name)
-        return _LEAF
+        return self[Leaf.name]
 
     def with_plugins(self, plugins: Iterable[Plugin]) -> Operators:
         """There is no registry of plugins: each formula or grammar has the table that it needs."""
@@ -43,7 +41,7 @@ class Operators(dict[str, TemporalOperator]):
 
 
 OPERATORS = Operators(
-    table_of([Window(), *signals.ALL, *comparisons.ALL, *connectives.ALL, *modal.ALL])
+    table_of([Leaf(), Window(), *signals.ALL, *comparisons.ALL, *connectives.ALL, *modal.ALL])
 )
 GRAMMAR_ONLY = table_of(comparisons.GRAMMAR_ONLY)
 

@@ -50,7 +50,6 @@ class FormulaWriter:
         return repr(number).replace("inf", "math.inf") if math.isinf(number) else repr(number)
 
     def _call(self, part: Expression, steps: str) -> str:
-        operator = OPERATORS.get(part[0])
-        if operator is None or operator.name != part[0]:  # a plugin's, perhaps named as an alias
+        if part[0] not in OPERATORS:  # it is a plugin's
             raise InputError(f"the operator {part[0]!r} cannot be exported")
-        return operator.python(self, part, steps)
+        return OPERATORS[part[0]].python(self, part, steps)
