@@ -110,7 +110,7 @@ class Formula:
         return self.with_expression(simplify(self.expression))
 
     def rounded(self, decimals: int) -> Formula:
-        """The formula with its thresholds rounded to `decimals` places, which may change its meaning."""
+        """A copy with its thresholds rounded to `decimals` places, which may change its meaning."""
 
         def round_threshold(part: Expression) -> Expression:
             if head(part) in COMPARE and isinstance(part[2], float):
