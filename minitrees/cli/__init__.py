@@ -12,6 +12,10 @@ import sys
 
 from .. import __version__
 
+# The package, under whatever name it was given. Each of its public names loads on first use, or
+# raises an error that says which part this copy lacks.
+mt = sys.modules[__name__.rpartition(".")[0]]
+
 COMMANDS = {
     "fit": "learn a model from a file, score it and print it",
     "predict": "apply a saved model to new data",

@@ -18,6 +18,7 @@ from ..core.checks import check_float, check_int
 from ..core.errors import InputError, MinitreesError
 from ..core.parts import optional
 from ..core.text import counted, exact, rounded
+from . import mt
 from .estimators import Task, choose_task, new_estimator
 from .options import (
     add_data_options,
@@ -70,8 +71,6 @@ def _add_picture_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from .. import PredicateGraph
-
     check_float("--min-path-share", options.min_path_share, 0, 1, "[]")
     check_float("--coverage", options.coverage, 0, 1, "(]")
     check_int("--decimals", options.decimals or 0)
@@ -86,7 +85,7 @@ def run(options: Namespace) -> None:
         X, y = read(options, source, schema=model.schema_)
         _make_folders(options)
         stats = _stats(model, X, y, "of the data, which the model may have been fitted on")
-    graph = PredicateGraph(model, X, options.min_path_share, options.decimals)
+    graph = mt.PredicateGraph(model, X, options.min_path_share, options.decimals)
     communities = graph.communities(options.method, options.seed)
     name = _name(options, getattr(model, "n_estimators", 1))
     files = {
@@ -96,11 +95,9 @@ def run(options: Namespace) -> None:
     }
     files = {os.path.join(options.output_dir, file): text for file, text in files.items()}
     if picture:
-        from .. import draw
-
         stem = os.path.join(options.plot_dir or options.output_dir, name)
         for format in "svg", "dot":
-            files[f"{stem}.{format}"] = draw(graph, format=format, **picture) + "\n"
+            files[f"{stem}.{format}"] = mt.draw(graph, format=format, **picture) + "\n"
     say(stats.partition("\n\n")[0].rstrip())
     say(f"\n{graph.headline()}\n{communities}")
     check_outputs(files, [source, options.model, *options.plugin])
@@ -140,11 +137,9 @@ def _picture_options(options: Namespace) -> dict[str, Any] | None:
 
 def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
     """A forest, the cases that it was fitted on, and its scores on the others."""
-    from .. import train_test_split
-
     task = Task(True) if X.schema.series else choose_task(options, X, y)
     trees = check_int("--trees", 5 if options.trees is None else options.trees, 1)
-    parts = train_test_split(X, y, 0.3, stratify=task.classifies, random_state=options.seed)
+    parts = mt.train_test_split(X, y, 0.3, stratify=task.classifies, random_state=options.seed)
     X_train, X_test, y_train, y_test = parts
     params = {"n_estimators": trees, "random_state": options.seed}
     model = new_estimator("forest", task, X.schema.series, **params).fit(X_train, y_train)
@@ -153,7 +148,6 @@ def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
 
 def _stats(model: Any, X: Any, y: Any, which: str) -> str:
     """The text of the file of scores. Its first paragraph is printed too."""
-    from .. import accuracy, classification_report, confusion_matrix, r_squared, rms_error
     from ..models.validation import evaluate
 
     if not y:
@@ -162,12 +156,12 @@ def _stats(model: Any, X: Any, y: Any, which: str) -> str:
     lines = [f"Model: {model!r}", f"Scored on {counted(len(y), 'case')} {which}"]
     if hasattr(model, "classes_"):
         labels = tested.truth, tested.predicted
-        lines.append(f"Accuracy: {tested.score(accuracy):.3f}")
-        lines.append(f"\nConfusion matrix:\n{confusion_matrix(*labels)}")
-        lines.append(f"\nClassification report:\n{classification_report(*labels)}")
+        lines.append(f"Accuracy: {tested.score(mt.accuracy):.3f}")
+        lines.append(f"\nConfusion matrix:\n{mt.confusion_matrix(*labels)}")
+        lines.append(f"\nClassification report:\n{mt.classification_report(*labels)}")
     else:
-        lines.append(f"RMS error: {rounded(tested.score(rms_error))}")
-        lines.append(f"R squared: {tested.score(r_squared):.3f}")
+        lines.append(f"RMS error: {rounded(tested.score(mt.rms_error))}")
+        lines.append(f"R squared: {tested.score(mt.r_squared):.3f}")
     return "\n".join(lines) + "\n"
 
 

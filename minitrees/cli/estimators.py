@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from argparse import Namespace
 from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InputError
+from . import mt
 from .options import plugins
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ KINDS = {
     "gp": Kind("GPClassifier", "GPRegressor"),
 }
 _CLASS_NAME = r"(?i)(.*[ _.-])?(class|label|category|type|kind|group|cluster|code|id)"
-_package = sys.modules[__name__.rsplit(".", 2)[0]]
 
 
 class Task(NamedTuple):
@@ -116,15 +115,13 @@ def make_model(options: Namespace, task: Task, series: bool) -> Model:
 
 def _set_grammar(model: Any, options: Namespace) -> None:
     """Give the grammar to the tree, which a rule set holds inside it, and a bag inside that."""
-    from .. import BaggingClassifier, Grammar, GrammarTreeClassifier, RulesetClassifier
-
     grammar = options.grammar
     if os.path.exists(grammar) or grammar not in ("temporal", "classic"):
-        grammar = Grammar.load(grammar, plugins=plugins(options))
-    if isinstance(model, BaggingClassifier):
-        model = model.set_params(estimator=RulesetClassifier()).estimator
-    if isinstance(model, RulesetClassifier):
-        model = model.set_params(estimator=GrammarTreeClassifier()).estimator
+        grammar = mt.Grammar.load(grammar, plugins=plugins(options))
+    if isinstance(model, mt.BaggingClassifier):
+        model = model.set_params(estimator=mt.RulesetClassifier()).estimator
+    if isinstance(model, mt.RulesetClassifier):
+        model = model.set_params(estimator=mt.GrammarTreeClassifier()).estimator
     model.set_params(grammar=grammar)
 
 
@@ -160,7 +157,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def _construct(name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
     """A search or an estimator. Nothing else can be called from the command line."""
-    maker: Any = getattr(_package, name) if name in _package.__all__ else None
+    maker: Any = getattr(mt, name) if name in mt.__all__ else None
     if not isinstance(maker, type) or not (hasattr(maker, "minimize") or hasattr(maker, "fit")):
         raise InputError(f"--set: {name} is not one of our searches or estimators")
     try:

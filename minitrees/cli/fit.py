@@ -19,6 +19,7 @@ from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
 from ..core.parts import optional
+from . import mt
 from .estimators import KINDS, choose_task, make_model
 from .export import language_of
 from .options import add_data_options, add_plugin_option, check_outputs, read_labelled
@@ -33,10 +34,8 @@ _NOT_MODELS = (".svg", ".png", ".pdf", ".dot", ".html", ".csv", ".ts")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    from .. import DATASETS
-
     add = parser.add_argument
-    add("data", metavar="DATA", help=f"a CSV or .ts file, -, or one of {', '.join(DATASETS)}")
+    add("data", metavar="DATA", help=f"a CSV or .ts file, -, or one of {', '.join(mt.DATASETS)}")
     add("--model", choices=KINDS, default="tree", help="the kind of model (default: tree)")
     add("--task", choices=["classify", "regress"], help="default: decided from the target")
     about = "set a parameter, as in max_depth=3 (may be repeated)"
@@ -92,10 +91,8 @@ def run(options: Namespace) -> None:
     for path, language in outputs.items():
         _save(model, path, language)
     if options.report is not None:
-        from .. import report
-
         title = "standard input" if options.data == "-" else os.path.basename(options.data)
-        report(model, options.report, train=(X, y), held_out=held_out or False, title=title)
+        mt.report(model, options.report, train=(X, y), held_out=held_out or False, title=title)
         note(f"wrote {options.report}", "")
 
 
@@ -137,9 +134,7 @@ def _language(path: str, model: Model, series: bool) -> str | None:
 
 def _save(model: Model, path: str, language: str | None) -> None:
     if language is None:
-        from .. import save
-
-        save(model, path)
+        mt.save(model, path)
         note(f"wrote {path}", "")
     else:
         deliver(optional("exports").export(model, language), path)

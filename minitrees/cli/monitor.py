@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from . import mt
 from .options import add_data_options, add_plugin_option, check_outputs, plugins, read
 from .terminal import csv_text, deliver, note
 
@@ -22,12 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from .. import DATASETS, Formula
-
     check_outputs([options.output], [options.data, *options.plugin])
-    formula = Formula(options.formula, plugins(options))
+    formula = mt.Formula(options.formula, plugins(options))
     # In a CSV file, a column that looks like a label may be a channel that the formula reads.
-    labelled = options.data in DATASETS or options.data.lower().endswith((".ts", ".ts.gz"))
+    labelled = options.data in mt.DATASETS or options.data.lower().endswith((".ts", ".ts.gz"))
     target = options.target or (None if labelled else False)
     X, y = read(options, options.data, series=True, target=target)
     holds = formula.holds(X)

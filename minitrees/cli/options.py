@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..core.errors import InputError
+from . import mt
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -66,12 +67,13 @@ def comma_list(text: str) -> list[str]:
 
 def read(options: Namespace, source: str, **overrides: Any) -> tuple[Any, Any]:
     """A table or series, and their labels or None."""
-    from .. import DATASETS, read_data
-
-    if source != "-" and source not in DATASETS and not os.path.exists(source):
-        raise InputError(f"there is no file {source!r}; the bundled sets are {', '.join(DATASETS)}")
+    if source != "-" and source not in mt.DATASETS and not os.path.exists(source):
+        raise InputError(
+            f"there is no file {source!r}; the bundled sets are {', '.join(mt.DATASETS)}"
+        )
     given = {name: getattr(options, name, None) for name in _READER_OPTIONS}
-    return read_data(source, **{**given, **overrides})
+    X, y = mt.read_data(source, **{**given, **overrides})
+    return X, y
 
 
 def read_labelled(options: Namespace, source: str, **overrides: Any) -> tuple[Any, list[Any]]:
@@ -88,11 +90,7 @@ def add_plugin_option(parser: ArgumentParser) -> None:
 
 
 def plugins(options: Namespace) -> list[Plugin]:
-    if not options.plugin:
-        return []
-    from .. import Plugin
-
-    return [Plugin.load(path) for path in options.plugin]
+    return [mt.Plugin.load(path) for path in options.plugin]
 
 
 def add_model_argument(parser: ArgumentParser) -> None:
@@ -101,9 +99,7 @@ def add_model_argument(parser: ArgumentParser) -> None:
 
 
 def load_model(options: Namespace) -> Any:
-    from .. import load
-
-    return load(options.model, plugins=plugins(options))
+    return mt.load(options.model, plugins=plugins(options))
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:

@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..core.errors import InputError
+from . import mt
 from .options import add_data_options, add_model_argument, check_outputs, load_model, read
 from .terminal import deliver, note, say
 
@@ -46,9 +47,7 @@ def run(options: Namespace) -> None:
 
 
 def _draw(options: Namespace, model: Any, data: Any, path: str | None) -> None:
-    from .. import draw
-
-    text = draw(
+    text = mt.draw(
         model, path, options.format, max_depth=options.max_depth, tree=options.tree, data=data
     )
     if path:
@@ -61,11 +60,9 @@ def _draw(options: Namespace, model: Any, data: Any, path: str | None) -> None:
 
 def _importances(model: Any, kind: str, data: Any) -> object:
     if kind == "permutation":
-        from .. import permutation_importances
-
         if not data or data[1] is None:
             raise InputError("permutation importances need --data, with the target in it")
-        return permutation_importances(model, *data)
+        return mt.permutation_importances(model, *data)
     if kind == "rows" and not hasattr(model, "rules"):
         raise InputError("a Gaussian process splits no rows; use --importances gain or permutation")
     return model.importances(kind) if kind == "rows" else model.importances()

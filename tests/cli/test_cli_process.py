@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -160,7 +161,39 @@ def test_commands_import_only_what_they_use():
         "minitrees.cli"
     }
     folders = {name.split(".")[1] for name in imported_by("fit", "iris") if "minitrees." in name}
-    assert "tree" in folders and not folders & {"gp", "grammar", "temporal", "graph", "output"}
+    assert "tree" in folders and not folders & {"gp", "grammar", "temporal", "graph", "exports"}
+
+
+NEEDS = {
+    "fit iris -o new.json": [],
+    "predict m.json iris": [],
+    "fit iris --report r.html": ["render"],
+    "fit iris -o m.sql": ["exports"],
+    "fit iris --model gp --no-score --set quick=true": ["gp"],
+    "show m.json": ["render"],
+    "explain m.json iris --row 1": ["explain"],
+    "export m.json": ["exports"],
+    "monitor G(accel_x<3) basicmotions": ["temporal", "grammar"],
+    "dpg": ["explain", "graph"],
+}
+
+
+@pytest.mark.parametrize(
+    "folder", ["render", "exports", "gp", "explain", "graph", "temporal", "grammar"]
+)
+def test_without_a_folder_the_commands_that_need_it_say_so_and_the_others_work(folder):
+    run("fit", "iris", "-o", "m.json")
+    shutil.copytree(ROOT / "minitrees", "trimmed", ignore=shutil.ignore_patterns(folder))
+    for command, folders in NEEDS.items():
+        if "gp" in folders and folder != "gp":
+            continue  # it is slow, and the test of the architecture runs that folder alone
+        arguments = [sys.executable, "-m", "trimmed", *command.split()]
+        done = subprocess.run(arguments, capture_output=True, text=True)
+        if folder in folders:
+            assert (done.returncode, done.stdout) == (2, ""), command
+            assert done.stderr.count("\n") == 1 and folder in done.stderr, command
+        else:
+            assert done.returncode == 0, (command, done.stderr)
 
 
 def test_the_hash_seed_changes_nothing():

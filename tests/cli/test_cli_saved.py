@@ -162,3 +162,14 @@ def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         mt.cli.main([command, "--help"])
     assert capsys.readouterr().out.startswith(f"usage: minitrees {command}")
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_text_is_quoted_where_a_spreadsheet_would_split_it_before_a_formula(separator):
+    run("fit", labelled("d.csv", [f"a{separator}=1+1", "plain"] * 6), "-o", "m.json")
+    assert run("predict", "m.json", "d.csv").out.splitlines()[1] == f'"a{separator}=1+1"'
+
+
+@pytest.mark.parametrize("command", ["show m.json --format jpeg", "export m.json --to java"])
+def test_an_unknown_format_gets_the_library_s_list(command):
+    assert ("mermaid" if "show" in command else "sql") in refusal(*command.split())
