@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from ..core.parts import optional
 from .options import add_model_argument, check_outputs, load_model
 from .terminal import deliver
-
-
-def language_of(path: str) -> str | None:
-    return {".py": "python", ".sql": "sql", ".c": "c"}.get(os.path.splitext(path)[1].lower())
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,5 +19,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     exports = optional("exports")
     check_outputs([options.output], [options.model, *options.plugin])
-    language = options.to or language_of(options.output or "") or "python"
+    language = options.to or exports.language_of(options.output or "") or "python"
     deliver(exports.export(load_model(options), language), options.output)

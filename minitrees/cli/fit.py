@@ -21,7 +21,6 @@ from ..core.events import listen
 from ..core.parts import optional
 from . import mt
 from .estimators import KINDS, choose_task, make_model
-from .export import language_of
 from .options import add_data_options, add_plugin_option, check_outputs, read_labelled
 from .terminal import deliver, note, say
 
@@ -123,12 +122,11 @@ def _language(path: str, model: Model, series: bool) -> str | None:
     """The language that this name asks for, or None for a model file, if it can be written."""
     if path.lower().endswith(_NOT_MODELS):
         raise InputError(f"-o saves a model, not {path}; see --report, show and predict")
-    language = None if path.lower().endswith(".json") else language_of(path)
+    language = None if path.lower().endswith(".json") else optional("exports").language_of(path)
     if language is None:
         require("json", "a model file", "-o model.py saves the model as Python")
-    elif not hasattr(model, "rules") or (series and language != "python"):
-        what = "a model of series" if series else "a Gaussian process"
-        raise InputError(f"{what} cannot be written as {path}; save it as .json")
+    else:
+        optional("exports").check_exportable(model, language, series)
     return language
 
 
@@ -137,4 +135,4 @@ def _save(model: Model, path: str, language: str | None) -> None:
         mt.save(model, path)
         note(f"wrote {path}", "")
     else:
-        deliver(optional("exports").export(model, language), path)
+        deliver(mt.export(model, language), path)
