@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
 from typing import Any
 
-from .. import graph as algorithms
 from ..core.checks import check_choice, check_int
 from ..core.parts import optional
 from ..core.text import counted, percent
-from ..graph import Digraph
+from ..graph import Digraph, betweenness, closeness, label_propagation, local_reaching, louvain
 from .counts import paths_by_outcome, paths_in
 from .nodes import Node
 
@@ -89,15 +88,15 @@ class PathGraph(Digraph[Node]):
         weight: With None all edges are equally long. With "inverse" busy edges are short, and
             with "count" they are long, as in the `dpg` package.
         """
-        return self._measure(algorithms.betweenness, weight)
+        return self._measure(betweenness, weight)
 
     def local_reaching(self, weight: str | None = None) -> dict[Node, float]:
         """The share of nodes that each node reaches; with a `weight`, busy routes count more."""
-        return self._measure(algorithms.local_reaching, weight)
+        return self._measure(local_reaching, weight)
 
     def closeness(self, weight: str | None = None) -> dict[Node, float]:
         """How near each node is to those that lead to it. `weight` is as for `betweenness`."""
-        return self._measure(algorithms.closeness, weight)
+        return self._measure(closeness, weight)
 
     def communities(self, method: str = "outcome", random_state: int = 0) -> Communities:
         """Groups of nodes, each tied to the outcome that it favours.
@@ -111,7 +110,7 @@ class PathGraph(Digraph[Node]):
             for node in self.nodes:
                 groups[self.favoured(node)].append(node)
             return Communities(self._community(*group) for group in groups.items() if group[1])
-        find = algorithms.louvain if method == "louvain" else algorithms.label_propagation
+        find = louvain if method == "louvain" else label_propagation
         found = find(self, random_state)
         return Communities(self._community(self.favoured(*nodes), nodes) for nodes in found)
 
@@ -150,7 +149,7 @@ class PathGraph(Digraph[Node]):
 
     def core(self, max_nodes: int = 200) -> PathGraph:
         """The graph itself if measuring it is quick or done, or else `heaviest(max_nodes)`."""
-        done = any(metric is algorithms.betweenness for metric, _ in self._measured)
+        done = any(metric is betweenness for metric, _ in self._measured)
         if done or len(self.nodes) * len(self.edges) <= _QUICK_WORK:
             return self
         return self.heaviest(max_nodes)
