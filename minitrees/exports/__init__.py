@@ -7,7 +7,7 @@ language has one writer for all of them, with a table of links by name.
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Union
 
 from ..core.checks import check_choice
 from ..core.collector import collector_paused
@@ -22,20 +22,17 @@ from .to_sql import SqlWriter
 
 LANGUAGES = {".py": "python", ".sql": "sql", ".c": "c"}
 
-_WRITERS: dict[str, Any] = {"python": PythonWriter, "sql": SqlWriter, "c": CWriter}
-_REGULARIZED = {"python": RegularizedPython, "sql": RegularizedSql, "c": RegularizedC}
+_Writers = dict[str, type[Union[PythonWriter, SqlWriter, CWriter]]]
+_WRITERS: _Writers = {"python": PythonWriter, "sql": SqlWriter, "c": CWriter}
+_REGULARIZED: _Writers = {"python": RegularizedPython, "sql": RegularizedSql, "c": RegularizedC}
 
 
 @collector_paused()
 def export(model: Any, language: str = "python") -> str:
     """The source code of a program that predicts exactly what the model does.
 
-    Parameters
-    ----------
-    model
-        A fitted tree, rule set or ensemble of them.
-    language
-        "python" gives a module with `predict(case)`, "sql" one expression for SQLite and
+    model: a fitted tree, rule set or ensemble of them.
+    language: "python" gives a module with `predict(case)`, "sql" one expression for SQLite and
         PostgreSQL, and "c" a C99 file. Models of time series export to Python only.
 
     >>> model = mt.TreeClassifier(prune=False).fit({"age": [20, 40]}, ["young", "old"])
@@ -50,9 +47,7 @@ def export(model: Any, language: str = "python") -> str:
     ensemble = model._ensemble()
     check_exportable(model, language, ensemble.schema.series)
     writers = _REGULARIZED if isinstance(ensemble, RegularizedTree) else _WRITERS
-    return str(
-        writers[language](ensemble).source(f"{type(model).__name__}, exported by minitrees.")
-    )
+    return writers[language](ensemble).source(f"{type(model).__name__}, exported by minitrees.")
 
 
 def language_of(path: Path) -> str | None:

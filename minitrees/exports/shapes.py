@@ -11,13 +11,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from ..core.errors import InputError
 from ..core.text import counted, short_repr
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
-from ..tree.predicates import Interval, Predicate
+from ..tree.predicates import Interval, Predicate, PredicateVisitor
 from ..tree.rules import RuleList
 from ..tree.tree import Tree
 
@@ -42,6 +42,13 @@ def answer(ensemble: TreeEnsemble, values: Sequence[float]) -> Any:
     return ensemble.decide(ensemble.link.apply(totals, 1))
 
 
+class TablesOnly:
+    """A visitor of predicates that has no way to write a temporal formula."""
+
+    def formula(self, test: Any) -> NoReturn:
+        raise InputError(f"the formula {test} can be exported only as python")
+
+
 class Syntax(NamedTuple):
     """How a language spells an `if` statement. The first two and `return_` are format strings."""
 
@@ -57,19 +64,19 @@ class Syntax(NamedTuple):
 class IfStatements:
     """Writes a model's only member as the lines of a function's body.
 
-    `alternatives` gives the conditions of which one must be true for a predicate to hold, and
-    `literal` spells a prediction.
+    `visitor` turns a predicate into the conditions of which one must be true, and `literal` spells
+    a prediction.
     """
 
     def __init__(
         self,
         ensemble: TreeEnsemble,
         syntax: Syntax,
-        alternatives: Callable[[Predicate], list[str]],
+        visitor: PredicateVisitor[list[str]],
         literal: Callable[[Any], str],
     ) -> None:
         self.ensemble, self.syntax = ensemble, syntax
-        self.alternatives, self.literal = alternatives, literal
+        self.visitor, self.literal = visitor, literal
 
     def lines(self) -> list[str]:
         return [_INDENT + line for line in self.ensemble.members[0].accept(self)]
@@ -102,7 +109,8 @@ class IfStatements:
 
     def _condition(self, premises: Sequence[Predicate]) -> str:
         terms = []
-        for alternatives in map(self.alternatives, premises):
+        for premise in premises:
+            alternatives = premise.accept(self.visitor)
             either = self.syntax.or_.join(alternatives)
             terms.append(f"({either})" if len(alternatives) > 1 and len(premises) > 1 else either)
         return self.syntax.and_.join(terms)

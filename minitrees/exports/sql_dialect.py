@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -10,12 +11,12 @@ from ..core.errors import InputError
 from ..core.text import exact, short_repr
 from ..data.schema import Schema
 from ..tree.predicates import InSet, Interval
-from .shapes import are_words, bounds_of, whole_text
+from .shapes import TablesOnly, are_words, bounds_of, whole_text
 
 _WIDEST_SHIFT = 62  # A power of two must fit in a 64-bit integer.
 
 
-class Dialect:
+class Dialect(TablesOnly):
     """Writes the columns, labels, categories and tests of one model.
 
     A condition is true if its test holds, and otherwise false or NULL, which WHEN treats alike.
@@ -26,7 +27,7 @@ class Dialect:
         shadowed = any(field.name.lower() in ("true", "false") for field in schema.fields)
         self.truths = ("(1 = 0)", "(1 = 1)") if shadowed else ("FALSE", "TRUE")
         self.words = {field.name for field in schema.fields if are_words(field.categories)}
-        self.condition = cache(lambda test: test.accept(self))
+        self.condition: Callable[[Any], str] = cache(lambda test: test.accept(self))
 
     def column(self, name: str) -> str:
         if not name:

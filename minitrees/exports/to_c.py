@@ -14,6 +14,7 @@ from .shapes import (
     IfStatements,
     Syntax,
     Tables,
+    TablesOnly,
     answer,
     are_words,
     bounds_of,
@@ -113,7 +114,7 @@ static long descend(long place, const double *row) {
 }"""
 
 
-class CWriter:
+class CWriter(TablesOnly):
     """Writes `struct row`, the arrays and functions that `predict` needs, and `predict`."""
 
     def __init__(self, ensemble: TreeEnsemble) -> None:
@@ -144,8 +145,7 @@ class CWriter:
     def body(self) -> list[str]:
         if not is_small(self.ensemble):
             return self.walk_tables()
-        statements = IfStatements(self.ensemble, _SYNTAX, lambda t: t.accept(self), self.literal)
-        lines = statements.lines()
+        lines = IfStatements(self.ensemble, _SYNTAX, self, self.literal).lines()
         return lines if len(lines) > 1 else ["    (void)x;", *lines]
 
     def walk_tables(self) -> list[str]:
@@ -247,7 +247,7 @@ class CWriter:
         return cells or ["0"], categories, positions
 
 
-class _TestEntries:
+class _TestEntries(TablesOnly):
     """Writes predicates as values of `struct test`, and collects the categories that they list."""
 
     def __init__(self, names: Iterable[str], positions: dict[tuple[str, Any], int]) -> None:

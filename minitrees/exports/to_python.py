@@ -19,7 +19,7 @@ from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
 from . import runtime
-from .shapes import IfStatements, Syntax, Tables, answer, filled, identifiers, is_small
+from .shapes import IfStatements, Syntax, Tables, TablesOnly, answer, filled, identifiers, is_small
 
 _SYNTAX = Syntax("if {}:", "elif {}:", "else:", "", "return {}  # {}", " and ", " or ")
 _OWN_NAMES = "case cell holds leaves len max root row scores steps test tests totals zip"
@@ -57,7 +57,7 @@ class PythonWriter:
     def body(self) -> list[str]:
         if not is_small(self.ensemble):
             return self.walk_tables()
-        statements = IfStatements(self.ensemble, _SYNTAX, lambda test: test.accept(self), repr)
+        statements = IfStatements(self.ensemble, _SYNTAX, self, repr)
         return [*self._read_variables(), *statements.lines()]
 
     def walk_tables(self) -> list[str]:
@@ -149,7 +149,7 @@ class PythonWriter:
         return lines
 
 
-class _TestEntries:
+class _TestEntries(TablesOnly):
     """Writes predicates as the tuples that `runtime.passes` takes."""
 
     def __init__(self, fields: list[Field]) -> None:

@@ -26,8 +26,9 @@ _ENSEMBLES = ("RandomForest", "ExtraTrees", "Bagging")
 def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None) -> TreeModel:
     """A minitrees model that predicts just what this scikit-learn model does.
 
-    It takes decision trees, random forests, extra trees and bagged trees. `class_names` replace
-    the labels in `model.classes_`: a list in that order, or a dict.
+    model: a fitted decision tree, random forest, set of extra trees or bag of trees.
+    feature_names: a name for each column. By default they are the model's own, or x0, x1...
+    class_names: labels to replace those in `model.classes_`, as a list in that order or a dict.
     """
     estimators = _estimators_of(model)
     schema = _schema_of(model, feature_names)
@@ -36,9 +37,9 @@ def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None)
     # Each bagged tree has its own selection of the columns.
     selections = getattr(model, "estimators_features_", [range(len(names))] * len(estimators))
     columns = [[names[column] for column in selection] for selection in selections]
-    gappy = {name for pair in zip(estimators, columns) for name in _saw_gaps(*pair)}
+    incomplete = {name for pair in zip(estimators, columns) for name in _saw_missing(*pair)}
     trees = [
-        _convert(estimator.tree_, its_names, _summaries(estimator, classes), gappy)
+        _convert(estimator.tree_, its_names, _stats_of(estimator, classes), incomplete)
         for estimator, its_names in zip(estimators, columns)
     ]
     converted: TreeModel
@@ -56,6 +57,9 @@ def widest_threshold(threshold: float) -> float:
     """The largest x for which float32(x) <= threshold, which is the test that scikit-learn makes.
 
     It lies halfway between two float32s, or just short of that if a tie would round upwards.
+
+    >>> widest_threshold(1.0) == 1 + 2**-24
+    True
     """
     below = _float32(threshold)
     if below > threshold:
@@ -76,37 +80,43 @@ def _next_float32(number: float, direction: int) -> float:
     return float(struct.unpack("<f", struct.pack("<I", pattern))[0])
 
 
-def _convert(source: Any, names: list[str], summaries: list[NodeStats], gappy: set[str]) -> Tree:
+def _convert(source: Any, names: list[str], stats: list[NodeStats], incomplete: set[str]) -> Tree:
+    """One of scikit-learn's trees in preorder. `incomplete` features had missing values."""
     lefts, rights = source.children_left.tolist(), source.children_right.tolist()
     features, thresholds = source.feature.tolist(), source.threshold.tolist()
-    gaps_left = source.missing_go_to_left.tolist()
+    missing_left = source.missing_go_to_left.tolist()
     tree = Tree()
     stack: list[tuple[int, int, Interval | None]] = [(0, -1, None)]
     while stack:
         node, parent, predicate = stack.pop()
-        number = tree.add(parent, predicate, summaries[node])
+        number = tree.add(parent, predicate, stats[node])
         if lefts[node] >= 0:
             name = names[features[node]]
-            passing = MISSING_PASSES if name in gappy else MISSING_PASSES_SILENTLY
-            gaps = (passing, MISSING_FAILS) if gaps_left[node] else (MISSING_FAILS, passing)
-            # An infinite threshold tells the gaps from all numbers.
+            passing = MISSING_PASSES if name in incomplete else MISSING_PASSES_SILENTLY
+            left, right = (
+                (passing, MISSING_FAILS) if missing_left[node] else (MISSING_FAILS, passing)
+            )
+            # An infinite threshold separates missing values from all numbers.
             cut = math.inf if thresholds[node] == math.inf else widest_threshold(thresholds[node])
-            stack.append((rights[node], number, Interval(name, cut, math.inf, gaps[1])))
-            stack.append((lefts[node], number, Interval(name, -math.inf, cut, gaps[0])))
+            stack.append((rights[node], number, Interval(name, cut, math.inf, right)))
+            stack.append((lefts[node], number, Interval(name, -math.inf, cut, left)))
     return tree
 
 
-def _saw_gaps(estimator: Any, names: list[str]) -> set[str]:
-    """Features whose gaps get a test or go to a smaller child: training must have seen some."""
+def _saw_missing(estimator: Any, names: list[str]) -> set[str]:
+    """The features that must have had missing values in training, so that rules should say so.
+
+    Otherwise scikit-learn sends missing values to the larger child, and never tests for them.
+    """
     source = estimator.tree_
     sizes = source.n_node_samples
-    lead = sizes[source.children_left] - sizes[source.children_right]
-    to_smaller = lead * (2.0 * source.missing_go_to_left - 1) < 0
-    telling = (source.children_left >= 0) & (to_smaller | (source.threshold == math.inf))
-    return {names[feature] for feature in source.feature[telling].tolist()}
+    left_excess = sizes[source.children_left] - sizes[source.children_right]
+    to_smaller = left_excess * (2.0 * source.missing_go_to_left - 1) < 0
+    revealing = (source.children_left >= 0) & (to_smaller | (source.threshold == math.inf))
+    return {names[feature] for feature in source.feature[revealing].tolist()}
 
 
-def _summaries(estimator: Any, classes: Sequence[Any] | None) -> list[NodeStats]:
+def _stats_of(estimator: Any, classes: Sequence[Any] | None) -> list[NodeStats]:
     source = estimator.tree_
     values = source.value[:, 0, :].tolist()
     if classes and len(estimator.classes_) < len(classes):  # its bag lacked some classes
@@ -119,7 +129,7 @@ def _summaries(estimator: Any, classes: Sequence[Any] | None) -> list[NodeStats]
 
 
 def _is_one_of(model: Any, families: Sequence[str]) -> bool:
-    """By exact class, since a subclass may predict in a way of its own."""
+    """Only scikit-learn's own classes count, since a subclass may predict in another way."""
     name = type(model).__name__.removesuffix("Classifier").removesuffix("Regressor")
     return type(model).__module__.startswith("sklearn.") and name in families
 

@@ -13,7 +13,7 @@ from ..core.text import short_repr
 
 LARGEST = 1e100  # Sums and products of saved weights and values must stay finite.
 
-_TYPE_NAMES = {
+_TYPE_NAMES: dict[type | None, str] = {
     dict: "an object",
     list: "a list",
     str: "text",
