@@ -121,15 +121,3 @@ def pick(values: Any, keys: Sequence[Any]) -> Sequence[Any]:
 def packed(typecode: str, items: Sequence[Any]) -> array[Any]:
     """`array(typecode, items)`, which `struct` fills three times as fast."""
     return array(typecode, struct.Struct(f"{len(items)}{typecode}").pack(*items))
-
-
-# TEMPORARY
-def count_missing(column: Column) -> int:
-    return column.count_missing()
-
-
-def store(column: Column) -> array[Any]:
-    return column.stored
-
-
-count_gaps, value_range = count_missing, NumericColumn.describe

@@ -74,7 +74,7 @@ def read_day(parts: Sequence[str], order: str) -> float | None:
 
 def are_dates(cells: Sequence[object]) -> bool:
     """Whether nearly all of a sample are dates or clock times. A mistyped one changes nothing."""
-    sample = cells[:: len(cells) // 20 + 1]
+    sample = cells[:: len(cells) // 30 + 1]
     return sum(isinstance(cell, str) and _is_date(cell) for cell in sample) > 0.9 * len(sample)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from ..data.columns import NumericColumn, store
+from ..data.columns import NumericColumn
 from ..data.table import Table
 from ..tree.target import Target
 from .numerics import (
@@ -68,7 +68,7 @@ def encode(table: Table, inputs: Sequence[Input]) -> list[Point]:
     """Two categories lie as far apart as two typical numbers. An unseen one lies between all."""
     features = []
     for column, scale, codes in inputs:
-        cells = store(table.columns[column])
+        cells = table.columns[column].stored
         if scale:
             features.append(scale.standardise(cells))
         features += [[float(cell == code) for cell in cells] for code in codes]

@@ -235,3 +235,21 @@ def test_series_of_arrays_are_joined_without_boxing_their_values(typecode):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert series.row(99)["x5"] == list(range(500)) and peak < 24 * 500 * 6 * 100
+
+
+@pytest.mark.parametrize(
+    ("form", "is_date"),
+    [
+        ("2024-01-{:02}", True),
+        ("{}/1/24", True),
+        ("Mon, {}th March 2024", True),
+        ("2024-01-{:02} 10:00 CET", True),
+        ("{}:30 pm", True),
+        ("1.2.{:02}", False),
+        ("4000-{}-77", False),
+        ("room {}", False),
+    ],
+)
+def test_text_is_a_date_if_it_can_be_read_as_one(form, is_date):
+    texts = [form.format(day) for day in range(1, 20)] + ["0000-00-00"]
+    assert as_table({"when": texts * 3}).schema.fields[0].ignored == is_date

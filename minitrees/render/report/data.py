@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.text import counted, percent, rounded
-from ...data.columns import Column, NumericColumn, count_gaps, value_range
-from ...data.series import Data, SeriesSet
+from ...data.columns import Column, NumericColumn
+from ...data.series import Data
 from .. import svg
 from ..svg import Markup, tag
 from .html import bar, more, name, paragraph, section, table
@@ -20,8 +20,8 @@ _MOST_COLUMNS, _MOST_CLASSES, _MOST_NOTES, _EXAMPLES = 200, 60, 50, 5
 def data_section(
     data: Data, y: list[Any], classes: list[Any] | None, notes: Sequence[str]
 ) -> Markup:
-    columns = (data.steps if isinstance(data, SeriesSet) else data).columns
-    noun = "channel" if isinstance(data, SeriesSet) else "column"
+    columns = data.steps.columns
+    noun = "channel" if data.schema.series else "column"
     rows = [[name(column.name), *_described(column)] for column in columns[:_MOST_COLUMNS]]
     remarks = (tag("li", note) for note in notes[:_MOST_NOTES])
     noticed = tag("h3", "Noticed while reading"), tag("ul", *remarks)
@@ -41,11 +41,11 @@ def data_section(
 
 
 def _described(column: Column) -> list[str]:
-    """A column's type, values and gaps."""
+    """A column's type, values and number of missing ones."""
     if column.field.ignored:
         return ["not used", "", ""]
     if isinstance(column, NumericColumn):
-        kind, values = "numbers", value_range(column)
+        kind, values = "numbers", column.describe()
     else:
         counts, categories = Counter(column.codes), column.categories
         del counts[-1]
@@ -55,8 +55,8 @@ def _described(column: Column) -> list[str]:
         values = ", ".join(svg.shortened(category, 160) for category in commonest)
         if len(counts) > _EXAMPLES:
             values += ", …"
-    gaps = count_gaps(column)
-    return [kind, values, f"{gaps:,} ({percent(gaps / len(column))})" if gaps else "none"]
+    missing = column.count_missing()
+    return [kind, values, f"{missing:,} ({percent(missing / len(column))})" if missing else "none"]
 
 
 def _numbers(y: list[float]) -> Markup:
