@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.checks import check_choice, check_float, check_int
 from ..core.errors import InputError
@@ -24,15 +24,6 @@ from .splitter.learner import FormulaLearner
 from .splitter.node import SplitLoss
 
 _CANDIDATES, _CANDIDATES_PER_CHANNEL = 2000, 30
-
-
-class Unsaved(NamedTuple):
-    """In a loaded model, a parameter that needs code. The model predicts without it."""
-
-    saved: dict[str, Any]
-
-    def __repr__(self) -> str:
-        return "<left out of the model file; set it before fitting again>"
 
 
 class _GrammarTrees(TreeModel, Classifier):
@@ -87,9 +78,7 @@ class _GrammarTrees(TreeModel, Classifier):
             return {"grammar": str(value)}
         if type(value) in SEARCHES.values():
             return {"search": type(value).__name__.lower(), **vars(value)}
-        if isinstance(value, Unsaved):
-            return value.saved
-        return {"code": getattr(value, "__name__", type(value).__name__)}
+        return None
 
     @classmethod
     def _load_param(cls, name: str, saved: Any, plugins: Sequence[Any]) -> Any:
@@ -99,7 +88,7 @@ class _GrammarTrees(TreeModel, Classifier):
         if "grammar" in settings:
             with suppress(InputError):  # it may name plugins that the fitted formulas do not use
                 return Grammar.parse(settings["grammar"], plugins)
-        return Unsaved(settings)
+        return None
 
 
 class GrammarTreeClassifier(_GrammarTrees):

@@ -39,7 +39,7 @@ class BinnedTable:
 
     >>> column = BinnedTable(mt.Table({"x": [5, 1, None, 9, 2]}), max_bins=2).columns[0]
     >>> list(column.codes), column.tops[0], column.missing
-    ([1, 0, 2, 1, 0], 3.5, 2)
+    ([1, 0, 2, 1, 0], 4.0, 2)
     """
 
     def __init__(self, table: Table, max_bins: int | None = MOST_BINS) -> None:

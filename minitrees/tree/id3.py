@@ -53,7 +53,7 @@ class ID3:
 
     def best_split(self, node: Node) -> Split | None:
         """Test each column, and branch on the best. With no test left, the node is a leaf."""
-        tests = [test for column in self.columns if (test := self.test_on(node, column))]
+        tests = [test for column in self._candidates(node) if (test := self.test_on(node, column))]
         best = best_test(node, tests)
         if best is None:
             return None
@@ -72,3 +72,10 @@ class ID3:
         before = node.stats.weight * node.stats.impurity
         after = math.fsum([self.criterion.cost(branch) for branch in branches])
         return Multiway(column, before - after, branches, self.default)
+
+    def _candidates(self, node: Node) -> list[BinnedColumn]:
+        """The columns. For speed, those that cannot win are left out, unless their gains matter."""
+        if self.criterion.by_ratio or wanted("trace"):
+            return self.columns
+        shortlist, _ = self.thresholds.shortlist(node, self.columns)
+        return shortlist

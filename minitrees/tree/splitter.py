@@ -14,15 +14,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple, Optional, cast
+from typing import Any, NamedTuple, Optional
 
 from ..core.events import wanted
 from ..data.table import Table
 from .binning import BinnedColumn, BinnedNumbers, BinnedTable
-from .bisection import contenders
 from .choice import ColumnTest, best_test, trace_choice, trace_tests
 from .criteria import GINI, Criterion
-from .fast import TwoClassNode, objective_for
+from .fast import objective_for
 from .grow import Split, grow
 from .node import ANY_GAIN, Node
 from .subsets import best_subset, random_subset
@@ -89,7 +88,7 @@ class TableSplitter:
             numbers if isinstance(column, BinnedNumbers) else categories for column in self.columns
         ]
         at_random = self.settings.max_features or self.settings.extreme
-        self.narrows = learner.thresholds.bisects and not (at_random or self.settings.penalty)
+        self.most_gain_wins = not (at_random or self.settings.penalty)
 
     def best_split(self, node: Node) -> Split | None:
         """The branches of the best test, or None if nothing separates the rows."""
@@ -105,9 +104,9 @@ class TableSplitter:
 
     def _by_gain(self, node: Node) -> ColumnTest | None:
         """Each column has only to beat the best so far, which lets its search end early."""
-        columns, to_beat, sizes = self._candidates(), ANY_GAIN, self.learner.thresholds
-        if self.narrows and sizes.sweep_below <= len(node.rows) < sizes.exact_below:
-            columns, to_beat = contenders(cast(TwoClassNode, node), self.columns, to_beat)
+        columns, to_beat = self._candidates(), ANY_GAIN
+        if self.most_gain_wins:
+            columns, to_beat = self.learner.thresholds.shortlist(node, self.columns)
         searches, penalty = self.searches, self.settings.penalty
         perfect = node.stats.weight * node.stats.impurity
         best, untried = None, self.enough

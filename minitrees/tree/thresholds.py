@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any, Optional
+from typing import Any, Optional, cast
 
 from ..core.text import short_between
 from ..data.columns import pick
 from ..data.table import Table
-from .binning import AT_MOST, MOST_BINS, BinnedNumbers, BinnedTable
-from .bisection import bisect_codes, bisect_exactly
+from .binning import AT_MOST, MOST_BINS, BinnedColumn, BinnedNumbers, BinnedTable
+from .bisection import bisect_codes, bisect_exactly, contenders
 from .choice import BinaryTest
 from .fast import CountingNode, TwoClassNode
 from .node import ANY_GAIN, Bin, Cut, Node, Objective
@@ -93,6 +93,14 @@ class ThresholdSearch:
         """The table, with codes for its numbers if any node is large enough to use them."""
         needs_codes = len(table) >= min(self.sweep_below, self.exact_below)
         return BinnedTable(table, (self.max_bins or MOST_BINS) if needs_codes else None)
+
+    def shortlist(
+        self, node: Node, columns: list[BinnedColumn]
+    ) -> tuple[list[BinnedColumn], float]:
+        """The columns that could have the most gain, and a gain that the best of them beats."""
+        if self.bisects and self.sweep_below <= len(node.rows) < self.exact_below:
+            return contenders(cast(TwoClassNode, node), columns, ANY_GAIN)
+        return columns, ANY_GAIN
 
     def best(
         self, node: Node, column: BinnedNumbers, to_beat: float = ANY_GAIN

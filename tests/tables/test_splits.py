@@ -215,3 +215,20 @@ def test_large_nodes_respect_the_drawn_columns():
 def test_gain_ratio_takes_a_lone_candidate():
     model = mt.TreeClassifier(criterion="gain_ratio", prune=False)
     assert model.fit([[1], [2], [3]], list("abb")).n_leaves_ == 2
+
+
+def test_a_model_with_its_own_criterion_is_saved_without_it(tmp_path):
+    labels = [0] * 40 + [1] * 40
+    model = mt.TreeClassifier(criterion=lambda shares: 1 - max(shares)).fit(DISPUTED, labels)
+    mt.save(model, tmp_path / "model.json")
+    loaded = mt.load(tmp_path / "model.json")
+    assert str(loaded) == str(model)
+    with pytest.raises(ValueError, match="left out of the model file"):
+        loaded.fit(DISPUTED, labels)
+
+
+@pytest.mark.parametrize("criterion", ["entropy", "gain_ratio"])
+def test_id3_on_numbers_is_the_binary_tree_of_its_criterion(criterion):
+    columns, targets = noisy_table(1500, classes=2)
+    id3 = mt.ID3Classifier(criterion=criterion, max_depth=5).fit(columns, targets)
+    assert str(id3) == str(fit(criterion, columns, targets, None, max_depth=5))
