@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..data.series import Data
+from ..tree.criteria import ShareFunction
 from ..tree.grow import Learner
 from ..tree.target import Target
 from .bagging import Bagged
@@ -26,7 +27,7 @@ class ForestClassifier(Bagged, TableTrees, Classifier):
         self,
         *,
         n_estimators: int = 100,
-        criterion: str = "gini",
+        criterion: str | ShareFunction = "gini",
         max_depth: int | None = None,
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,

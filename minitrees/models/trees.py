@@ -7,6 +7,7 @@ from typing import Any
 from ..core.checks import check_bool, check_float, check_int
 from ..core.seeds import stream
 from ..data.series import Data
+from ..tree.criteria import ShareFunction
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
 from ..tree.pruning import prune_by_cost
@@ -36,7 +37,7 @@ class TreeClassifier(TableTrees, Classifier):
     def __init__(
         self,
         *,
-        criterion: str = "gini",
+        criterion: str | ShareFunction = "gini",
         max_depth: int | None = None,
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,

@@ -15,7 +15,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from numbers import Real
 from typing import NamedTuple
 
 from ..core.errors import InputError
@@ -106,7 +105,8 @@ class _UserImpurity:
             impurity = self.function(shares)
         except (ArithmeticError, TypeError, ValueError) as error:
             raise InputError(f"criterion failed on the class shares {shares}: {error}") from error
-        if not isinstance(impurity, (float, Real)) or not -_ROUNDING <= impurity < math.inf:
+        is_number = hasattr(impurity, "__float__")
+        if not (is_number and -_ROUNDING <= impurity < math.inf):
             raise InputError(
                 "criterion must return a finite number that is not negative, "
                 f"but gave {impurity!r} for the class shares {shares}"
