@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from operator import add, mul
+from operator import mul
 from random import Random
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from .numerics import (
 )
 from .posterior import Draw
 from .process import Covariance, Process
-from .samplers import MALA, LogDensity, Move, State, StepSize, evaluate, metropolis
+from .samplers import MALA, Move, State, StepSize, evaluate, metropolis
 
 _THETA_ACCEPTANCE = 0.2  # low, because most rejections cost little
 _SETS_PER_DRAW, _STEPS_PER_SET = 6, 5
@@ -45,11 +45,6 @@ class Truncated(NamedTuple):
     log_density: float
 
 
-def _negligible(margin: float, score: float) -> bool:
-    """Whether a cut lies too far out to matter, as it does for most rows of an easy problem."""
-    return margin > 7 and score > -4
-
-
 def generate(covariance: Covariance, signs: Vector, scores: Vector) -> Truncated:
     """Turn the scores into cut-off normals, row by row, so that each z has its label's sign."""
     cut: Vector = []
@@ -57,11 +52,9 @@ def generate(covariance: Covariance, signs: Vector, scores: Vector) -> Truncated
     log_density = log_standard_normal(scores)
     for i, (sign, score) in enumerate(zip(signs, scores)):
         margin = sign * (covariance.means[i] + dot(factor.rows[i], cut)) / factor.diagonal[i]
-        if not _negligible(margin, score):
-            log_mass = log_cdf(margin)
-            log_density += log_mass
-            score = -log_quantile(log_mass + log_cdf(-score))
-        cut.append(sign * score)
+        log_mass = log_cdf(margin)
+        log_density += log_mass
+        cut.append(-sign * log_quantile(log_mass + log_cdf(-score)))
         margins.append(margin)
     return Truncated(cut, margins, log_density)
 
@@ -83,11 +76,10 @@ def score_density(covariance: Covariance, signs: Vector, scores: Vector) -> tupl
     by_centre: Vector = []
     for i in reversed(range(len(signs))):
         sign, score, margin = signs[i], scores[i], truncated.margins[i]
-        by_score, by_margin = sign * dot(factor.columns[i], by_centre), 0.0
-        if not _negligible(margin, score):
-            pull = by_score / log_cdf_slope(-sign * truncated.cut[i])
-            by_score, by_margin = pull * log_cdf_slope(-score), (1 - pull) * log_cdf_slope(margin)
-        gradient.append(by_score - score)
+        by_cut = sign * dot(factor.columns[i], by_centre)
+        pull = by_cut / log_cdf_slope(-sign * truncated.cut[i])
+        by_margin = (1 - pull) * log_cdf_slope(margin)
+        gradient.append(pull * log_cdf_slope(-score) - score)
         by_centre.insert(0, sign * by_margin / factor.diagonal[i])
     return truncated.log_density, gradient[::-1]
 
@@ -150,12 +142,11 @@ class Probit:
 
 
 class _ScoreSampler:
-    """MALA in the scores, which needs no factorisation. Steep scores learn to take short steps."""
+    """MALA in the scores, which needs no factorisation."""
 
     def __init__(self, signs: Vector, burn_in: int) -> None:
-        self.signs = signs
+        self.signs, self.mala = signs, MALA()
         self.step_size = StepSize(None, MALA.target_acceptance, burn_in)
-        self.steepness = _RunningMoments([0.0] * len(signs), [1.0] * len(signs), 3, burn_in)
 
     def start(self, covariance: Covariance, scores: Vector) -> None:
         self.covariance, self.density = covariance, partial(score_density, covariance, self.signs)
@@ -163,56 +154,66 @@ class _ScoreSampler:
 
     def run(self, steps: int, rng: Random) -> None:
         for _ in range(steps):
-            scales, h = [1 / sd for sd in self.steepness.sds], self.step_size.value
-            self.state, acceptance = _scaled_step(self.density, self.state, scales, h, rng)
+            h = self.step_size.value
+            self.state, acceptance = self.mala.step(self.density, self.state, h, rng)
             self.step_size.learn(acceptance)
-            self.steepness.learn(self.state.gradient)
 
 
 class _ThetaSampler:
     """MALA in `theta`, where each proposal costs a factorisation.
 
     The true gradient would triple that cost, so the drift comes from a rough shape of the
-    posterior, learnt in the burn-in. The Metropolis test keeps the chain exact for any drift.
+    posterior: a mean and a standard deviation for each parameter, learnt in the burn-in.
+    The Metropolis test keeps the chain exact for any drift.
     """
 
     def __init__(self, probit: Probit, mala: MALA) -> None:
-        self.probit, burn_in = probit, mala.burn_in
-        self.step_size = StepSize(mala.step_size, _THETA_ACCEPTANCE, burn_in)
-        sds = [0.6 * min(parameter.prior.sd, 3.0) for parameter in probit.process.parameters()]
-        self.shape = _RunningMoments(probit.first_theta, sds, 10 + 2 * len(sds), burn_in)
+        self.probit, self.mala = probit, mala
+        self.step_size = StepSize(mala.step_size, _THETA_ACCEPTANCE, mala.burn_in)
+        self.means = list(probit.first_theta)
+        self.sds = [0.6 * min(parameter.prior.sd, 3.0) for parameter in probit.process.parameters()]
+        self.seen = 10 + 2 * len(self.sds)  # that first guess counts as so many draws
+        # The shape is fixed before the burn-in ends, so that the step size can settle on it.
+        self.enough = self.seen + 0.8 * mala.burn_in
 
     def step(
         self, theta: Vector, covariance: Covariance, scores: State, rng: Random
     ) -> tuple[Vector, Covariance, float]:
-        probit, proposed = self.probit, covariance
+        """The next `theta`, its covariance, and the probability that it had of being new."""
+        probit, proposal, proposed = self.probit, theta, covariance
 
-        def density(proposal: Vector) -> tuple[float, Vector]:
-            nonlocal proposed
+        def density(offsets: Vector) -> tuple[float, Vector]:
+            """MALA moves in offsets from `theta`, each measured in its parameter's sd."""
+            nonlocal proposal, proposed
+            proposal = axpy(1.0, map(mul, self.sds, offsets), theta)
             foreseen = self._foreseen_gain(covariance, proposal, scores.position)
             if rng.random() >= metropolis(foreseen):
-                return -math.inf, proposal
+                return -math.inf, offsets
             proposed = probit.covariance(proposal)
             log_density = generate(proposed, probit.signs, scores.position).log_density
             return log_density + proposed.process.log_prior() - foreseen, self._drift(proposal)
 
-        here = State(theta, scores.log_density + covariance.process.log_prior(), self._drift(theta))
-        h = self.step_size.value
-        # A length scale has a wall on one side and a plateau on the other, so no one step size
-        # suits it. Each gets a random one, short of overshooting the centre.
-        stretches = [min(math.exp(0.8 * z), math.sqrt(3 / h)) for z in normals(len(theta), rng)]
-        scales = [sd * stretch for sd, stretch in zip(self.shape.sds, stretches)]
-        there, acceptance = _scaled_step(density, here, scales, h, rng)
+        log_density = scores.log_density + covariance.process.log_prior()
+        here = State([0.0] * len(theta), log_density, self._drift(theta))
+        there, acceptance = self.mala.step(density, here, self.step_size.value, rng)
+        if there is not here:
+            theta, covariance = proposal, proposed
         self.step_size.learn(acceptance)
-        self.shape.learn(there.position)
-        return there.position, covariance if there is here else proposed, acceptance
+        self._learn_shape(theta)
+        return theta, covariance, acceptance
+
+    def _learn_shape(self, theta: Vector) -> None:
+        if self.seen < self.enough:
+            self.seen += 1
+            for i, value in enumerate(theta):
+                deviation, share = value - self.means[i], 1 / self.seen
+                self.means[i] += share * deviation
+                self.sds[i] = math.sqrt((1 - share) * (self.sds[i] ** 2 + share * deviation**2))
 
     def _drift(self, theta: Vector) -> Vector:
         """The gradient of a heavy-tailed bell, which lets the chain out of its tails."""
-        return [
-            (mean - x) / (1.5 * sd * sd + 0.375 * (mean - x) ** 2)
-            for x, mean, sd in zip(theta, self.shape.means, self.shape.sds)
-        ]
+        zs = ((mean - x) / sd for x, mean, sd in zip(theta, self.means, self.sds))
+        return [z / (1.5 + 0.375 * z * z) for z in zs]
 
     def _foreseen_gain(self, covariance: Covariance, proposal: Vector, scores: Vector) -> float:
         """The clear part of a proposal's gain on the hardest third of the rows, at little cost.
@@ -226,40 +227,3 @@ class _ThetaSampler:
             for given in (covariance, self.probit.covariance(proposal, rows))
         )
         return math.copysign(max(abs(after - before) - _UNCLEAR_GAIN, 0.0), after - before)
-
-
-def _scaled_step(
-    density: LogDensity, state: State, scales: Vector, h: float, rng: Random
-) -> tuple[State, float]:
-    """A step of MALA, with each coordinate measured in a unit of its own."""
-    latest = state
-
-    def in_units(offsets: Vector) -> tuple[float, Vector]:
-        nonlocal latest
-        latest = evaluate(density, list(map(add, state.position, map(mul, scales, offsets))))
-        return latest.log_density, list(map(mul, scales, latest.gradient))
-
-    here = State([0.0] * len(scales), state.log_density, list(map(mul, scales, state.gradient)))
-    there, acceptance = MALA().step(in_units, here, h, rng)
-    return (state if there is here else latest), acceptance
-
-
-class _RunningMoments:
-    """Running means and standard deviations, from a guess that counts as `weight` values.
-
-    It stops a little before the burn-in does, so that the step size can settle on the result.
-    """
-
-    def __init__(self, means: list[float], sds: list[float], weight: int, burn_in: int) -> None:
-        self.means, self.sds = list(means), list(sds)
-        self.weight, self.final_weight = weight, weight + 0.8 * burn_in
-
-    def learn(self, values: list[float]) -> None:
-        if self.weight < self.final_weight:
-            self.weight += 1
-            for i, value in enumerate(values):
-                deviation, share = value - self.means[i], 1 / self.weight
-                self.means[i] += share * deviation
-                self.sds[i] = math.sqrt(
-                    (1 - share) * (self.sds[i] ** 2 + share * deviation * deviation)
-                )
