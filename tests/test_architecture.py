@@ -38,6 +38,10 @@ BRIDGES = {
     "explain/layout.py": ["render"],
     "explain/pictures.py": ["render"],
     "explain/report.py": ["render"],
+    "gp/explanation.py": ["explain"],
+    "gp/pictures.py": ["render"],
+    "gp/saved.py": ["io"],
+    "render/gp_pictures.py": ["gp"],
     "temporal/pictures.py": ["render"],
 }
 
