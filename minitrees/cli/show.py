@@ -19,7 +19,7 @@ from .terminal import deliver, note, say
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_argument(parser)
     view = parser.add_mutually_exclusive_group().add_argument
-    about = "such as svg, dot, mermaid or png (default: by -o's ending, or else text)"
+    about = "such as svg, dot, mermaid, png or pdf (default: by -o's ending, or else text)"
     view("--format", type=str.lower, help=about)
     view("--rules", dest="format", action="store_const", const="rules", help="--format rules")
     about = "chart the features' importances (default: gain; permutation needs --data)"

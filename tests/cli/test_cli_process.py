@@ -178,12 +178,24 @@ NEEDS = {
 }
 
 
-@pytest.mark.parametrize(
-    "folder", ["render", "exports", "gp", "explain", "graph", "temporal", "grammar"]
-)
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    """One copy of the package for all the tests, so that it is compiled only once."""
+    return shutil.copytree(ROOT / "minitrees", tmp_path_factory.mktemp("copy") / "trimmed")
+
+
+@pytest.fixture(params=["render", "exports", "gp", "explain", "graph", "temporal", "grammar"])
+def folder(request, copy, tmp_path, monkeypatch):
+    """The name of a folder that the copy lacks during the test."""
+    monkeypatch.setenv("PYTHONPATH", str(copy.parent))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    (copy / request.param).rename(tmp_path / "aside")
+    yield request.param
+    (tmp_path / "aside").rename(copy / request.param)
+
+
 def test_without_a_folder_the_commands_that_need_it_say_so_and_the_others_work(folder):
     run("fit", "iris", "-o", "m.json")
-    shutil.copytree(ROOT / "minitrees", "trimmed", ignore=shutil.ignore_patterns(folder))
     for command, folders in NEEDS.items():
         if "gp" in folders and folder != "gp":
             continue  # it is slow, and the test of the architecture runs that folder alone
