@@ -10,7 +10,6 @@ MISSING = frozenset(["", "?", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"
 MISSING_AMONG_NUMBERS = MISSING.union(
     ["NA", "na", "NAN", "-nan", "None", "Null", "n.a.", ".", "-", "--", "–", "—"]
 )
-NUMERIC_GAPS = MISSING_AMONG_NUMBERS  # TEMPORARY
 TRUTH = {"true": True, "false": False}
 
 _UNITS = "$€£¥%"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..core.parts import optional
 from ..core.text import exact
 from ..data.columns import Field
-from ..data.spelling import NUMERIC_GAPS
+from ..data.spelling import MISSING_AMONG_NUMBERS
 from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
@@ -203,7 +203,7 @@ def _definitions(module: ModuleType) -> dict[str, _Definition]:
 
 
 def _missing_words() -> _Definition:
-    words = filled(map(ascii, sorted(NUMERIC_GAPS)), 12)
+    words = filled(map(ascii, sorted(MISSING_AMONG_NUMBERS)), 12)
     return _Definition("\n".join(["MISSING_WORDS = {", *words, "}"]), set())
 
 
