@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import ast
-import inspect
 import keyword
 import math
 from collections.abc import Iterable
-from functools import cache
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.parts import optional
 from ..core.text import exact
@@ -31,27 +27,24 @@ class PythonWriter:
     def __init__(self, ensemble: TreeEnsemble) -> None:
         self.ensemble, self.series = ensemble, ensemble.schema.series
         self.fields = [field for field in ensemble.schema.fields if field.name in ensemble.features]
-        self.helpers = {**_definitions(runtime), **_definitions(links)}
-        self.helpers["MISSING_WORDS"] = _missing_words()
-        if self.series:
-            self.helpers.update(_definitions(optional("temporal.stepwise")))
-        reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers]
+        from .copying import Helpers  # Its imports are slow, and SQL and C do without them.
+
+        modules = [runtime, links, *([optional("temporal.stepwise")] if self.series else [])]
+        self.helpers = Helpers(modules, MISSING_WORDS=_missing_words())
+        reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants: list[str] = []
+        self.used_by_constants: set[str] = set()  # The constants are too long to search.
         if categories := [f"{f.name!r}: {f.categories!r}" for f in self.fields if f.categories]:
             self.constants += ["CATEGORIES = {", *filled(categories, 1), "}"]
 
     def source(self, title: str) -> str:
         predict = "\n".join(["def predict(case: Any) -> Any:", *self.body()])
-        names = _names_in(ast.parse(predict)) | {"math"}
-        if "NODES" in names:
-            names.add("read_nodes")
-        helpers = _needed(names, self.helpers)
-        imports = sorted({h.text for h in helpers if h.is_import}, key=lambda t: (t[0] == "f", t))
+        imports, helpers = self.helpers.needed_by(predict, also=self.used_by_constants)
         case = "with a list of values per channel" if self.series else "of values by column name"
         usage = f"predict(case) takes a dict {case}. None and NaN are missing."
         opening = [f'"""{title}\n\n{usage}\n"""\n\nfrom __future__ import annotations\n', *imports]
-        blocks = ["\n".join(opening), predict, *(h.text for h in helpers if not h.is_import)]
+        blocks = ["\n".join(opening), predict, *helpers]
         return "\n\n\n".join(filter(None, [*blocks, "\n".join(self.constants)])) + "\n"
 
     def body(self) -> list[str]:
@@ -72,6 +65,7 @@ class PythonWriter:
             *filled([f"{test} {yes} {no}" for test, yes, no in tables.nodes], 5),
             '""")',
         ]
+        self.used_by_constants = {"math", "read_nodes"}
         function = ["    def holds(test: int) -> Any:", f"        return {holds}"]
         return [*reading, "", *function, "", *combining]
 
@@ -177,45 +171,6 @@ def _read_cell(field: Field, cell: str) -> str:
     return "None" if field.ignored else f"category({cell}, CATEGORIES[{field.name!r}])"
 
 
-class _Definition(NamedTuple):
-    """The statement that defines a name in a module, and the other names that it uses."""
-
-    text: str
-    uses: set[str]
-    is_import: bool = False
-
-
-@cache
-def _definitions(module: ModuleType) -> dict[str, _Definition]:
-    """The functions, constants and imports of a module, by name and in order."""
-    source = inspect.getsource(module)
-    lines, found = source.splitlines(), {}
-    for statement in ast.parse(source).body:
-        text = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
-        if isinstance(statement, (ast.Import, ast.ImportFrom)):
-            found.update({alias.name: _Definition(text, set(), True) for alias in statement.names})
-        elif isinstance(statement, ast.FunctionDef):
-            found[statement.name] = _Definition(text, _names_in(statement))
-        elif isinstance(statement, (ast.Assign, ast.AnnAssign)):
-            for name in _names_in(statement, ast.Store):
-                found[name] = _Definition(text, _names_in(statement))
-    return found
-
-
-def _missing_words() -> _Definition:
+def _missing_words() -> str:
     words = filled(map(ascii, sorted(MISSING_AMONG_NUMBERS)), 12)
-    return _Definition("\n".join(["MISSING_WORDS = {", *words, "}"]), set())
-
-
-def _names_in(code: ast.AST, role: type = ast.Load) -> set[str]:
-    """The names that some code reads or, with `ast.Store`, assigns."""
-    return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, role)}
-
-
-def _needed(names: set[str], definitions: dict[str, _Definition]) -> list[_Definition]:
-    """The definitions of these names, and of those that they use in turn."""
-    needed: set[str] = set()
-    while new := (names & definitions.keys()) - needed:
-        needed |= new
-        names = {used for name in new for used in definitions[name].uses}
-    return [definition for name, definition in definitions.items() if name in needed]
+    return "\n".join(["MISSING_WORDS = {", *words, "}"])
