@@ -43,7 +43,7 @@ def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object
         classes, rows = model.classes_, model.predict_proba(X)
         names = [f"p({label})" for label in classes]
         # Reading the label off the probabilities saves a second pass over the model.
-        predictions = [classes[row.index(max(row))] for row in rows]
+        predictions = list(map(model.decide, rows))
     else:
         names, rows, predictions = ["low", "high"], model.predict_interval(X), model.predict(X)
     columns = [(name, [row[index] for row in rows]) for index, name in enumerate(names)]

@@ -20,7 +20,7 @@ from .explanation import BlendedLeaf, Explanation, Step
 
 def explain(ensemble: TreeEnsemble, case: Data) -> Explanation:
     """Explain the one case in some data that conforms to the ensemble's schema."""
-    why = Explanation(ensemble.classes, ensemble.scores(case)[0])
+    why = Explanation(ensemble.classes, ensemble.scores(case)[0], ensemble.decision)
     leaves = [route[0] for route in ensemble.routes(case)]
     alone = len(leaves) == 1
     members_vote = ensemble.link in (MEAN, SHARES)  # otherwise they only add points
@@ -76,7 +76,7 @@ def contributions(
 def _add_votes(why: Explanation, ensemble: TreeEnsemble, leaves: list[int]) -> int:
     """Count the votes, and return the position of the member that best speaks for them all."""
     stats = [member.stats[leaf] for member, leaf in zip(ensemble.members, leaves)]
-    votes = [ensemble.decide(leaf.value) for leaf in stats]
+    votes = [ensemble.decide(ensemble.leaf_scores(*pair)) for pair in zip(ensemble.members, leaves)]
     why.votes = dict(Counter(votes).most_common())
     if ensemble.classes is None:
         agreement = [-abs(vote - why.prediction) for vote in votes]

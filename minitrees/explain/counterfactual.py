@@ -98,7 +98,7 @@ class _Search:
         self.mover = _Mover(self.ensemble, self.row, rules.tests())
         before = self.ensemble.predict_one(self.row)
         for rule, premises in enumerate(rules.premises):
-            if self.ensemble.decide(rules.values[rule]) != before:
+            if self.ensemble.decide(self.ensemble.leaf_scores(rules, rule)) != before:
                 self._push(Box({}, {}), premises, rule)
         for box, rule in islice(self._cheapest_first(), MAX_TRIES):
             yield box.changes()

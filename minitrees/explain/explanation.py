@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.text import aligned, counted, printable, rounded
+from ..tree.decision import LIKELIEST, Decision
 from ..tree.predicates import Predicate
 from ..tree.rules import Rule
 from .counterfactual import Counterfactual
@@ -58,10 +59,12 @@ class Explanation:
     intervals, interval, mean_interval: A Gaussian process's 95% intervals.
     """
 
-    def __init__(self, classes: Sequence[Any] | None, scores: Sequence[float]) -> None:
-        best = max(scores)
-        self.prediction = best if classes is None else classes[scores.index(best)]
-        self.probability = None if classes is None else best
+    def __init__(
+        self, classes: Sequence[Any] | None, scores: Sequence[float], decision: Decision = LIKELIEST
+    ) -> None:
+        chosen = decision.choose(scores)
+        self.prediction = scores[chosen] if classes is None else classes[chosen]
+        self.probability = None if classes is None else scores[chosen]
         self.probabilities: dict[Any, float] = dict(zip(classes or (), scores))
         self.steps: list[Step] = []
         self.rule: Rule | None = None
@@ -133,9 +136,7 @@ class Explanation:
                 yield f"  {test}\n      {step.reason}"
             else:
                 yield f"  {test:<{width}}  ({step.reason})"
-        accuracy = "" if self.rule.accuracy is None else f", accuracy {self.rule.accuracy:.3f}"
-        cases = counted(self.rule.support, "training case")
-        yield f"  => {self._said(self.rule.prediction)}  ({cases}{accuracy})"
+        yield f"  => {self.rule.conclusion}"
 
     def _blend(self) -> Iterator[str]:
         if self.blended:

@@ -193,6 +193,8 @@ class GPClassifier(GPModel, Classifier):
         iterations: int = 1000,
         chains: int = 2,
         max_rows: int | None = None,
+        positive: Any = None,
+        threshold: float | None = None,
         categorical: Any = None,
         n_jobs: int | None = 1,
         random_state: int = 0,
@@ -203,7 +205,7 @@ class GPClassifier(GPModel, Classifier):
         """One row's prediction, and how sure its probability is. Print it, or read its parts."""
         points = self._points(self._conform_one(case))
         (estimates,) = class_estimates(self.posteriors_, points)
-        return optional("gp.explanation").ClassExplanation(self._classes, estimates)
+        return optional("gp.explanation").ClassExplanation(self._classes, estimates, self._decision)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         quick = check_bool("quick", self.quick)

@@ -7,14 +7,17 @@ from typing import Any
 
 from ..core.text import printable, rounded
 from ..explain.explanation import Explanation, indented_table
+from ..tree.decision import Decision
 from .posterior import Bounds, Estimate
 
 
 class ClassExplanation(Explanation):
     """`intervals` has a 95% interval for the probability of each class."""
 
-    def __init__(self, classes: Sequence[Any], estimates: Sequence[Estimate]) -> None:
-        super().__init__(classes, [estimate.value for estimate in estimates])
+    def __init__(
+        self, classes: Sequence[Any], estimates: Sequence[Estimate], decision: Decision
+    ) -> None:
+        super().__init__(classes, [estimate.value for estimate in estimates], decision)
         self.intervals = {label: estimate.interval for label, estimate in zip(classes, estimates)}
 
     def __str__(self) -> str:

@@ -14,6 +14,7 @@ from ..data.schema import Schema, check_distinct, default_names
 from ..models.forests import ForestClassifier, ForestRegressor
 from ..models.tree_model import TreeModel
 from ..models.trees import TreeClassifier, TreeRegressor
+from ..tree.decision import Decision, rarer_of_two
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, Interval
 from ..tree.target import NodeStats
@@ -49,6 +50,8 @@ def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None)
         converted = (ForestClassifier if classes else ForestRegressor)(n_estimators=len(trees))
     converted._adopt(schema, classes)
     converted.ensemble_ = TreeEnsemble(schema, converted._classes, trees)
+    if classes:
+        converted._decide_by(Decision(rarer_of_two(trees[0].stats[0].value)))
     converted.imported_ = True
     return converted
 
@@ -125,7 +128,10 @@ def _stats_of(estimator: Any, classes: Sequence[Any] | None) -> list[NodeStats]:
         values = [[share.get(at, 0.0) for at in range(len(classes))] for share in shares]
     impurities = [max(impurity, 0.0) for impurity in source.impurity.tolist()]
     sizes, weights = source.n_node_samples.tolist(), source.weighted_n_node_samples.tolist()
-    return list(map(NodeStats, sizes, weights, map(tuple, values), impurities))
+    stats = list(map(NodeStats, sizes, weights, map(tuple, values), impurities))
+    if classes and sizes == weights:  # with weights or a bootstrap, the counts are lost
+        stats = [s._replace(counts=tuple(round(p * s.size) for p in s.value)) for s in stats]
+    return stats
 
 
 def _is_one_of(model: Any, families: Sequence[str]) -> bool:

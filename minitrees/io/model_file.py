@@ -25,25 +25,22 @@ from ..data.columns import Field, blank
 from ..data.schema import Schema
 from ..models.base import Classifier, Model
 from ..models.registry import ESTIMATORS, estimator_class
-from ..tree.bagging import confidence_vote, voting
+from ..tree.decision import Decision
 from ..tree.ensemble import TreeEnsemble
-from ..tree.links import MEAN, SHARES
+from ..tree.links import LINKS, MEAN, SHARES, SOFTMAX
+from ..tree.member import Member
 from ..tree.predicates import MISSING_IN_FILES, InSet, Interval, Predicate
 from ..tree.regularized import RegularizedTree
 from ..tree.rules import RuleList
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
 from .json_checks import LARGEST, count, damaged, number, record, typed
+from .migrations import MIGRATIONS, State
 
-State = dict[str, Any]  # a JSON object
 T = TypeVar("T")
 
-# A change of format is one more function here: entry n - 1 turns a model of version n into one of
-# version n + 1, together with any models inside it. The readers know the latest version alone.
-_MIGRATIONS: list[Callable[[State], State]] = []
-
 FORMAT = "minitrees model"
-VERSION = len(_MIGRATIONS) + 1
+VERSION = len(MIGRATIONS) + 1
 MAX_BYTES = 1_000_000_000
 MAX_NESTING = 40  # of parameters, which hold lists, dicts and other models' parameters
 
@@ -90,9 +87,7 @@ def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
         state = json.loads(_read(path), parse_constant=_refuse_constant, object_pairs_hook=_object)
         version = _take_version(state)
         _check_nesting(state)
-        for migrate in _MIGRATIONS[version - 1 :]:
-            state = migrate(state)
-        return model_from_state(state, tuple(plugins))
+        return model_from_state(state, tuple(plugins), version)
     except InputError as error:
         raise InputError(f"cannot load {name}: {error}") from error
     except OSError as error:
@@ -182,17 +177,21 @@ def model_state(model: Model) -> State:
     state = _estimator_state(model)
     state["schema"] = _schema_state(model._schema())
     state["classes"] = model._classes
+    if model._classes:
+        state["decision"] = model._decision._asdict()
     if operators := _plugin_operators(model):
         state["plugin_operators"] = operators
     state["learned"] = model._state()
     return state
 
 
-def model_from_state(state: Any, plugins: Sequence[Any] = ()) -> Any:
+def model_from_state(state: Any, plugins: Sequence[Any] = (), version: int = VERSION) -> Any:
     """The model that `model_state` described. Anything unsound raises an InputError."""
     parts = ["model", "parameters", "schema", "classes", "learned"]
-    record("a model", state, parts, ["plugin_operators"])
+    record("a model", state, parts, ["plugin_operators", "decision"])
     try:
+        for migrate in MIGRATIONS[version - 1 :]:
+            migrate(state)
         _check_plugins(typed("plugin_operators", state.get("plugin_operators", []), list), plugins)
         model = _load_estimator(state, plugins)
         classes = typed(
@@ -202,12 +201,24 @@ def model_from_state(state: Any, plugins: Sequence[Any] = ()) -> Any:
             raise damaged("it has no classes")
         model._adopt(_load_schema(state["schema"]), classes and _distinct("classes", classes))
         model._restore(typed("learned", state["learned"], dict), plugins)
+        if classes:
+            model._decide_by(_load_decision(state["decision"], len(classes)))
     except InputError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # A part has the wrong shape. Catching that here keeps each model's `_restore` short.
         raise damaged(f"a part is missing or of the wrong type ({short_repr(error)})") from error
     return model
+
+
+def _load_decision(state: Any, n_classes: int) -> Decision:
+    positive, threshold = Decision(**record("the decision", state, Decision._fields))
+    if threshold is not None and (positive is None or n_classes < 2):
+        raise damaged("a threshold needs a positive class and another")
+    return Decision(
+        None if positive is None else count("the positive class", positive, n_classes - 1),
+        None if threshold is None else number("the threshold", threshold, 0, 1),
+    )
 
 
 def _plugin_operators(model: Model) -> list[str]:
@@ -357,15 +368,17 @@ def _distinct(name: str, values: list[Any]) -> tuple[Any, ...]:
 
 
 def ensemble_state(ensemble: TreeEnsemble) -> State:
-    state: State = {"voting": _voting_of(ensemble)}
+    state: State = {"link": ensemble.link.name}
+    if any(ensemble.base):
+        state["base"] = list(ensemble.base)
     if isinstance(ensemble, RegularizedTree):
         state["blend"] = {name: getattr(ensemble, name) for name in _BLEND}
     if len(ensemble.members) == 1:
         writer = _MemberWriter(lambda test: test.state(), _stats_state)
-        return {**state, "members": [ensemble.members[0].accept(writer)]}
+        return {**state, "members": [writer.member(ensemble.members[0])]}
     tests, stats = _Numbering(), _Numbering()
     writer = _MemberWriter(tests.__getitem__, stats.__getitem__)
-    members = [member.accept(writer) for member in ensemble.members]
+    members = [writer.member(member) for member in ensemble.members]
     state["tests"] = [test.state() for test in tests]
     state["summaries"] = list(map(_stats_state, stats))
     return {**state, "members": members}
@@ -377,9 +390,14 @@ def load_ensemble(
     """The ensemble that `ensemble_state` described, if it is sound in every part."""
     reader = _MemberReader(state, schema, classes, plugins)
     members = reader.members(typed("members", state.get("members"), list))
-    how = state.get("voting")
-    if how != "mean" and not (how == "confidence" and classes):
-        raise damaged(f"the voting cannot be {short_repr(how)}")
+    link = LINKS.get(state["link"])
+    if link is None or (link != MEAN and (link in (SHARES, SOFTMAX)) != bool(classes)):
+        raise damaged(f"the link cannot be {short_repr(state['link'])}")
+    base = _load_vector("the base", state["base"], classes) if "base" in state else None
+    if classes and link != SOFTMAX:  # the values are then probabilities or votes
+        for value in {value for member in members for value in member.values}:
+            if base or min(value) < 0 or not 0 < math.fsum(value) <= 1 + 1e-6:
+                raise damaged(f"{short_repr(list(value))} cannot be a leaf's probabilities")
     if "blend" in state:
         is_binary = all(len(split) == 2 for split in reader.splits)
         if classes or schema.series or len(members) > 1 or not is_binary:
@@ -388,24 +406,10 @@ def load_ensemble(
         regularization = number("regularization", blend["regularization"], 0, 1)
         max_height = count("max_height", blend["max_height"])
         return RegularizedTree(schema, members[0], regularization, max_height)
-    if how == "confidence":
-        return TreeEnsemble(schema, classes, list(map(voting, members)), SHARES)
-    return TreeEnsemble(schema, classes, members)
+    return TreeEnsemble(schema, classes, members, link, base)
 
 
 _BLEND = ("regularization", "max_height")
-
-
-def _voting_of(ensemble: TreeEnsemble) -> str:
-    """The word from which a reader works out the link and the leaf values, which are not saved."""
-    by_confidence = ensemble.link == SHARES
-    for member in ensemble.members:
-        implied = [stats.value for stats in member.stats]
-        if by_confidence:
-            implied = list(map(confidence_vote, implied))
-        if member.values != implied or any(ensemble.base) or ensemble.link not in (MEAN, SHARES):
-            raise InputError("a model file cannot hold this model's link, base or leaf values")
-    return "confidence" if by_confidence else "mean"
 
 
 class _Numbering(dict[Any, int]):
@@ -421,6 +425,12 @@ class _MemberWriter(NamedTuple):
 
     test: Callable[[Predicate], Any]
     stats: Callable[[NodeStats], Any]
+
+    def member(self, member: Member) -> State:
+        state = member.accept(self)
+        if member.values != [stats.value for stats in member.stats]:
+            state["values"] = list(map(list, member.values))
+        return state
 
     def tree(self, tree: Tree) -> State:
         tests = [None, *map(self.test, tree.predicates[1:])]
@@ -483,6 +493,12 @@ class _MemberReader:
         if len(are_rules) != 1:
             raise damaged("its members must be either trees or lists of rules")
         members = list(map(self.rule_list if self.classes and any(are_rules) else self.tree, saved))
+        for member, state in zip(members, saved):
+            if "values" in state:
+                values = typed("values", state["values"], list)
+                if len(values) != len(member.stats):
+                    raise damaged("a member needs a value for each node or rule")
+                member.values = [_load_vector("a leaf's value", v, self.classes) for v in values]
         for branches in map(self.tests.at, self.splits):
             if not self.predicates.is_partition(branches):
                 shown = short_repr("; ".join(map(str, branches)))
@@ -490,7 +506,9 @@ class _MemberReader:
         return members
 
     def tree(self, state: Any) -> Tree:
-        nodes = typed("nodes", record("a tree", state, ["nodes"], ["losses"])["nodes"], list)
+        nodes = typed(
+            "nodes", record("a tree", state, ["nodes"], ["losses", "values"])["nodes"], list
+        )
         if set(map(type, nodes)) != {list} or set(map(len, nodes)) != {3}:
             raise damaged("a tree needs nodes, each a list of its depth, its test and its summary")
         depths, tests, stats = zip(*nodes)
@@ -515,7 +533,9 @@ class _MemberReader:
         return tree
 
     def rule_list(self, state: Any) -> RuleList:
-        saved = typed("rules", record("a list of rules", state, ["rules"])["rules"], list)
+        saved = typed(
+            "rules", record("a list of rules", state, ["rules"], ["values"])["rules"], list
+        )
         rules = [record("a rule", rule, ["if", "then"]) for rule in saved]
         premises = [tuple(self.tests.get(typed("if", rule["if"], list))) for rule in rules]
         if not premises or premises[-1] or not all(premises[:-1]):
@@ -536,6 +556,8 @@ def _parents(depths: Sequence[int]) -> list[int]:
 
 def _stats_state(stats: NodeStats) -> State:
     state = {"cases": stats.size, "value": list(stats.value)}
+    if stats.counts:
+        state["counts"] = list(stats.counts)
     if stats.weight != stats.size:
         state["weight"] = stats.weight
     if stats.impurity > 0:
@@ -544,7 +566,7 @@ def _stats_state(stats: NodeStats) -> State:
 
 
 def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
-    record("a summary", state, ("cases", "value"), ("weight", "impurity"))
+    record("a summary", state, ("cases", "value"), ("weight", "impurity", "counts"))
     size, saved = count("cases", state["cases"]), typed("a value", state["value"], list)
     if len(saved) != len(classes or [None]):
         raise damaged(f"{short_repr(saved)} must hold one share for each class, or one mean")
@@ -556,7 +578,16 @@ def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
             raise damaged(f"the shares {short_repr(saved)} do not add up to 1")
     weight = number("a weight", state.get("weight", size), 0)
     impurity = number("impurity", state.get("impurity", 0), 0, LARGEST**2)
-    return NodeStats(size, weight, value, impurity)
+    counts = tuple([count("a count", n) for n in typed("counts", state.get("counts", []), list)])
+    if counts and (len(counts) != len(classes or ()) or sum(counts) != size):
+        raise damaged(f"{short_repr(list(counts))} must count the {size} cases by class")
+    return NodeStats(size, weight, value, impurity, counts)
+
+
+def _load_vector(name: str, saved: Any, classes: list[Any] | None) -> tuple[float, ...]:
+    if len(typed(name, saved, list)) != len(classes or [None]):
+        raise damaged(f"{name} must hold one number for each class, or just one")
+    return tuple([number(name, amount) for amount in saved])
 
 
 class _PredicateReader:

@@ -63,7 +63,7 @@ class Bagged(TreeModel):
         weights = target.weights and [target.weights[row] for row in scores]
         if self._classes is None:
             return r_squared(truth, [value for (value,) in scores.values()], weights)
-        return accuracy(truth, [shares.index(max(shares)) for shares in scores.values()], weights)
+        return accuracy(truth, list(map(self._decision.choose, scores.values())), weights)
 
     def _state(self) -> dict[str, Any]:
         return {**super()._state(), "oob_score": vars(self).get("oob_score_")}
@@ -96,6 +96,8 @@ class BaggingClassifier(Bagged, Classifier):
         estimator: Classifier | None = None,
         n_estimators: int = 10,
         oob_score: bool = False,
+        positive: Any = None,
+        threshold: float | None = None,
         class_weight: Any = None,
         categorical: Any = None,
         n_jobs: int | None = 1,
@@ -132,7 +134,9 @@ class BaggingClassifier(Bagged, Classifier):
 
     def _predictor(self) -> Predictor:
         if hasattr(self, "estimators_"):
-            return ModelBag(self.schema_, self._classes or [], self.estimators_, self.estimator)
+            return ModelBag(
+                self.schema_, self._classes or [], self.estimators_, self.estimator, self._decision
+            )
         return super()._predictor()
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:

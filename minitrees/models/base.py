@@ -6,14 +6,15 @@ import sys
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ..core.checks import check_int
+from ..core.checks import check_float, check_int
 from ..core.errors import InputError, NotFittedError
-from ..core.text import listed
+from ..core.text import listed, short_repr
 from ..data.convert import as_table, conform, wants_arrays
 from ..data.labels import as_labels, match_labels, paired
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
+from ..tree.decision import LIKELIEST, Decision, rarer_of_two
 from ..tree.ensemble import TreeEnsemble
 from ..tree.importances import Importances
 from ..tree.target import Target
@@ -32,6 +33,7 @@ class Model:
     schema_: Schema
     ensemble_: TreeEnsemble | None = None  # the fitted trees or rules, if it is made of those
     _classes: list[Any] | None = None
+    _decision = LIKELIEST
     _fitted_on_arrays = False
 
     def __init_subclass__(cls) -> None:
@@ -53,7 +55,10 @@ class Model:
         # A fit that fails or is interrupted leaves the earlier model whole.
         fitted = type(self)(**self.get_params(deep=False))
         fitted._adopt(data.schema, target.classes)
+        counts = target.class_counts(target.rows()) if target.classes else ()
+        fitted._decide_by(fitted._wanted_decision(rarer_of_two(counts)))
         fitted._fit(data, target, executor)
+        fitted._decide_by(fitted._decision)
         fitted._fitted_on_arrays = wants_arrays(X)
         if fitted._classes is not None and wants_arrays(X):
             vars(fitted)["classes_"] = as_array(fitted._classes)
@@ -80,7 +85,10 @@ class Model:
         return params
 
     def set_params(self: M, **params: Any) -> M:
-        """Change parameters, named as `get_params` names them, and return the model."""
+        """Change parameters, named as `get_params` names them, and return the model.
+
+        `positive` and `threshold` apply to a fitted model at once, and others at the next `fit`.
+        """
         for key in sorted(params):  # an inner model is set before its own parameters
             name, _, inner = key.partition("__")
             if name not in self._defaults():
@@ -92,6 +100,8 @@ class Model:
                 getattr(self, name).set_params(**{inner: params[key]})
             else:
                 raise InputError(f"cannot set {key!r}: {name} is not a model")
+        if params.keys() & {"positive", "threshold"} and self.__sklearn_is_fitted__():
+            self._decide_by(self._wanted_decision(self._decision.positive))
         return self
 
     def importances(self) -> Importances:
@@ -175,7 +185,15 @@ class Model:
     def _predict(self, data: Data) -> list[Any]:
         if self._classes is None:
             return [value for (value,) in self._scores(data)]
-        return [self._classes[shares.index(max(shares))] for shares in self._scores(data)]
+        return [self._classes[self._decision.choose(shares)] for shares in self._scores(data)]
+
+    def _wanted_decision(self, default_positive: int | None) -> Decision:
+        return LIKELIEST
+
+    def _decide_by(self, decision: Decision) -> None:
+        self._decision = decision
+        if self.ensemble_:
+            self.ensemble_ = self.ensemble_.deciding(decision)
 
     def _adopt(self, schema: Schema, classes: Sequence[Any] | None) -> None:
         self.schema_ = schema
@@ -217,7 +235,20 @@ class Classifier(Model):
     """A model that predicts labels. `classes_` has them in sorted order."""
 
     class_weight: Any = None
+    positive: Any = None
+    threshold: float | None = None
     classes_: Any
+
+    @property
+    def positive_(self) -> Any:
+        """The class of interest: the `positive` given, or else the rarer of two, or else None."""
+        position = self._schema() and self._decision.positive
+        return None if position is None else (self._classes or [])[position]
+
+    def decide(self, probabilities: Sequence[float]) -> Any:
+        """The label that `predict` gives for these `probabilities`, a row of `predict_proba`."""
+        self._schema()
+        return (self._classes or [])[self._decision.choose(list(probabilities))]
 
     def predict_proba(self, X: Any) -> Any:
         """For each case, the probability of each class, in the order of `classes_`."""
@@ -234,6 +265,20 @@ class Classifier(Model):
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
         return class_target(y, sample_weight, self.class_weight, size)
+
+    def _wanted_decision(self, default_positive: int | None) -> Decision:
+        classes, positive = self._classes or [], default_positive
+        if self.positive is not None:
+            (label,) = match_labels(as_labels([self.positive]), classes)
+            if label not in classes:
+                wanted = short_repr(self.positive)
+                raise InputError(f"positive is {wanted}, but the classes are {listed(classes)}")
+            positive = classes.index(label)
+        if self.threshold is None or len(classes) == 1:
+            return Decision(positive)
+        if positive is None:
+            raise InputError("with more than two classes, a threshold needs positive= (--positive)")
+        return Decision(positive, check_float("threshold", self.threshold, 0, 1, "(]"))
 
 
 class Regressor(Model):

@@ -38,6 +38,8 @@ class ForestClassifier(Bagged, TableTrees, Classifier):
         penalty: float = 0.0,
         bootstrap: bool = True,
         oob_score: bool = False,
+        positive: Any = None,
+        threshold: float | None = None,
         class_weight: Any = None,
         categorical: Any = None,
         n_jobs: int | None = 1,

@@ -38,6 +38,8 @@ class ID3Classifier(TreeModel, Classifier):
         max_depth: int | None = None,
         min_samples_split: int = 2,
         prune: bool = False,
+        positive: Any = None,
+        threshold: float | None = None,
         class_weight: Any = None,
         categorical: Any = None,
         random_state: int = 0,

@@ -15,6 +15,7 @@ from ..data.convert import conform
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
+from ..tree.decision import Decision
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .base import Classifier, clone
@@ -41,6 +42,7 @@ class ModelBag(NamedTuple):
     classes: list[Any]
     models: list[Any]
     estimator: Classifier
+    decision: Decision
 
     def scores(self, data: Data) -> list[list[float]]:
         votes = [dict.fromkeys(self.classes, 0.0) for _ in range(len(data))]
@@ -50,7 +52,7 @@ class ModelBag(NamedTuple):
         return [[amount / math.fsum(vote.values()) for amount in vote.values()] for vote in votes]
 
     def predict(self, data: Data) -> list[Any]:
-        return [self.classes[shares.index(max(shares))] for shares in self.scores(data)]
+        return [self.classes[self.decision.choose(shares)] for shares in self.scores(data)]
 
     def predict_one(self, case: Any) -> Any:
         return self.predict(conform_one(case, self.schema))[0]
@@ -63,7 +65,10 @@ class ModelBag(NamedTuple):
         return Importances(means)
 
     def explain(self, case: Data) -> Any:
-        explanation = optional("explain.explanation").Explanation(self.classes, *self.scores(case))
+        (scores,) = self.scores(case)
+        explanation = optional("explain.explanation").Explanation(
+            self.classes, scores, self.decision
+        )
         votes = Counter(model._predict(conform(case, model.schema_))[0] for model in self.models)
         explanation.votes = dict(votes.most_common())
         return explanation

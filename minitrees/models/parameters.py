@@ -25,6 +25,9 @@ MEANINGS = {
     "bootstrap": "Grow each member on a sample drawn with replacement, not on all cases.",
     "oob_score": """Set `oob_score_`: the accuracy or R squared when each case is judged by just the
         members that never saw it.""",
+    "positive": "The label of interest, whose risk is printed. By default, the rarer of two.",
+    "threshold": """Predict the positive class when its probability is at least this. If a miss
+        costs c false alarms, use 1 / (1 + c). None predicts the likeliest class.""",
     "class_weight": """A dict with a weight for each label, or "balanced" to give all classes the
         same total weight.""",
     "categorical": "The columns of numbers to treat as categories, by name, or True for all.",

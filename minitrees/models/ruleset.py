@@ -45,6 +45,8 @@ class RulesetClassifier(TreeModel, Classifier):
         estimator: TreeModel | None = None,
         method: str = "pooled",
         min_gain: float | None = None,
+        positive: Any = None,
+        threshold: float | None = None,
         class_weight: Any = None,
         categorical: Any = None,
         random_state: int = 0,

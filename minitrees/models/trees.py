@@ -48,6 +48,8 @@ class TreeClassifier(TableTrees, Classifier):
         penalty: float = 0.0,
         prune: bool = True,
         ccp_alpha: float | None = None,
+        positive: Any = None,
+        threshold: float | None = None,
         class_weight: Any = None,
         categorical: Any = None,
         random_state: int = 0,

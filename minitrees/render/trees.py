@@ -7,10 +7,10 @@ from heapq import heappop, heappush, nlargest
 
 from ..core.text import counted, printable
 from ..tree.ensemble import TreeEnsemble
+from ..tree.member import Member
 from ..tree.predicates import conjunction
 from ..tree.rules import RuleList
-from ..tree.target import NodeStats
-from ..tree.text import agreement, branches, cases, leaf_counts, member_name, prediction
+from ..tree.text import branches, cases, leaf_counts, member_name
 from ..tree.tree import Tree
 from . import svg
 from .diagram import Box, Diagram, Drawing, Edge, Legend, Pen
@@ -70,12 +70,11 @@ class _Sketch:
         queue, hidden = [(0, -1, "")], 0  # each node waits with its parent's box and its edge
         left_out: dict[int, int] = {}  # how many of a box's branches are not shown
         for node, parent, label in queue:
-            stats = tree.stats[node]
-            box = self._answer(stats, span)
+            box = self._answer(tree, node, span)
             if node in shown:
                 question, answers = _question(tree, node, shown[node])
                 formula = [str(tree.predicates[node + 1])] if self.model.schema.series else []
-                box = Box(question, [*formula, self._mixture(stats)], shares=box.shares)
+                box = Box(question, [*formula, self._mixture(tree, node)], shares=box.shares)
                 queue += [(c, len(self.boxes), answer) for c, answer in zip(shown[node], answers)]
                 if count := len(branches(tree, node)) - len(answers):
                     hidden += leaves[node] - sum(leaves[child] for child in shown[node])
@@ -83,7 +82,7 @@ class _Sketch:
             elif tree.children[node]:
                 hidden += leaves[node]
                 heading = f"{counted(leaves[node], 'leaf', 'leaves')} folded"
-                facts = [self._mixture(stats)]
+                facts = [self._mixture(tree, node)]
                 box = _FOLDED._replace(heading=heading, facts=facts, shares=box.shares)
             self._add(box._replace(number=node + 1), parent, label)
         for parent, count in left_out.items():
@@ -105,13 +104,13 @@ class _Sketch:
             formula = [conjunction(premises)] if self.model.schema.series else []
             question = "\nand ".join(premise.english() for premise in premises) + "?"
             previous = self._add(Box(question, formula, number=rule + 1), previous, "no")
-            self._add(self._answer(rules.stats[rule]), previous, "yes")
+            self._add(self._answer(rules, rule), previous, "yes")
         notes = ["The first rule that fits a case decides."]
         if hidden := len(tested[most:]):
             folded = _FOLDED._replace(heading=counted(hidden, "more rule"))
             previous = self._add(folded, previous, "no")
             notes.append(f"{hidden:,} of the {len(tested) + 1:,} rules are folded.")
-        last = self._answer(rules.stats[default])._replace(number=default + 1)
+        last = self._answer(rules, default)._replace(number=default + 1)
         self._add(last, previous, "otherwise")
         return self._diagram("A list of rules", notes, as_list)
 
@@ -130,27 +129,25 @@ class _Sketch:
         legends = [Legend("class", "Classes", entries)] if classes else []
         return Diagram(title, self.boxes, self.edges, notes, legends, layout)
 
-    def _answer(self, stats: NodeStats, span: tuple[float, float] = (0, 0)) -> Box:
+    def _answer(self, member: Member, node: int, span: tuple[float, float] = (0, 0)) -> Box:
         """A leaf, in its class's colour or in a shade for its place in the `span` of all means."""
-        facts = cases(self.model, stats.size)
-        if stats.size:
-            facts += f", {agreement(self.model, stats)}"
-        box = Box(prediction(self.model, stats), [facts], bold=True)
+        stats, wording = member.stats[node], self.model.wording
+        box = Box(wording.prediction(member, node), [wording.support(member, node)], bold=True)
         if self.model.classes is None:
             height = (stats.value[0] - span[0]) / (span[1] - span[0] or 1)
             return box._replace(fill=svg.tint(svg.colour(0), 0.06 + 0.34 * height))
-        colour = svg.colour(stats.winner)
+        colour = svg.colour(self.model.decision.choose(self.model.leaf_scores(member, node)))
         pen = Pen(colour) if colour in svg.PALETTE[:6] else Pen()  # pale colours make no outline
         return box._replace(fill=svg.tint(colour, 0.2), pen=pen, shares=stats.value)
 
-    def _mixture(self, stats: NodeStats) -> str:
-        """The training cases of an inner node: `100 cases, 50% versicolor`."""
-        size = cases(self.model, stats.size)
-        answer = svg.shortened(prediction(self.model, stats), 130)
+    def _mixture(self, member: Member, node: int) -> str:
+        """The training cases of an inner node: `versicolor: 50 of 100, 50%`."""
+        wording = self.model.wording
+        answer = svg.shortened(wording.prediction(member, node), 130)
         if self.model.classes is None:
-            return f"{size}, mean {answer}"
-        noun = "" if answer[:1].isalpha() else "class "  # "50% 0" would be hard to read
-        return f"{size}, {agreement(self.model, stats)} {noun}{answer}"
+            return f"{cases(self.model, member.stats[node].size)}, mean {answer}"
+        support = wording.support(member, node)
+        return f"{answer}: {support}" if wording.positive is None else support
 
 
 def _question(tree: Tree, node: int, shown: list[int]) -> tuple[str, list[str]]:

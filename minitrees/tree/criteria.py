@@ -57,11 +57,11 @@ class Criterion(NamedTuple):
     # Whether a test's gain is divided by the entropy of the sizes of its branches.
     by_ratio: bool = False
 
-    def stats(self, size: int, totals: Sequence[float]) -> NodeStats:
-        """The stats of `size` cases with this total weight in each class."""
+    def stats(self, counts: tuple[int, ...], totals: Sequence[float]) -> NodeStats:
+        """The stats of cases with this count and this total weight in each class."""
         weight = math.fsum(totals)
         shares = tuple([total / weight for total in totals])
-        return NodeStats(size, weight, shares, self.impurity(totals, weight))
+        return NodeStats(sum(counts), weight, shares, self.impurity(totals, weight), counts)
 
     def cost(self, totals: Sequence[float]) -> float:
         """Weight times impurity, which is what a test should lower."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 from itertools import islice, repeat
+from operator import add
 from typing import Any
 
 from ..core import bits
@@ -15,12 +17,14 @@ from ..data.schema import Schema
 from ..data.series import Data
 from ..data.table import Table
 from . import router
+from .decision import LIKELIEST, Decision
 from .importances import Importances
 from .links import MEAN, Link
 from .member import Member
 from .predicates import Predicate, simplified
 from .rules import Rule, Rules
-from .text import describe
+from .target import laplace
+from .text import Wording, describe
 
 _ROWS_AT_ONCE = 8192  # enough to keep a tree in the processor's cache, and little memory
 
@@ -31,7 +35,7 @@ class TreeEnsemble:
     A member is a tree or a list of rules, and sends a case to exactly one leaf. A leaf's value
     is a vector with an entry for each class or, when `classes` is None, with one entry. One
     tree, a forest and a vote of rule sets differ only in these values and in the link. The
-    class with the highest score is predicted, and the first wins a tie.
+    `decision` turns the resulting probabilities into a label.
 
     Methods that take `data` expect it to conform to the schema.
     """
@@ -48,6 +52,7 @@ class TreeEnsemble:
         self.classes = classes
         self.members = members
         self.link = link
+        self.decision = LIKELIEST
         self.base = tuple(base or [0.0] * len(classes or [None]))
 
     def routes(self, data: Data) -> list[list[int]]:
@@ -73,7 +78,7 @@ class TreeEnsemble:
 
     def decide(self, scores: Sequence[float]) -> Any:
         """The class or number that these scores stand for."""
-        return scores[0] if self.classes is None else self.classes[scores.index(max(scores))]
+        return scores[0] if self.classes is None else self.classes[self.decision.choose(scores)]
 
     def predict(self, data: Data) -> list[Any]:
         if len(self.members) == 1:
@@ -104,13 +109,34 @@ class TreeEnsemble:
         """One member as a model of its own."""
         if len(self.members) == 1:
             return self
-        return TreeEnsemble(self.schema, self.classes, [self.members[number]], self.link, self.base)
+        one = copy(self)
+        one.members = [self.members[number]]
+        return one
+
+    def deciding(self, decision: Decision) -> TreeEnsemble:
+        """The same model with another decision."""
+        other = copy(self)
+        other.decision = decision
+        return other
+
+    def leaf_scores(self, member: Member, leaf: int) -> list[float]:
+        """The scores that a leaf or an inner node would give if its member stood alone."""
+        return self.link.apply(list(map(add, self.base, member.values[leaf])), 1)
 
     def rule(self, member: Member, leaf: int) -> Rule:
         """The path to a leaf as a rule, with the tests of each feature merged."""
-        stats = member.stats[leaf]
-        accuracy = None if self.classes is None else member.accuracy(leaf)
-        return Rule(simplified(member.path(leaf)), self.decide(stats.value), stats.size, accuracy)
+        stats, scores = member.stats[leaf], self.leaf_scores(member, leaf)
+        accuracy = None
+        if self.classes is not None:
+            label = self.decision.choose(scores)
+            right = stats.counts[label] if stats.counts else stats.value[label] * stats.size
+            accuracy = laplace(right, stats.size)
+        premises, conclusion = simplified(member.path(leaf)), self.wording.conclusion(member, leaf)
+        return Rule(premises, self.decide(scores), stats.size, accuracy, conclusion)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self)
 
     def rules(self) -> Rules:
         """Every member's rules in turn."""

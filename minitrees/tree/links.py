@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -24,6 +25,24 @@ def _shares(totals: list[float], n_members: int) -> list[float]:
     return [total / whole for total in totals]
 
 
+def _identity(totals: list[float], n_members: int) -> list[float]:
+    return totals
+
+
+def _exp(totals: list[float], n_members: int) -> list[float]:
+    return [math.exp(min(total, LARGEST_EXPONENT)) for total in totals]
+
+
+def _softmax(totals: list[float], n_members: int) -> list[float]:
+    highest = max(totals)
+    return _shares([math.exp(total - highest) for total in totals], n_members)
+
+
+LARGEST_EXPONENT = 709.0  # exp(710) is too large for a float
+
 MEAN = Link("mean", _mean)  # one tree, or a forest
 SHARES = Link("shares", _shares)  # each class's share of the votes
-LINKS = {link.name: link for link in (MEAN, SHARES)}
+IDENTITY = Link("identity", _identity)  # points that add up to a number
+EXP = Link("exp", _exp)  # points that add up to the logarithm of a number
+SOFTMAX = Link("softmax", _softmax)  # points that add up to log odds; for two classes, logistic
+LINKS = {link.name: link for link in (MEAN, SHARES, IDENTITY, EXP, SOFTMAX)}

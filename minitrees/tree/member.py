@@ -58,10 +58,6 @@ class Member(ABC):
         """The numbered places that a case passes on its way to a leaf, the leaf included."""
 
     @abstractmethod
-    def accuracy(self, leaf: int) -> float:
-        """Laplace's estimate of how often a leaf's class is right."""
-
-    @abstractmethod
     def tests(self) -> Iterable[Predicate]:
         """A predicate for each question that it asks."""
 

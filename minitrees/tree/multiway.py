@@ -51,4 +51,4 @@ class _NoCases(NamedTuple):
     shares: tuple[float, ...]
 
     def measure(self) -> NodeStats:
-        return NodeStats(0, 0.0, self.shares, 0.0)
+        return NodeStats(0, 0.0, self.shares, 0.0, (0,) * len(self.shares))

@@ -107,7 +107,7 @@ class Node:
         self.totals = self.counts
         if weights:
             self.totals = [math.fsum(pick(weights, rows)) for rows in self.by_class(self.rows)]
-        return self.objective.criterion.stats(len(self.rows), self.totals)
+        return self.objective.criterion.stats(self.counts, self.totals)
 
     def _prepare(self) -> None:
         """A subclass works out here whatever is the same for all of the node's cuts."""

@@ -63,7 +63,7 @@ def prune_by_errors(tree: Tree) -> Tree:
     per_bit = _ERRORS_PER_BIT * min(1.0, tree.stats[0].size / _SMALL_TABLE)
 
     def price(node: int) -> float:
-        size, weight, _, _ = tree.stats[node]
+        size, weight = tree.stats[node].size, tree.stats[node].weight
         branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
         return per_bit * math.log2(size) * math.log2(branches) * weight / size
 

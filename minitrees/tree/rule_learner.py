@@ -18,14 +18,13 @@ Only `c` matters below, and one rule says so:
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from ..core.bits import bit_set, full_mask, to_flags
 from .coverage import Coverage
-from .criteria import gini
+from .criteria import GINI
 from .grow import Learner
 from .predicates import simplified
 from .rule_pruning import Candidate, RulePruner
@@ -76,20 +75,24 @@ class RuleLearner:
             undecided = [row for row in undecided if not flags[row]]
         default = self._stats(undecided or rows)
         if not undecided:
-            default = default._replace(size=0, weight=0.0)
-        return RuleList([*(simplified(rule.premises) for rule in rules), ()], [*stats, default])
+            default = default._replace(size=0, weight=0.0, counts=(0,) * len(default.counts))
+        stats.append(default)
+        result = RuleList([*(simplified(rule.premises) for rule in rules), ()], stats)
+        result.values = [*map(_smoothed, stats[:-1]), _smoothed(self._stats(undecided or rows))]
+        return result
 
     def _stats(self, rows: Sequence[int]) -> NodeStats:
-        """The commonest class gets its Laplace accuracy, and the others share the rest."""
-        totals = self.target.class_weights(rows)
-        weight = math.fsum(totals)
-        counts = [total * len(rows) / weight for total in totals]
-        winner = counts.index(max(counts))
-        accuracy = laplace(counts[winner], len(rows)) if len(counts) > 1 else 1.0
-        rest = (1 - accuracy) / (len(rows) - counts[winner] + len(counts) - 1 or 1)
-        shares = [min(accuracy, rest * (count + 1)) for count in counts]
-        shares[winner] = accuracy
-        return NodeStats(len(rows), weight, tuple(shares), gini(totals, weight))
+        return GINI.stats(self.target.class_counts(rows), self.target.class_weights(rows))
+
+
+def _smoothed(stats: NodeStats) -> tuple[float, ...]:
+    """The commonest class gets its Laplace accuracy, and the others share the rest."""
+    counts, winner = [share * stats.size for share in stats.value], stats.winner
+    accuracy = laplace(counts[winner], stats.size) if len(counts) > 1 else 1.0
+    rest = (1 - accuracy) / (stats.size - counts[winner] + len(counts) - 1 or 1)
+    shares = [min(accuracy, rest * (count + 1)) for count in counts]
+    shares[winner] = accuracy
+    return tuple(shares)
 
 
 def thirds(rows: Sequence[int], labels: Sequence[int], rng: Random) -> list[set[int]]:

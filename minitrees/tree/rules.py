@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..core.text import counted, printable, rounded
 from .member import Member, MemberVisitor, T
 from .predicates import Predicate, conjunction
 from .target import NodeStats
@@ -22,15 +21,11 @@ class Rule(NamedTuple):
     prediction: Any
     support: int
     accuracy: float | None
+    conclusion: str  # the prediction and its training cases, as they are printed
 
     def __str__(self) -> str:
-        cases = counted(self.support, "case")
-        if self.accuracy is None:
-            answer = f"{rounded(self.prediction)}  ({cases})"
-        else:
-            answer = f"{printable(self.prediction)}  ({cases}, accuracy {self.accuracy:.3f})"
         condition = f"if {conjunction(self.premises)} then" if self.premises else "otherwise"
-        return f"{condition} {answer}"
+        return f"{condition} {self.conclusion}"
 
 
 class Rules(list[Rule]):
@@ -42,10 +37,7 @@ class Rules(list[Rule]):
 
 
 class RuleList(Member):
-    """The first rule whose premises all hold decides. The last has none: it is the default.
-
-    The shares in a rule's stats are smoothed, so that the largest is its Laplace accuracy.
-    """
+    """The first rule whose premises all hold decides. The last has none: it is the default."""
 
     noun, leaf_noun, leaves_noun = "rule set", "rule", "rules"
 
@@ -60,14 +52,11 @@ class RuleList(Member):
     def lineage(self, leaf: int) -> list[int]:
         return [leaf]
 
-    def accuracy(self, leaf: int) -> float:
-        return max(self.stats[leaf].value)
-
     def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
         """A rule's gain is the weight that it gets right, which its premises share."""
-        for premises, stats in zip(self.premises, self.stats):
+        for premises, stats, value in zip(self.premises, self.stats, self.values):
             for premise in premises:
-                yield premise, stats.weight * (max(stats.value) / len(premises) if by_gain else 1)
+                yield premise, stats.weight * (max(value) / len(premises) if by_gain else 1)
 
     def accept(self, visitor: MemberVisitor[T]) -> T:
         return visitor.rule_list(self)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -19,6 +20,11 @@ class Target(NamedTuple):
         rows = range(len(self.values))
         return list(compress(rows, self.weights) if self.weights else rows)
 
+    def class_counts(self, rows: Sequence[int]) -> tuple[int, ...]:
+        """The number of these rows in each class."""
+        counts = Counter(map(self.values.__getitem__, rows))
+        return tuple([counts[label] for label in range(len(self.classes or ()))])
+
     def class_weights(self, rows: Sequence[int]) -> list[float]:
         """The total weight of each class among these rows."""
         totals = [0.0] * len(self.classes or ())
@@ -33,8 +39,9 @@ class NodeStats(NamedTuple):
 
     size: int  # how many; a bootstrap's repeats count each time
     weight: float
-    value: tuple[float, ...]  # the share of each class, or (mean,)
+    value: tuple[float, ...]  # the weighted share of each class, or (mean,)
     impurity: float  # Gini, entropy in bits or variance; zero when all cases agree
+    counts: tuple[int, ...] = ()  # the cases of each class, whatever they weigh; () if unknown
 
     @property
     def winner(self) -> int:

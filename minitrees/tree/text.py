@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.text import counted, percent, printable, rounded
+from ..core.text import counted, exact, percent, printable, rounded
+from .links import MEAN
+from .member import Member
 from .rules import RuleList
 from .target import NodeStats
 from .tree import Tree
@@ -21,8 +24,10 @@ def describe(ensemble: TreeEnsemble, max_depth: float = math.inf) -> str:
     """One tree or list of rules in full, or an ensemble in brief."""
     if len(ensemble.members) > 1:
         chart = ensemble.importances().chart(limit=15)
-        return f"{size_of(ensemble)}. Importance of the features:\n{chart}"
-    return ensemble.members[0].accept(_Printer(ensemble, max_depth))
+        text = f"{size_of(ensemble)}. Importance of the features:\n{chart}"
+    else:
+        text = ensemble.members[0].accept(_Printer(ensemble, max_depth))
+    return "\n".join([text, *ensemble.wording.legend()])
 
 
 class _Printer(NamedTuple):
@@ -61,9 +66,8 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
         facts = [cases(ensemble, stats.size)]
         answer = ""
         if not children or depth >= max_depth:
-            answer = f" => {prediction(ensemble, stats)}"
-            if stats.size:
-                facts.append(agreement(ensemble, stats))
+            answer = f" => {ensemble.wording.prediction(tree, node)}"
+            facts = [ensemble.wording.support(tree, node)]
         if node in tree.losses:
             facts.append(f"loss {rounded(tree.losses[node])}")
         if children and depth >= max_depth:
@@ -112,13 +116,83 @@ def cases(ensemble: TreeEnsemble, count: int) -> str:
     return f"{count:,} series" if ensemble.schema.series else counted(count, "case")
 
 
-def prediction(ensemble: TreeEnsemble, stats: NodeStats) -> str:
-    decision = ensemble.decide(stats.value)
-    return rounded(decision) if ensemble.classes is None else printable(decision)
+class Wording:
+    """What is said of a node, in text and in pictures. Every count and share is the real one."""
+
+    def __init__(self, ensemble: TreeEnsemble) -> None:
+        self.ensemble, self.classes = ensemble, ensemble.classes or []
+        self.positive, self.threshold = ensemble.decision
+        if ensemble.link != MEAN:  # a leaf then holds a vote or points, not a probability
+            self.positive = None
+
+    def conclusion(self, member: Member, node: int) -> str:
+        """`good  (bad: 3 of 20, risk 0.14)`."""
+        return f"{self.prediction(member, node)}  ({self.support(member, node)})"
+
+    def prediction(self, member: Member, node: int) -> str:
+        answer = self.ensemble.decide(self.ensemble.leaf_scores(member, node))
+        return printable(answer) if self.classes else rounded(answer, self._digits)
+
+    def support(self, member: Member, node: int) -> str:
+        """The training cases: how many are positive, or right, or how far their numbers spread."""
+        stats, scores = member.stats[node], self.ensemble.leaf_scores(member, node)
+        size = cases(self.ensemble, stats.size)
+        if not self.classes:
+            return f"{size}, sd {rounded(math.sqrt(stats.impurity), 3)}" if stats.size else size
+        label = self.ensemble.decision.choose(scores) if self.positive is None else self.positive
+        weighted = _is_weighted(stats)
+        if not stats.size:
+            facts = [size]
+        elif not stats.counts:
+            facts = [size, f"{percent(stats.value[label])} by weight"]
+        else:
+            facts = [f"{stats.counts[label]:,} of {stats.size:,}"]
+            if weighted or self.positive is None:
+                facts.append(percent(stats.counts[label] / stats.size))
+        if self.positive is None:
+            return ", ".join(facts)
+        facts.append(f"{'weighted ' * weighted}risk {self._risk(scores[label])}")
+        return f"{printable(self.classes[label])}: {', '.join(facts)}"
+
+    def legend(self) -> list[str]:
+        """What a reader must be told besides the leaves: any smoothing, and any threshold."""
+        lines, positive = [], self.ensemble.decision.positive
+        name = "" if positive is None else printable(self.classes[positive])
+        member, *others = self.ensemble.members
+        if (
+            self.positive is not None
+            and not others
+            and any(
+                abs(member.values[leaf][self.positive] * stats.size - stats.counts[self.positive])
+                > 1e-6
+                for leaf, stats in enumerate(member.stats)
+                if stats.counts and not _is_weighted(stats)
+            )
+        ):
+            lines.append(f"Risk is the probability of {name}, smoothed where cases are few.")
+        if self.threshold is not None:
+            lines.append(f"It predicts {name} from a probability of {self.threshold:.6g}.")
+        return lines
+
+    def _risk(self, risk: float) -> str:
+        """Two digits, or as many as show on which side of the threshold and of 1 it lies."""
+        marks = 0.5 if self.threshold is None else self.threshold, 1.0
+        sides = [(risk > mark) - (risk < mark) for mark in marks]
+        for digits in range(2, 17):
+            short = float(f"{risk:.{digits}g}")
+            if [(short > mark) - (short < mark) for mark in marks] == sides:
+                return exact(short)
+        return exact(risk)
+
+    @cached_property
+    def _digits(self) -> int:
+        """The significant digits that tell a tree's different leaves apart."""
+        member = self.ensemble.members[0]
+        values = {self.ensemble.leaf_scores(member, leaf)[0] for leaf in member.leaves}
+        apart = [len({rounded(value, digits) for value in values}) for digits in range(4, 14)]
+        return 4 + apart.index(max(apart))  # past 13 digits, they differ only by rounding
 
 
-def agreement(ensemble: TreeEnsemble, stats: NodeStats) -> str:
-    """The largest class's share, or the standard deviation of the numbers."""
-    if ensemble.classes is None:
-        return f"sd {rounded(math.sqrt(stats.impurity), 3)}"
-    return percent(max(stats.value))
+def _is_weighted(stats: NodeStats) -> bool:
+    shares = zip(stats.value, stats.counts)
+    return any(abs(share * stats.weight - count) > 1e-6 for share, count in shares)

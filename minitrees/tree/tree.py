@@ -8,7 +8,7 @@ from typing import Any
 
 from .member import Member, MemberVisitor, T
 from .predicates import Predicate
-from .target import NodeStats, laplace
+from .target import NodeStats
 
 
 class Tree(Member):
@@ -70,10 +70,6 @@ class Tree(Member):
 
     def tests(self) -> Iterable[Predicate]:
         return [self.predicates[node + 1] for node in sorted(set(self.parents[1:]))]
-
-    def accuracy(self, leaf: int) -> float:
-        stats = self.stats[leaf]
-        return laplace(max(stats.value) * stats.size, stats.size)
 
     def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
         for node, children in enumerate(self.children):

@@ -13,7 +13,7 @@ from ...data.series import Data
 from ...tree.ensemble import TreeEnsemble
 from ...tree.predicates import Predicate
 from ...tree.rules import RuleList
-from ...tree.text import agreement, member_name, prediction
+from ...tree.text import member_name
 from ...tree.tree import Tree
 from .. import svg
 from ..diagram import Diagram
@@ -134,20 +134,14 @@ def _rules(ensemble: TreeEnsemble, guide: Guide) -> list[Markup]:
     otherwise = "always" if len(leaves) == 1 else "no earlier rule fits"
     rows = []
     for leaf in leaves[: _MOST_RULES if len(ensemble.members) == 1 else _MEMBERS_RULES]:
-        stats, rule = member.stats[leaf], ensemble.rule(member, leaf)
-        mark = "" if ensemble.classes is None else swatch(stats.winner)
-        answer = tag("div", mark, name(prediction(ensemble, stats)), class_="answer")
-        trust = agreement(ensemble, stats) if rule.accuracy is None else percent(rule.accuracy)
+        rule, scores = ensemble.rule(member, leaf), ensemble.leaf_scores(member, leaf)
+        mark = "" if ensemble.classes is None else swatch(ensemble.decision.choose(scores))
+        answer = tag("div", mark, name(ensemble.wording.prediction(member, leaf)), class_="answer")
         condition = premise_list(rule.premises) or otherwise
-        rows.append([leaf + 1, condition, answer, f"{stats.size:,}", trust])
-    sure = "Spread" if ensemble.classes is None else "Confidence"
-    heads, remark = [guide.leaf_heading, "If", "Then", "Cases", sure], guide.order
-    if ensemble.classes is not None:
-        remark += (
-            "Confidence is the share of its training cases that a rule gets right, marked down "
-            "if they are few. On new cases it may be lower."
-        )
-    return [table(heads, rows, "nttnn"), aside(remark), more(len(leaves), len(rows), "rules")]
+        rows.append([leaf + 1, condition, answer, ensemble.wording.support(member, leaf)])
+    heads = [guide.leaf_heading, "If", "Then", "Training cases"]
+    remark = " ".join([guide.order, *ensemble.wording.legend()])
+    return [table(heads, rows, "nttt"), aside(remark), more(len(leaves), len(rows), "rules")]
 
 
 def premise_list(premises: Sequence[Predicate]) -> Markup:
