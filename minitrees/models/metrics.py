@@ -31,7 +31,7 @@ def accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     0.75
     """
     predicted = as_labels(y_pred)
-    return _mean(list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight)
+    return weighted_mean(list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight)
 
 
 def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
@@ -46,7 +46,7 @@ def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     2.0
     """
     pairs = zip(numbers("y", y_true, len(y_pred)), numbers("y_pred", y_pred, len(y_pred)))
-    return math.sqrt(_mean([(truth - guess) ** 2 for truth, guess in pairs], sample_weight))
+    return math.sqrt(weighted_mean([(truth - guess) ** 2 for truth, guess in pairs], sample_weight))
 
 
 def r_squared(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
@@ -65,11 +65,11 @@ def r_squared(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     """
     truth = numbers("y", y_true, len(y_pred))
     error = rms_error(truth, y_pred, sample_weight)
-    spread = rms_error(truth, [_mean(truth, sample_weight)] * len(truth), sample_weight)
+    spread = rms_error(truth, [weighted_mean(truth, sample_weight)] * len(truth), sample_weight)
     return 1 - (error / spread) ** 2 if spread and len(set(truth)) > 1 else float(not error)
 
 
-def _mean(values: Sequence[float], sample_weight: Any) -> float:
+def weighted_mean(values: Sequence[float], sample_weight: Any) -> float:
     if not values:
         raise InputError("there are no cases to score")
     weights = case_weights(sample_weight, len(values)) or [1.0] * len(values)
