@@ -34,6 +34,10 @@ from .models.metrics import classification_report as classification_report
 from .models.metrics import confusion_matrix as confusion_matrix
 from .models.metrics import r_squared as r_squared
 from .models.metrics import rms_error as rms_error
+from .models.ranking import average_precision as average_precision
+from .models.ranking import brier_score as brier_score
+from .models.ranking import log_loss as log_loss
+from .models.ranking import roc_auc as roc_auc
 from .models.ruleset import RulesetClassifier as RulesetClassifier
 from .models.trees import TreeClassifier as TreeClassifier
 from .models.trees import TreeRegressor as TreeRegressor

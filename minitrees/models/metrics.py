@@ -31,7 +31,9 @@ def accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     0.75
     """
     predicted = as_labels(y_pred)
-    return weighted_mean(list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight)
+    return weighted_mean(
+        list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight
+    )
 
 
 def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:

@@ -35,7 +35,9 @@ def test_each_metric_is_its_definition(cases):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_weight_counts_as_copies(metric):
-    weighted = metric("a b a b b".split(), [0.2, 0.3, 0.4, 0.9, 1], sample_weight=[1, 2, 1, 1, 0])
+    weighted = metric(
+        ["a", "b", "a", "b", "b"], [0.2, 0.3, 0.4, 0.9, 1], sample_weight=[1, 2, 1, 1, 0]
+    )
     assert weighted == pytest.approx(metric(list("abbab"), [0.2, 0.3, 0.3, 0.4, 0.9]))
 
 
