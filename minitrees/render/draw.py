@@ -50,8 +50,8 @@ def draw(
 
     >>> model = mt.TreeClassifier(prune=False).fit({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
     >>> print(draw(model, format="rules"))
-    1. if x <= 2.5 then a  (2 cases, accuracy 0.750)
-    2. if x > 2.5 then b  (2 cases, accuracy 0.750)
+    1. if x <= 2.5 then a  (b: 0 of 2, risk 0)
+    2. if x > 2.5 then b  (b: 2 of 2, risk 1)
     """
     format = _format_of(path, format)
     written_as = "dot" if format in ("png", "pdf") else format
