@@ -56,8 +56,10 @@ def conform(X: Any, schema: Schema) -> Data:
         nothing = Table.of([read_column(field, [], row_place) for field in schema.fields], schema)
         return SeriesSet.of(nothing, [0]) if schema.series else nothing
     if schema.series:
-        raw = raw_series(X)
-        return SeriesSet.of(table_for(schema, raw.channels, raw.place), raw.starts, raw.ids)
+        raw = raw_series(X, schema.time)
+        return SeriesSet.of(
+            table_for(schema, raw.channels, raw.place), raw.starts, raw.ids, raw.times
+        )
     return table_for(schema, raw_columns(X), row_place)
 
 

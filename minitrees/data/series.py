@@ -10,6 +10,7 @@ from operator import sub
 from typing import Any, NamedTuple, Union
 
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.text import counted, listed, short_repr
 from .columns import Column
 from .schema import Schema
@@ -27,6 +28,12 @@ from .shapes import (
 from .table import Table, describe_columns, infer_table, positions
 
 
+class Recording(dict[str, list[Any]]):
+    """One series as {channel: values}, which remembers its time stamps."""
+
+    times: Sequence[float] | None = None
+
+
 class SeriesSet:
     """Series that share their channels. The set copies its data.
 
@@ -35,6 +42,8 @@ class SeriesSet:
             (channels, steps) or frames with a row per step; or a 3-D array; or a frame indexed
             by (series, time). Each row of a 2-D array is a series with one channel.
         categorical: The names or positions of channels whose numbers are only labels.
+        time: The name of the channel that holds time stamps, as seconds or datetimes. A frame's
+            index of datetimes serves without it. Windows such as `[0,1h]` need stamps.
 
     >>> series = SeriesSet([{"speed": [1, 2, 3]}, {"speed": [4]}])
     >>> series.lengths, series.row(1)
@@ -45,25 +54,31 @@ class SeriesSet:
     starts: list[int]  # series i has the steps from starts[i] up to starts[i + 1]
     lengths: list[int]
     ids: list[Any]
+    times: Sequence[float] | None  # each step's time in seconds, never falling within a series
     schema: Schema
     cache: dict[Any, Any]  # for whatever others derive from the steps
 
-    def __init__(self, data: Any, categorical: Any = None) -> None:
+    def __init__(self, data: Any, categorical: Any = None, time: str | None = None) -> None:
         if isinstance(data, SeriesSet):
-            self._fill(Table(data.steps, categorical), data.starts, data.ids)
-        else:
-            raw = raw_series(data)
-            self._fill(infer_table(raw.channels, categorical, raw.place), raw.starts, raw.ids)
+            self._fill(Table(data.steps, categorical), data.starts, data.ids, data.times)
+            return
+        raw = raw_series(data, time)
+        if time is not None and raw.times is None:
+            raise InputError(f"there is no channel {short_repr(time)} to take the times from")
+        steps = infer_table(raw.channels, categorical, raw.place)
+        self._fill(steps.with_columns(steps.columns, time=time), raw.starts, raw.ids, raw.times)
 
     @classmethod
-    def of(cls, steps: Table, starts: Sequence[int], ids: Sequence[Any] | None = None) -> SeriesSet:
+    def of(
+        cls, steps: Table, starts: Sequence[int], ids: Any = None, times: Any = None
+    ) -> SeriesSet:
         """A set around a ready table of steps."""
         series = cls.__new__(cls)
-        series._fill(steps, starts, ids)
+        series._fill(steps, starts, ids, times)
         return series
 
-    def _fill(self, steps: Table, starts: Sequence[int], ids: Sequence[Any] | None) -> None:
-        self.steps, self.starts, self.cache = steps, list(starts), {}
+    def _fill(self, steps: Table, starts: Sequence[int], ids: Any, times: Any) -> None:
+        self.steps, self.starts, self.times, self.cache = steps, list(starts), times, {}
         self.lengths = list(map(sub, self.starts[1:], self.starts))
         self.ids = list(range(len(self.lengths)) if ids is None else ids)
         self.schema = steps.schema._replace(series=True)
@@ -92,16 +107,22 @@ class SeriesSet:
         steps = self.steps.with_columns(_spliced(column, spans) for column in self.steps.columns)
         steps.lines = None
         starts = [0, *accumulate(self.lengths[row] for row in rows)]
-        return SeriesSet.of(steps, starts, [self.ids[row] for row in rows])
+        times = self.times and array("d", chain.from_iterable(map(self.times.__getitem__, spans)))
+        return SeriesSet.of(steps, starts, [self.ids[row] for row in rows], times)
 
     def row(self, row: int) -> dict[str, list[Any]]:
         """The series at this position as {channel: values}, with None for a missing value."""
-        return {column.name: column.cells() for column in self.take([row]).steps.columns}
+        one = self.take([row])
+        channels = Recording((column.name, column.cells()) for column in one.steps.columns)
+        channels.times = one.times
+        return channels
 
     def conformed(self, schema: Schema) -> SeriesSet:
         """The set with the channels and types of a model's schema; itself, if it has them."""
         steps = self.steps.conformed(schema)
-        return self if steps is self.steps else SeriesSet.of(steps, self.starts, self.ids)
+        return (
+            self if steps is self.steps else SeriesSet.of(steps, self.starts, self.ids, self.times)
+        )
 
     def extent(self, joint: str = ", ") -> str:
         """The size in words, as in `80 series of 90 to 100 steps, 6 channels`."""
@@ -133,14 +154,17 @@ class RawSeries(NamedTuple):
     channels: RawColumns
     starts: list[int]
     ids: list[Any] | None
+    times: Sequence[float] | None = None
 
     def place(self, row: int) -> str:
         series = bisect_right(self.starts, row) - 1
         return f"series {series}, step {row - self.starts[series]}"
 
 
-def raw_series(data: Any) -> RawSeries:
-    items, ids = _split_series(indexable(data))
+def raw_series(data: Any, time: str | None = None) -> RawSeries:
+    """If the series have a channel that `time` names, it gives their times instead."""
+    given, ids = _split_series(indexable(data))
+    items = list(given)
     each: list[RawColumns] = []
     try:
         for item in items:
@@ -161,17 +185,28 @@ def raw_series(data: Any) -> RawSeries:
             )
         for name, values in zip(series.names, series.values):
             pieces[name].append(values)
-    channels = RawColumns(names, list(map(_joined, pieces.values())), each[0].named)
-    return RawSeries(channels, [0, *accumulate(map(len, pieces[names[0]]))], ids)
+    starts = [0, *accumulate(map(len, pieces[names[0]]))]
+    stamps = pieces.pop(time) if time in pieces else None
+    channels = RawColumns(list(pieces), list(map(_joined, pieces.values())), each[0].named)
+    raw = RawSeries(channels, starts, ids)
+    if stamps or is_frame(items[0]) or isinstance(items[0], Recording):
+        return raw._replace(times=optional("temporal.stamps").times_of(raw, stamps, items))
+    return raw
 
 
 def _split_series(data: Any) -> tuple[Iterable[Any], list[Any] | None]:
     """One item for each series, and the series' ids if the data has any."""
     if is_long_frame(data):
+        if data.index.get_level_values(0).hasnans:
+            raise InputError("some rows have no series id, which is the first level of the index")
         groups = list(data.groupby(level=0, sort=False))
-        return [steps.sort_index() for _, steps in groups], [plain(id) for id, _ in groups]
+        return [steps.sort_index(kind="stable") for _, steps in groups], [
+            plain(id) for id, _ in groups
+        ]
     if not isinstance(data, Mapping) and not is_frame(data):
         return data, None
+    if getattr(getattr(data, "index", None), "nlevels", 1) > 2:
+        raise InputError("index a frame by two levels, series and time; this one has more")
     nested = holds_series(data)
     if isinstance(data, Mapping) and not nested:
         return [data], None

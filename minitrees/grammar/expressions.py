@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any, TypeVar
 
 from ..core.text import exact
 from .operators import BRACKETS, Operator, Table
 
 Expression = Any
+Term = TypeVar("Term")
 
 MAX_NESTING = 50
 MAX_PARTS = 10_000
+_LONGEST_CHAIN = 16
 
 KEYWORDS = ("not", "and", "or", "true", "false", "inf")
 NAME = r"[^\W\d]\w*"
@@ -78,6 +81,29 @@ def rewrite(expression: Expression, rule: Callable[[Expression], Expression]) ->
     return rule(expression)
 
 
+def joined(terms: Sequence[Term], join: Callable[[Term, Term], Term]) -> Term:
+    """A row such as `a or b or c`, from the left. A long row is halved, to keep it shallow."""
+    if len(terms) <= _LONGEST_CHAIN:
+        return reduce(join, terms)
+    half = len(terms) // 2
+    return join(joined(terms[:half], join), joined(terms[half:], join))
+
+
+def row_of(name: str, expression: Expression) -> list[Expression]:
+    """The terms that an operator joins, however they are grouped."""
+    if head(expression) != name:
+        return [expression]
+    return row_of(name, expression[1]) + row_of(name, expression[2])
+
+
+def in_units(number: float, units: Mapping[str, float]) -> tuple[float, str]:
+    """A quantity in the largest unit of which it is a whole number, or else in the smallest."""
+    for unit, size in units.items():
+        if round(round(number / size) * size, 9) == number:
+            return round(number / size), unit
+    return round(number / size, 9), unit
+
+
 def quote(text: str, mark: str) -> str:
     def escape(character: str) -> str:
         if character in (mark, "\\"):
@@ -105,6 +131,11 @@ def to_text(expression: Expression, operators: Table, in_grammar: bool = False) 
         operator = operators.get(name, _CALL)
         if BRACKETS in operator.aliases:
             return f"[{','.join(map(text, inner))}]"
+        if operator.units and isinstance(inner[0], (int, float)):
+            number, unit = in_units(inner[0], operator.units)
+            return exact(number) + unit
+        if operator.regroups and joined(row := row_of(name, part), lambda *p: (name, *p)) == part:
+            return f" {name} ".join([operand(term, operator.precedence) for term in row])
         if operator.has_subscript and (subscript := inner.pop(0)) != operator.parameters[0].default:
             name += text(subscript) if head(subscript) else f"[{text(subscript)}]"
         if not operator.precedence:

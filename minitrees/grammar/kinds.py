@@ -122,9 +122,9 @@ def _takes_channel_but_no_text(need: Parameter) -> bool:
 def _kind_of_number(value: float) -> str:
     if isinstance(value, bool):
         return "truth"
-    if isinstance(value, int) and 0 <= value <= MAX_WHOLE:
-        return "whole"
-    return "infinity" if value == math.inf else "real"
+    if isinstance(value, int) and abs(value) <= MAX_WHOLE:
+        return "negative" if value < 0 else "whole"
+    return {math.inf: "infinity", -math.inf: "-infinity"}.get(value, "real")
 
 
 def _how_to_name(node: Node, symbols: Iterable[str]) -> str:

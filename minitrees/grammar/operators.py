@@ -30,7 +30,7 @@ class Parameter(NamedTuple):
 
 
 # A "measure" and a "verdict" are a number and a truth that a plugin works out.
-NUMBERS = ("real", "whole", "infinity", "truth")
+NUMBERS = ("real", "whole", "negative", "infinity", "-infinity", "truth")
 CONDITION = Parameter("a condition", ("condition", "verdict", "name", "truth"))
 SIGNAL = Parameter("a signal", ("signal", "name", "measure", *NUMBERS))
 NUMBER = Parameter("a number", (*NUMBERS, "name", "measure", "fitted"))
@@ -52,6 +52,9 @@ class Operator:
     result = "condition"  # the kind that it gives
     precedence = 0
     associativity = "left"  # or "right", or "none" if it cannot be chained
+    regroups = False  # whether (a op b) op c is the same as a op (b op c)
+    units: Mapping[str, float] = {}  # with {"h": 3600}, a call on 7200 is written 2h
+    reserved = True  # if not, a plugin may use the name for an operator of its own
     phrase = ""  # its English, with {0}, {1}... for the operands
     function: Callable[..., Any] | None = None  # only a plugin's operator has one
 

@@ -139,14 +139,14 @@ def _describe(function: Callable[..., Any], phrase: str) -> Operator:
 
 
 def added_by(plugins: Iterable[Plugin], built_in: Table) -> dict[str, Operator]:
-    """The plugins' operators. They may take the place of an alias, but not of an operator."""
+    """The plugins' operators. They may take any name that is not reserved."""
     added: dict[str, Operator] = {}
     for plugin in plugins:
         if not isinstance(plugin, Plugin):
             raise InputError(f"plugins must be Plugin objects, not {plugin!r}; see Plugin.load")
         for name, operator in plugin.operators.items():
             known = added.get(name) or built_in.get(name, operator)
-            if known.function != operator.function:
+            if known.function != operator.function and known.reserved:
                 raise InputError(f"the plugin {plugin.name!r} redefines the operator {name}")
             added[name] = operator
     return added

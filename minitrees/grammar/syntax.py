@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import printable
-from .expressions import FITTED, KEYWORDS, MAX_NESTING, NAME
+from .expressions import FITTED, KEYWORDS, MAX_NESTING, NAME, joined
 from .operators import BRACKETS, Operator, Table
 
 MAX_CHARACTERS = 100_000
 
-_PUNCTUATION = ("..", "-", "=", "(", ")", "[", "]", ",", "|", "@", FITTED)
+_PUNCTUATION = ("..", "-", "=", "(", ")", "[", "]", ",", ":", "|", "@", FITTED)
 _ESCAPE = re.compile(r"\\(?:u\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}|([\\`'\"]))")
 _CONSTANTS = {"true": True, "false": False, "inf": math.inf}
 _ADVICE = {
@@ -22,7 +22,7 @@ _ADVICE = {
     "|": "write 'or'",
     "!~": "write 'not'",
     "=": "write '==' to compare, or '->' to imply",
-    ":": "write a rule as NAME = ..., and an interval as [first,last]",
+    ":": "write a rule as NAME = ...",
     "≤≥≠": "write '<=', '>=' or '!='",
     "“”‘’": "use straight quotes",
     "`\"'": "the quote is never closed",
@@ -55,6 +55,7 @@ class Parser:
         self.source = source
         aliases = {alias: operator for operator in operators.values() for alias in operator.aliases}
         self.operators = {**aliases, **operators}
+        self._units = {unit: operator for operator in operators.values() for unit in operator.units}
         tokens = []
         for match in _token_pattern(tuple(operators)).finditer(self.text):
             if match.lastgroup != "space":
@@ -96,7 +97,7 @@ class Parser:
         if not self.accept(mark):
             raise self.unexpected(repr(mark))
 
-    def expression(self, precedence: int = 1, depth: int = 0) -> Node:
+    def expression(self, precedence: float = 1, depth: int = 0) -> Node:
         """An operand, then every infix operator that binds at least this tightly."""
         if depth > 2 * MAX_NESTING:  # a level may take an operator and its parentheses
             raise self._too_deep(self.peek())
@@ -105,11 +106,14 @@ class Parser:
             written = self.take().value
             subscript = self._brackets(depth + 1)
             tighter = operator.precedence + (operator.associativity != "right")
-            right = self.expression(tighter, depth + 1)
+            terms = [left, self.expression(tighter, depth + 1)]
+            while operator.regroups and self._infix() is operator:
+                self.take()
+                terms.append(self.expression(tighter, depth + 1))
             chained = operator.associativity == "none" and self._infix()
             if chained and chained.precedence == operator.precedence:
                 raise self.error(self.peek(), "comparisons do not chain; join them with 'and'")
-            left = self._call(written, left, [*subscript, left, right])
+            left = joined(terms, partial(self._joint, written, subscript))
         return left
 
     def number(self) -> Node:
@@ -133,8 +137,11 @@ class Parser:
 
     def _operand(self, depth: int) -> Node:
         token = self.peek()
-        if token.kind == "number" or self.sees("-"):
-            return self.number()
+        if token.kind == "number" or (self.sees("-") and self._ahead[-2].kind == "number"):
+            return self._with_unit(self.number())
+        if "-" in self.operators and self.accept("-"):
+            zero = Node("number", 0, token.at)
+            return self._call("-", token, [zero, self.expression(math.inf, depth)])
         if (operator := self._operator()) and operator.is_prefix:
             self.take()
             return self._call(token.value, token, [self.expression(operator.precedence, depth)])
@@ -145,14 +152,41 @@ class Parser:
         if bracketed := self._brackets(depth):
             return bracketed[0]
         may_be_called = token.kind == "name" or any(map(self.sees, (*KEYWORDS, FITTED)))
-        if may_be_called and (self.sees("(", 1) or self.sees("[", 1)):
+        if may_be_called and (self.sees("(", 1) or self.sees("[", 1) or self._is_bare_call()):
             self.take()
-            return self._call(token.value, token, self._brackets(depth) + self._list("()", depth))
+            subscript = self._brackets(depth)
+            if self.sees("(") or not self._starts_operand(0):
+                return self._call(token.value, token, subscript + self._list("()", depth))
+            operand = self.expression(self.operators["not"].precedence, depth)
+            return self._call(token.value, token, [*subscript, operand])
         if self.accept(FITTED):
             return self._call(FITTED, token, [])
         if token.kind in ("name", "quoted", "text", "data"):
             return self.take()
         raise self.unexpected("a name, a number or '('")
+
+    def _is_bare_call(self) -> bool:
+        """`always x > 1` needs no parentheses, and binds as `not` does."""
+        return self._operator() is not None and self._starts_operand(1)
+
+    def _starts_operand(self, skip: int) -> bool:
+        """Whether a token can only begin an operand, where the language has a `not`."""
+        kind, value = self._ahead[-1 - skip][:2]
+        if "not" not in self.operators or kind not in ("name", "quoted"):
+            return "not" in self.operators and self.sees("not", skip)
+        joins = kind == "name" and value in self.operators and self.operators[value].precedence
+        return not (joins or self.sees("=", skip + 1))
+
+    def _with_unit(self, number: Node) -> Node:
+        kind, unit = self.peek()[:2]
+        if kind == "name" and unit in self._units and not self.sees("=", 1):
+            self.take()
+            operator = self._units[unit]
+            quantity = number._replace(value=number.value * operator.units[unit])
+            return self._call(operator.name, number, [quantity])
+        if kind == "name" and self._units and any(self.sees(mark, 1) for mark in ",:]"):
+            raise self.error(self.peek(), f"the units are {', '.join(self._units)}, not {unit}")
+        return number
 
     def _brackets(self, depth: int) -> list[Node]:
         """Nothing, `[first,last]`, or `[symbol]` for a rule that derives such pairs."""
@@ -168,10 +202,13 @@ class Parser:
     def _list(self, brackets: str, depth: int) -> list[Node]:
         self.expect(brackets[0])
         items = [] if self.sees(brackets[1]) else [self.expression(1, depth)]
-        while self.accept(","):
+        while self.accept(",") or (brackets == "[]" and self.accept(":")):
             items.append(self.expression(1, depth))
         self.expect(brackets[1])
         return items
+
+    def _joint(self, operator: str, subscript: list[Node], left: Node, right: Node) -> Node:
+        return self._call(operator, left, [*subscript, left, right])
 
     def _call(self, operator: str, start: Node, arguments: list[Node]) -> Node:
         height = 1 + max((argument.height for argument in arguments), default=0)
@@ -180,10 +217,7 @@ class Parser:
         return Node("call", operator, start.at, tuple(arguments), height)
 
     def _too_deep(self, node: Node) -> InputError:
-        advice = (
-            "each 'and' or 'or' in a row adds one, so put long rows in groups, with parentheses"
-        )
-        return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels; {advice}")
+        return self.error(node, f"nested deeper than the limit of {MAX_NESTING} levels")
 
 
 @cache

@@ -28,7 +28,7 @@ from .language import COMPARE, OPERATORS, ORDERINGS
 from .memo import remembered
 from .operators.base import Given, Quorum
 from .operators.comparisons import select
-from .operators.windows import LAST_STEP, spans
+from .operators.windows import FIRST_STEP, LAST_STEP
 
 Path = tuple[int, ...]
 
@@ -72,7 +72,7 @@ def replaced(expression: Expression, path: Path, new: Expression) -> Expression:
 def counts_steps(evaluator: Evaluator, formula: Expression, path: Path) -> bool:
     """Whether the constant at `path` is a number of steps, and so must be whole."""
     owner = evaluator.operators[part_at(formula, path[:-1])[0]]
-    return owner.parameters[path[-1] - 1] in (WHOLE_NUMBER, LAST_STEP)
+    return owner.parameters[path[-1] - 1] in (WHOLE_NUMBER, FIRST_STEP, LAST_STEP)
 
 
 def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
@@ -134,7 +134,7 @@ def _quorum(formula: Expression) -> Quorum | None:
 
 def _by_order(evaluator: Evaluator, quorum: Quorum, signal: Expression, sign: int) -> Critical:
     """If k steps of a window must be above the constant, its k-th largest value is critical."""
-    lows, highs = spans(quorum.window, evaluator.timeline.starts, evaluator.timeline.ends)
+    lows, highs = evaluator.spans(quorum.window, False)
     needed, scores = cache(quorum.needed), []
     for values, low, high in zip(evaluator.windows(signal, (lows, highs)), lows, highs):
         k = needed(high - low)

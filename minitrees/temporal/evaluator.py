@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import math
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from functools import cached_property
+from itertools import chain, repeat
 from operator import ne
 
 from ..core.bits import full_mask, to_flags
@@ -23,20 +25,22 @@ from ..grammar.expressions import Expression, head
 from .language import Operators
 from .memo import Memo, remembered, size_of
 from .operators.comparisons import level
-from .operators.windows import Spans
-from .timeline import Timeline
+from .operators.windows import fault_of
+from .stepwise import microseconds
+from .timeline import Spans, Timeline
 
 CACHE_MB = 96
 _MOST_ORDERED = 50_000
 
 
 class Evaluator:
-    """Answers in three forms: `members` per series, and `truth` and `values` per step."""
+    """Answers with `members` per series, and with `truth`, `values` and `margins` per step."""
 
     def __init__(self, series: SeriesSet, operators: Operators, cache_mb: float = CACHE_MB) -> None:
         self.columns, self._names = series.steps.columns, Names(series.names)
         self.operators = operators
         self.timeline = Timeline(series.starts)
+        self._times = series.times
         self.everyone = full_mask(len(series))
         self.memo = Memo(cache_mb)
         # Nearly every formula needs these, so they stay. They are no larger than the data.
@@ -59,8 +63,21 @@ class Evaluator:
 
     @remembered
     def flags(self, condition: Expression) -> bytes:
-        """The truth as a byte per step, up to the last true one."""
-        return to_flags(self.truth(condition))
+        """The truth as a byte per step."""
+        return to_flags(self.truth(condition), self.timeline.size)
+
+    def margins(self, condition: Expression) -> Sequence[float]:
+        """A condition's robustness at every step: by how much it holds or, if negative, fails."""
+        return self.operators[head(condition)].margins(self, condition)
+
+    @remembered
+    def spans(self, window: Expression, every_step: bool = True) -> Spans:
+        """Where a window starts and stops, seen from every step or from each series' first."""
+        lows = self._edges(window[1], every_step, after=False)
+        highs = self._edges(window[2], every_step, after=True)
+        if fault_of(window):  # a grammar can derive a window that runs backwards
+            lows = list(map(min, lows, highs))
+        return array("q", lows), array("q", highs)
 
     def values(self, signal: Expression) -> array[float]:
         """A signal's value at every step."""
@@ -112,6 +129,33 @@ class Evaluator:
             piece if first_missing < 0 else [value for value in piece if value == value]
             for piece, first_missing in zip(pieces, map(missing.find, repeat(1), *spans))
         )
+
+    def _edges(self, end: Expression, every_step: bool, after: bool) -> list[int]:
+        """The first step that is at one end of a window or, for its last end, `after` it."""
+        time = self.timeline
+        steps = range(time.size) if every_step else time.starts
+        starts, ends = (
+            chain.from_iterable(map(repeat, edges, time.lengths)) if every_step else edges
+            for edges in (time.starts, time.ends)
+        )
+        if head(end):
+            ticks, distance = self._ticks, microseconds(end[1])
+            targets = (ticks[step] + distance for step in steps)
+            search = bisect_right if after else bisect_left
+            return list(map(search, repeat(ticks), targets, starts, ends))
+        shift = int(min(max(end + after, -time.longest), time.longest))
+        if shift < 0:
+            return [at + shift if at + shift > start else start for at, start in zip(steps, starts)]
+        return [at + shift if at + shift < stop else stop for at, stop in zip(steps, ends)]
+
+    @cached_property
+    def _ticks(self) -> list[float]:
+        if self._times is None:
+            raise InputError(
+                "a window in units of time needs time stamps; name their column with time= "
+                "(--time) in read_series or SeriesSet"
+            )
+        return list(map(microseconds, self._times))
 
     @remembered
     def _derived(self, signal: Expression) -> array[float]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..core.bits import to_flags
 from ..core.text import exact, printable, rounded
 from ..grammar.expressions import Expression, head
 from .english import English
@@ -13,7 +12,7 @@ from .evaluator import Evaluator
 from .language import COMPARE, show
 from .operators.comparisons import is_threshold_test
 from .operators.signals import SUMMARIES, TALLIES
-from .operators.windows import shifted
+from .operators.windows import in_time
 
 
 class Trace(NamedTuple):
@@ -49,12 +48,12 @@ class Witness:
         self.length = evaluator.timeline.size
         self.decided: dict[Expression, list[int]] = {}
 
-    def evidence(self, formula: Expression) -> Evidence:
-        text = "; ".join(dict.fromkeys(self.why(formula, 0)))
+    def evidence(self, formula: Expression, step: int = 0) -> Evidence:
+        text = "; ".join(dict.fromkeys(self.why(formula, step)))
         tests = set(self.tests(formula))
-        reached = dict.fromkeys(self.operators.reach(formula))
+        reached = dict.fromkeys(self.operators.reach(formula, step, step))
         traces = [self._trace(part, first, last) for part, first, last in reached if part in tests]
-        return Evidence(self.holds(formula, 0), text, traces)
+        return Evidence(self.holds(formula, step), text, traces)
 
     def holds(self, part: Expression, step: int) -> bool:
         if not step:
@@ -68,7 +67,10 @@ class Witness:
     def why_among(self, part: Expression, steps: range, wanted: bool) -> list[str]:
         """A step at which the part is as wanted or, if there is none, how near it came."""
         if not steps:
-            return [f"the window has no steps; the series ends at step {self.length - 1}"]
+            edge = f"the series ends at step {self.length - 1}"
+            if steps.start < self.length:
+                edge = f"it falls just before step {steps.start}"
+            return [f"the window has no steps; {edge}"]
         if len(steps) == 1:
             return self.why(part, steps[0])
         return self.operators[head(part)].why_among(self, part, steps, wanted)
@@ -82,7 +84,12 @@ class Witness:
         self.decided.setdefault(test, []).extend(steps)
 
     def flags(self, part: Expression) -> bytes:
-        return to_flags(self.evaluator.truth(part), self.length)
+        return self.evaluator.flags(part)
+
+    def steps_in(self, window: Expression, step: int) -> range:
+        """The steps of a window, as seen from one step."""
+        lows, highs = self.evaluator.spans(window, step > 0)
+        return range(lows[step], highs[step])
 
     def steps_where(self, part: Expression, steps: range, wanted: bool) -> list[int]:
         flags = self.flags(part)
@@ -101,28 +108,33 @@ class Witness:
                 if compare(float(said), test[2]) != compare(value, test[2]):
                     said = exact(value)  # rounding would put it on the wrong side
         if self.operators[head(signal)].has_subscript:
-            from_start = signal[0], shifted(signal[1], step), *signal[2:]
-            return f"{self.english.signal(from_start)} is {said}"
+            window = signal[1]
+            if (step or in_time(window) or window[1] < 0) and (seen := self.steps_in(window, step)):
+                window, step = ("window", seen[0], seen[-1]), 0
+            if not step:
+                return f"{self.english.signal((signal[0], window, signal[2]))} is {said}"
         return f"{self.english.signal(signal, False)} is {said} at step {step}"
 
     def _value(self, signal: Expression, step: int) -> float:
         evaluator = self.evaluator
         return evaluator.values(signal)[step] if step else evaluator.first_values(signal)[0]
 
-    def _trace(self, test: Expression, first: int, last: float) -> Trace:
-        steps, end = self.decided.get(test, []), self.length - 1
+    def _trace(self, test: Expression, first: float, last: float) -> Trace:
+        steps = self.decided.get(test, [])
         if not is_threshold_test(test):
             flags = self.flags(test) if last else bytes([self.holds(test, 0)]) * self.length
-            return Trace(
-                show(test), [*map(float, flags)], (first, int(min(last, end))), "", None, steps
-            )
+            return Trace(show(test), [*map(float, flags)], self._clip(first, last), "", None, steps)
         comparison, signal, threshold = test
         summary, value = "", None
-        if not last and head(signal) in (*SUMMARIES, *TALLIES):
-            value, steps = self._value(signal, 0), []
-            summary, (_, first, last), signal = signal
+        if first == last and 0 <= first < self.length and head(signal) in (*SUMMARIES, *TALLIES):
+            value, steps = self._value(signal, int(first)), []
+            summary, window, signal = signal
+            among = self.steps_in(window, int(first))
+            first, last = among.start, among.stop - 1
             threshold = threshold if summary == "mean" else None
         values = self.flags(signal) if summary in TALLIES else self.evaluator.values(signal)
-        window = first, int(min(last, end))
-        drawn = list(map(float, values))
+        drawn, window = list(map(float, values)), self._clip(first, last)
         return Trace(show(signal), drawn, window, comparison, threshold, steps, summary, value)
+
+    def _clip(self, first: float, last: float) -> tuple[int, int]:
+        return int(max(first, 0)), int(min(last, self.length - 1))

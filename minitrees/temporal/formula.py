@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.bits import to_flags
-from ..core.checks import check_float
+from ..core.checks import check_float, check_int
 from ..core.errors import InputError
 from ..core.events import emit, wanted
 from ..core.text import listed, short_repr
 from ..data.columns import Field
 from ..data.convert import as_series
-from ..data.series import SeriesSet
+from ..data.schema import Names
+from ..data.series import SeriesSet, holds_series
+from ..data.shapes import is_frame
 from ..grammar.expressions import Expression, head, parts, rewrite
 from ..grammar.kinds import Checker
 from ..grammar.operators import CONDITION
@@ -22,7 +24,11 @@ from .critical import holding
 from .english import English
 from .evaluator import CACHE_MB, Evaluator
 from .evidence import Evidence, Witness
-from .language import COMPARE, GRAMMAR_ONLY, OPERATORS, show
+from .language import COMPARE, GRAMMAR_ONLY, OPERATORS
+from .operators.comparisons import Comparison
+from .operators.connectives import And
+from .operators.signals import Arithmetic, Change
+from .operators.windows import offset
 from .simplify import implies, negation, simplify
 
 
@@ -32,8 +38,9 @@ class Formula:
     Parameters
     ----------
     text : the formula. It compares channels (`x > 3`, `mode == "idle"`), joins conditions with
-        `not`, `and`, `or` and `->`, and looks ahead with `G` (always), `F` (eventually) and
-        `U` (until), each over an optional window of steps such as `[0,5]`.
+        `not`, `and`, `or` and `->`, and looks along the series with `G` (always), `F`
+        (eventually), `U` (until) and `since`, each over an optional window such as `[0,5]`,
+        `[-9,0]` or `[0,1h]`.
     plugins : the `Plugin`s whose operators the text uses.
 
     >>> mt.Formula("G(a > 0.5 -> F[0,2](b < 0.2))").holds([{"a": [1, 0], "b": [1, 0]}])
@@ -58,7 +65,7 @@ class Formula:
         return formula
 
     def __str__(self) -> str:
-        return show(self.expression)
+        return self.operators.show(self.expression)
 
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
@@ -70,8 +77,11 @@ class Formula:
         return hash(self.expression)
 
     def english(self) -> str:
-        """The formula as a sentence. Steps are numbered from 0."""
-        return English(self.operators).condition(self.expression)
+        """The formula as a sentence. Steps are numbered from 0.
+
+        One that only looks back is meant for any step, so its words do not name the first.
+        """
+        return English(self.operators).condition(self.expression, not self._looks_only_back())
 
     def holds(self, X: Any, cache_mb: float = CACHE_MB) -> list[bool]:
         """Whether the formula holds, for each series in `X`.
@@ -81,21 +91,39 @@ class Formula:
         """
         if isinstance(X, (list, tuple)) and not X:
             return []
-        series = as_series(X)
+        series = self._series(X)
         evaluator = self._evaluator(series, check_float("cache_mb", cache_mb, 0))
         self._point_out_traps(evaluator)
         return list(map(bool, to_flags(holding(evaluator, self.expression), len(series))))
+
+    def robustness(self, X: Any) -> list[float]:
+        """For each series in `X`, the margin by which the formula holds or, if negative, fails.
+
+        The margin of `x > 3` is x - 3. `not` negates a margin, `and` and `G` take the least, and
+        `or` and `F` the greatest (Fainekos and Pappas, "Robustness of temporal logic
+        specifications for continuous-time signals", 2009). At 0, only `holds` tells the truth.
+
+        >>> mt.Formula("G(x < 10)").robustness([{"x": [7, 8]}, {"x": [9, 13]}])
+        [2.0, -3.0]
+        """
+        if isinstance(X, (list, tuple)) and not X:
+            return []
+        evaluator = self._evaluator(self._series(X))
+        self._point_out_traps(evaluator)
+        margins = evaluator.margins(self.expression)
+        return [margins[start] + 0.0 for start in evaluator.timeline.starts]
 
     def members(self, series: SeriesSet) -> int:
         """The series for which the formula holds, as a bit set."""
         return holding(self._evaluator(series), self.expression)
 
-    def evidence(self, series: Any) -> Evidence:
-        """The steps and values that make the formula true or false for one `series`."""
+    def evidence(self, series: Any, step: int = 0) -> Evidence:
+        """The steps and values that make the formula true or false at a `step` of one `series`."""
         series = series if isinstance(series, SeriesSet) else as_series([series])
         if len(series) != 1:
             raise InputError(f"evidence is for one series, not {len(series):,}")
-        return Witness(self._evaluator(series)).evidence(self.expression)
+        step = check_int("step", step, 0, series.lengths[0] - 1)
+        return Witness(self._evaluator(series)).evidence(self.expression, step)
 
     def negated(self) -> Formula:
         """The formula that holds exactly where this one does not."""
@@ -125,17 +153,36 @@ class Formula:
 
     def windows(self) -> list[tuple[str, int, float]]:
         """Each use of a channel, with the first and last step that it can read."""
-        return [
-            found for found in self.operators.reach(self.expression) if isinstance(found[0], str)
-        ]
+        reached = self.operators.reach(self.expression)
+        return [(part, int(max(a, 0)), b) for part, a, b in reached if isinstance(part, str)]
 
     def plugin_operators(self) -> list[str]:
         """The names of the operators that come from plugins."""
         names = dict.fromkeys(map(head, parts(self.expression)))
         return [name for name in names if self.operators[name].function]
 
+    def _looks_only_back(self) -> bool:
+        ahead = max(last for _, _, last in self.operators.reach(self.expression))
+        windowed = [p for p in parts(self.expression) if self.operators[head(p)].has_subscript]
+        windows = [self.operators[part[0]].window(part) for part in windowed]
+        return ahead == 0 and any(offset(window[1]) < 0 for window in windows)
+
+    def _series(self, X: Any) -> SeriesSet:
+        """A frame with the formula's channels as its columns is one recording."""
+        if is_frame(X) and getattr(getattr(X, "index", None), "nlevels", 1) == 1:
+            names = Names(list(map(str, X.columns)))
+            if not holds_series(X) and any(names.find(c) is not None for c in self.channels()):
+                X = [X]
+        return as_series(X)
+
     def _point_out_traps(self, evaluator: Evaluator) -> None:
         """A misspelt category, or a missing value, silently makes a comparison false."""
+        for part, first, last in self.operators.reach(self.expression):
+            if head(part) == "G" and first == last == part[1][1] == 0 and (lag := _lag(part[2])):
+                raise InputError(
+                    f"{self.operators.show(part)} is false on every series, since a change is "
+                    f"missing at step 0; start the window later, as in G[{lag},inf]"
+                )
         for part in dict.fromkeys(parts(self.expression)):
             if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
                 _check_category(evaluator.column(part[1]).field, part[2][1])
@@ -157,6 +204,15 @@ class Formula:
             series.cache[key] = Evaluator(series, self.operators, cache_mb)
         evaluator: Evaluator = series.cache[key]
         return evaluator
+
+
+def _lag(part: Expression) -> int:
+    """For how many steps at the start a change keeps a signal missing, or a condition false."""
+    operator = OPERATORS.get(head(part))
+    if isinstance(operator, Change):
+        return operator.lag(part) + _lag(part[1])
+    spreads = isinstance(operator, (Arithmetic, Comparison, And))
+    return max(map(_lag, part[1:])) if spreads else 0
 
 
 def _check_category(field: Field, text: str) -> None:

@@ -13,7 +13,7 @@ from .operators.comparisons import COMPARE as COMPARE
 from .operators.comparisons import ORDERINGS as ORDERINGS
 from .operators.leaves import Leaf
 from .operators.plugins import PluginCall
-from .operators.windows import Window
+from .operators.windows import Duration, Window
 
 
 class Operators(dict[str, TemporalOperator]):
@@ -33,15 +33,20 @@ class Operators(dict[str, TemporalOperator]):
         """An expression as it would be typed."""
         return to_text(expression, self)
 
-    def reach(self, part: Expression, first: int = 0, last: float = 0) -> Iterator[Reach]:
-        """Each part of a formula, with the first and last step at which its value can matter."""
+    def reach(self, part: Expression, first: float = 0, last: float = 0) -> Iterator[Reach]:
+        """Each part of a formula, with the first and last step at which its value can matter.
+
+        Steps count from the one at which the formula is read, so those before it are negative.
+        """
         yield part, first, last
         for operand in self[head(part)].reach(part, first, last):
             yield from self.reach(*operand)
 
 
 OPERATORS = Operators(
-    table_of([Leaf(), Window(), *signals.ALL, *comparisons.ALL, *connectives.ALL, *modal.ALL])
+    table_of(
+        [Leaf(), Window(), Duration(), *signals.ALL, *comparisons.ALL, *connectives.ALL, *modal.ALL]
+    )
 )
 GRAMMAR_ONLY = table_of(comparisons.GRAMMAR_ONLY)
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..data.series import SeriesSet
 from ..tree.predicates import Predicate, PredicateVisitor, T
 from .formula import Formula
 
@@ -20,7 +21,7 @@ class FormulaTest(NamedTuple):
         return self.formula.channels()
 
     def holds(self, case: Mapping[str, Any]) -> bool:
-        return self.formula.holds([case])[0]
+        return bool(self.formula.members(SeriesSet([case])))
 
     def mask(self, data: Any) -> int:
         return self.formula.members(data)

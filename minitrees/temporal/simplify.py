@@ -48,7 +48,7 @@ def _simpler(part: Expression) -> Expression:
 
 
 def _temporal(name: str, window: Expression, inner: Expression) -> Expression:
-    if window[1:] == (0, 0) or (isinstance(inner, bool) and window[1] == 0):
+    if window[1:] == (0, 0) or (isinstance(inner, bool) and 0 in window[1:]):
         return inner
     if head(inner) == name and window == inner[1] == WHOLE:
         return inner

@@ -4,23 +4,30 @@ This is the specification. The evaluator gives the same answers for all series a
 exported Python gets a copy of the functions that it calls, so they use nothing from the package.
 
 A signal is a list with a number per step, NaN where it is missing, and a condition is a list with
-a truth per step. At step t, the window `first, last` is those steps from t + first to t + last
-that the series has. A formula holds for a series when it is true at step 0. The logic is that of
-Maler and Nickovic, "Monitoring temporal properties of continuous signals" (2004), in whole steps.
+a truth per step. `windows` says where the window of each step starts and stops. A formula holds
+for a series when it is true at step 0. The logic is that of Maler and Nickovic, "Monitoring
+temporal properties of continuous signals" (2004), in whole steps.
 
 >>> hot = compare([1, 5, math.nan, 7], ">", 2)
 >>> hot
 [False, True, False, True]
->>> always(hot, 0, 1)
+>>> always(hot, in_steps(4, 0, 1))
 [False, False, False, True]
+>>> eventually(hot, in_steps(4, -1, 0))
+[False, True, True, True]
 """
 
 from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta, timezone
+from itertools import accumulate, repeat
 from typing import Any
+
+Windows = Iterable[tuple[int, int]]
 
 
 def length(*channels: Sequence[Any]) -> int:
@@ -31,9 +38,42 @@ def length(*channels: Sequence[Any]) -> int:
     return lengths.pop()
 
 
-def window(now: int, first: int, last: float, steps: int) -> tuple[int, int]:
-    """Where the window of step `now` starts and stops, in a series of so many steps."""
-    return min(now + first, steps), int(min(now + last + 1, steps))
+def in_steps(steps: int, first: float = 0, last: float = math.inf) -> list[tuple[int, int]]:
+    """At step t, those steps from t + first to t + last that the series has."""
+
+    def inside(step: float) -> int:
+        return int(min(max(step, 0), steps))
+
+    return [(inside(now + first), inside(now + last + 1)) for now in range(steps)]
+
+
+def in_seconds(stamps: Sequence[Any], first: float, last: float) -> list[tuple[int, int]]:
+    """At each step, those from `first` to `last` seconds on. An end of 0 is the step itself."""
+    ticks = [microseconds(seconds(stamp)) for stamp in stamps]
+    return [
+        (
+            bisect_left(ticks, tick + microseconds(first)) if first else now,
+            bisect_right(ticks, tick + microseconds(last)) if last else now + 1,
+        )
+        for now, tick in enumerate(ticks)
+    ]
+
+
+def seconds(stamp: Any) -> float:
+    """A time stamp as a number. A date counts from 1970, in UTC unless it names a zone."""
+    if isinstance(stamp, timedelta):
+        return stamp.total_seconds()
+    try:
+        return float(stamp)
+    except (TypeError, ValueError):
+        if not isinstance(stamp, datetime):
+            stamp = datetime.fromisoformat(str(stamp).replace("Z", "+00:00"))
+        return float(stamp.replace(tzinfo=stamp.tzinfo or timezone.utc).timestamp())
+
+
+def microseconds(time: float) -> float:
+    """Times are compared as whole numbers, so that 0.1 s and 0.2 s make exactly 0.3 s."""
+    return round(time * 1e6) if math.isfinite(time) else time
 
 
 def texts(cells: Sequence[Any]) -> list[str | None]:
@@ -54,6 +94,19 @@ def compare(left: Sequence[Any], comparison: str, right: Any) -> list[bool]:
     return [a is not None and b is not None and a == a and b == b and holds(a, b) for a, b in pairs]
 
 
+def plus(left: list[float], right: list[float]) -> list[float]:
+    return list(map(operator.add, left, right))
+
+
+def times(left: list[float], right: list[float]) -> list[float]:
+    return list(map(operator.mul, left, right))
+
+
+def divided(left: list[float], right: list[float]) -> list[float]:
+    """Division by zero gives a missing value."""
+    return [a / b if b else math.nan for a, b in zip(left, right)]
+
+
 def minus(left: list[float], right: list[float]) -> list[float]:
     return list(map(operator.sub, left, right))
 
@@ -68,32 +121,60 @@ def change(signal: list[float], lag: int = 1) -> list[float]:
 
 
 def summarise(
-    summary: Callable[[Any], float], signal: list[float], first: int, last: float, steps: int
+    summary: Callable[[Any], float], signal: list[float], windows: Windows
 ) -> list[float]:
-    """At each of the first `steps` steps, a summary of the values that its window has."""
-    results = []
-    for now in range(steps):
-        start, stop = window(now, first, last, len(signal))
-        results.append(summary_of(summary, [v for v in signal[start:stop] if not math.isnan(v)]))
-    return results
+    """A summary of the values that each window has. It is missing if there are none."""
+    pieces = ([v for v in signal[start:stop] if not math.isnan(v)] for start, stop in windows)
+    return [summary(values) if values else math.nan for values in pieces]
 
 
-def summary_of(summary: Callable[[Any], float], values: Sequence[float]) -> float:
-    """A summary is missing if there are no values, or if their sum is too large for a float."""
-    try:
-        return summary(values) if values else math.nan
-    except (OverflowError, ValueError):
-        return math.nan
+# A mean and a standard deviation come from exact sums, so the order of adding does not matter:
+# a window summed afresh and one that slides along a stream give the very same number. Both are
+# missing if a value, or a sum, is too large for a float.
 
 
 def mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)
+    try:
+        total = math.fsum(values)  # the exact sum, rounded once
+    except ValueError:
+        return math.nan
+    except OverflowError:  # on the way, but perhaps not in the end
+        whole, scale = whole_numbers(values)
+        return mean_from(len(whole), sum(whole), scale)
+    return total / len(values) if math.isfinite(total) else math.nan
 
 
 def deviation(values: Sequence[float]) -> float:
     """The standard deviation, with n as the divisor."""
-    offsets = list(map(operator.sub, values, [mean(values)] * len(values)))
-    return math.sqrt(math.fsum(map(operator.mul, offsets, offsets)) / len(values))
+    whole, scale = whole_numbers(values)
+    return deviation_from(len(whole), sum(whole), sum(map(operator.mul, whole, whole)), scale)
+
+
+def mean_from(n: int, total: int, scale: int) -> float:
+    try:
+        return total / scale / n
+    except (OverflowError, ZeroDivisionError):
+        return math.nan
+
+
+def deviation_from(n: int, total: int, squares: int, scale: int) -> float:
+    return math.sqrt(mean_from(n * n, n * squares - total * total, scale * scale))
+
+
+def whole_numbers(values: Sequence[float]) -> tuple[list[int], int]:
+    """The values times a power of two that makes them all whole, and that power.
+
+    There are none if a value is infinite.
+    """
+    smallest = min(map(abs, filter(None, values)), default=1.0)
+    scale = 1 << max(53 - math.frexp(smallest)[1], 0)  # a float has 53 binary digits
+    try:
+        return list(map(math.trunc, map(operator.mul, values, repeat(float(scale))))), scale
+    except OverflowError:
+        if any(map(math.isinf, values)):
+            return [], 1
+        ratios = (value.as_integer_ratio() for value in values)
+        return [above * scale // below for above, below in ratios], scale
 
 
 def spread(values: Sequence[float]) -> float:
@@ -104,22 +185,18 @@ def rise(values: Sequence[float]) -> float:
     return values[-1] - values[0]
 
 
-def count(condition: list[bool], first: int = 0, last: float = math.inf) -> list[int]:
-    """At each step, the number of steps in its window at which the condition holds."""
-    before = [0]  # running totals, so that a wide window costs no more than a narrow one
-    for truth in condition:
-        before.append(before[-1] + truth)
-    windows = (window(now, first, last, len(condition)) for now in range(len(condition)))
+def count(condition: Sequence[int], windows: Windows) -> list[int]:
+    """The number of steps in each window at which the condition holds."""
+    before = [0, *accumulate(condition)]
     return [before[stop] - before[start] for start, stop in windows]
 
 
-def share(condition: list[bool], first: int = 0, last: float = math.inf) -> list[float]:
+def share(condition: list[bool], windows: list[tuple[int, int]]) -> list[float]:
     """The count over the number of steps in the window. It is missing if there are none."""
-    pairs = zip(count(condition, first, last), count([True] * len(condition), first, last))
-    return [hits / width if width else math.nan for hits, width in pairs]
+    return divided([*count(condition, windows)], [stop - start for start, stop in windows])
 
 
-def negation(condition: list[bool]) -> list[bool]:
+def negation(condition: Sequence[int]) -> list[bool]:
     return [not truth for truth in condition]
 
 
@@ -135,34 +212,51 @@ def implies(left: list[bool], right: list[bool]) -> list[bool]:
     return [b or not a for a, b in zip(left, right)]
 
 
-def eventually(condition: list[bool], first: int = 0, last: float = math.inf) -> list[bool]:
+def eventually(condition: Sequence[int], windows: Windows) -> list[bool]:
     """F: the condition holds at some step of the window. An empty window gives false."""
-    return [hits > 0 for hits in count(condition, first, last)]
+    return [hits > 0 for hits in count(condition, windows)]
 
 
-def always(condition: list[bool], first: int = 0, last: float = math.inf) -> list[bool]:
+def always(condition: Sequence[int], windows: Windows) -> list[bool]:
     """G: the condition fails at no step of the window. An empty window gives true."""
-    return negation(eventually(negation(condition), first, last))
+    return negation(eventually(negation(condition), windows))
 
 
 def stays(condition: list[bool], duration: int) -> list[bool]:
     """The condition holds for so many steps from now, all of which the series must have."""
-    return [hits == duration for hits in count(condition, 0, duration - 1)]
+    windows = in_steps(len(condition), 0, duration - 1)
+    return [hits == duration for hits in count(condition, windows)]
 
 
-def until(hold: list[bool], goal: list[bool], first: int = 0, last: float = math.inf) -> list[bool]:
+def until(hold: Sequence[int], goal: Sequence[int], windows: Windows) -> list[bool]:
     """U: the goal comes within the window, and no step from now to just before breaks the hold."""
     arrivals, breaks = next_true(goal), next_true(negation(hold))
-    results = []
-    for now in range(len(goal)):
-        start, stop = window(now, first, last, len(goal))
-        results.append(arrivals[start] < stop and arrivals[start] <= breaks[now])
-    return results
+    return [
+        arrivals[start] < stop and arrivals[start] <= breaks[now]
+        for now, (start, stop) in enumerate(windows)
+    ]
 
 
-def next_true(condition: list[bool]) -> list[int]:
+def since(hold: Sequence[int], goal: Sequence[int], windows: Windows) -> list[bool]:
+    """The goal came within the window, and no later step up to now broke the hold."""
+    arrivals, breaks = last_true(goal), last_true(negation(hold))
+    return [
+        arrivals[stop] >= start and arrivals[stop] >= breaks[now + 1]
+        for now, (start, stop) in enumerate(windows)
+    ]
+
+
+def next_true(condition: Sequence[int]) -> list[int]:
     """For each step, the first from there on at which the condition holds, or else the length."""
     found = [len(condition)]
     for now in reversed(range(len(condition))):
         found.append(now if condition[now] else found[-1])
     return found[::-1]
+
+
+def last_true(condition: Sequence[int]) -> list[int]:
+    """For each step, the last before it at which the condition holds, or else -1."""
+    found = [-1]
+    for now, truth in enumerate(condition):
+        found.append(now if truth else found[-1])
+    return found

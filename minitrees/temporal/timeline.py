@@ -2,7 +2,7 @@
 
 The series lie end to end in one integer, a bit per step, so a condition's truth at every step
 of every series is one number, and `and`, `or` and `not` are one operation each. Looking
-ahead is a shift, masked so that no series reads the next. Step 0 is the lowest bit.
+ahead or back is a shift, masked so that no series reads another. Step 0 is the lowest bit.
 
 >>> two_series = Timeline([0, 3, 6])
 >>> f"{two_series.eventually(0b010_100, 0, 1):06b}"
@@ -16,6 +16,8 @@ from functools import lru_cache
 from operator import itemgetter, mul, sub
 
 from ..core.bits import bit_set, from_flags, full_mask
+
+Spans = tuple[Sequence[int], Sequence[int]]  # where stretches of steps start, and where they stop
 
 
 class Timeline:
@@ -35,40 +37,47 @@ class Timeline:
         self._last_bits = int.from_bytes(bytes(1 << (end - 1) % 8 for end in self.ends), "little")
 
     def ahead(self, truth: int, steps: int) -> int:
-        """At each step, the truth so many steps later; false where the series ends before."""
-        if steps >= self.longest:
+        """At each step, the truth so many steps later (or earlier); false outside the series."""
+        if abs(steps) >= self.longest:
             return 0
+        if steps < 0:
+            return (truth & self._room(-steps)) << -steps
         return (truth >> steps) & self._room(steps) if steps else truth
 
-    def eventually(self, truth: int, first: int, last: float) -> int:
+    # Below, a `direction` of -1 makes time run backwards.
+
+    def eventually(self, truth: int, first: float, last: float, direction: int = 1) -> int:
         """Each round doubles how far the answer looks, so a window takes log(width) rounds."""
-        width = int(min(last, self.longest)) - first + 1
+        if first < 0:
+            back = self.eventually(truth, max(-last, 0), -first, -1)
+            return back | self.eventually(truth, 1, last)
+        width = int(min(last, self.longest) - first) + 1
         for more in _doublings(width):
-            truth |= self.ahead(truth, more)
-        return self.ahead(truth, first) if width > 0 else 0
+            truth |= self.ahead(truth, direction * more)
+        return self.ahead(truth, direction * int(first)) if width > 0 else 0
 
-    def always(self, truth: int, first: int, last: float) -> int:
-        return self.all ^ self.eventually(self.all ^ truth, first, last)
-
-    def stays(self, truth: int, steps: int) -> int:
+    def stays(self, truth: int, steps: int, direction: int = 1) -> int:
         """True now and for `steps` steps in all."""
         for more in _doublings(steps):
-            truth &= self.ahead(truth, more)
+            truth &= self.ahead(truth, direction * more)
         return truth if steps else self.all
 
-    def until(self, hold: int, goal: int, first: int, last: float) -> int:
+    def until(self, hold: int, goal: int, first: int, last: float, direction: int = 1) -> int:
         """`goal` at some step in the window, and `hold` at every step from now up to that one."""
         width = int(min(last, self.longest)) - first + 1
         for more in _doublings(width):
-            goal |= self.stays(hold, more) & self.ahead(goal, more)
-        return self.stays(hold, first) & self.ahead(goal, first) if width > 0 else 0
+            goal |= self.stays(hold, more, direction) & self.ahead(goal, direction * more)
+        reached = self.ahead(goal, direction * first) if width > 0 else 0
+        return self.stays(hold, first, direction) & reached
 
     def series_with_any(self, truth: int, first: int, last: float) -> int:
         """The set of series in which the truth holds at some step from `first` to `last`.
 
         Adding ones to all of a series' steps but its last makes any true step carry into that.
         """
-        if first:
+        if last < 0:
+            return 0
+        if first > 0:
             truth &= self._from_step(first)
         if last + 1 < self.longest:
             truth ^= truth & self._from_step(int(last) + 1)

@@ -8,18 +8,20 @@ from ..core.errors import InputError
 from ..data.schema import Schema
 from ..grammar.expressions import Expression, head
 from .language import OPERATORS
+from .operators.windows import WHOLE, in_time, offset
 
 
 class FormulaWriter:
     """Writes code that finds each channel, as a list, in the variable that `variables` names.
 
-    The code also needs the length of the series in a variable called `steps`. The methods'
+    The code also needs the length of the series in a variable called `steps` and, for windows
+    in units of time, the stamps in the dict `case`, under the name of the time. The methods'
     `steps` is the code for the number of steps at which a value is wanted: "1" or "steps".
     """
 
     def __init__(self, schema: Schema, variables: dict[str, str]) -> None:
         self.kinds = {field.name: field.kind for field in schema.fields}
-        self.variables = variables
+        self.variables, self.time = variables, schema.time or "time"
 
     def __call__(self, formula: Expression) -> str:
         """The code for whether the formula holds for the series."""
@@ -38,7 +40,13 @@ class FormulaWriter:
         if isinstance(part, str):
             variable = self.variables[part]
             return variable if self.kinds[part] == "numeric" else f"zero_or_one({variable})"
-        return self._call(part, steps) if head(part) else f"[{self.number(part)}] * {steps}"
+        return self._call(part, steps) if head(part) else f"[{self.number(float(part))}] * {steps}"
+
+    def windows(self, window: Expression, steps: str) -> str:
+        """Where a window starts and stops, at each of the steps."""
+        ends = "".join(f", {self.number(offset(end))}" for end in window[1:] if window != WHOLE)
+        code = f"in_seconds(case[{self.time!r}]" if in_time(window) else "in_steps(steps"
+        return f"{code}{ends})" + ("" if steps == "steps" else f"[:{steps}]")
 
     def cells(self, part: Expression) -> str:
         """A channel as it is, or a constant."""
@@ -50,6 +58,6 @@ class FormulaWriter:
         return repr(number).replace("inf", "math.inf") if math.isinf(number) else repr(number)
 
     def _call(self, part: Expression, steps: str) -> str:
-        if part[0] not in OPERATORS:  # it is a plugin's
+        if not hasattr(OPERATORS.get(part[0]), "meaning"):  # it is a plugin's
             raise InputError(f"the operator {part[0]!r} cannot be exported")
         return OPERATORS[part[0]].python(self, part, steps)

@@ -2,7 +2,10 @@
 
 import math
 import operator
+from fractions import Fraction
+from itertools import accumulate
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 COMPARE = {
@@ -13,10 +16,23 @@ COMPARE = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+ARITHMETIC = {"abs": abs, "+": operator.add, "*": operator.mul, "/": operator.truediv}
 
 
-def steps(window, series, now):
-    return [t for t in range(len(series["x"])) if window[1] <= t - now <= window[2]]
+def distance(end, series, now, then):
+    """How far one step is after another, and how far the end of a window is, in the end's unit."""
+    if isinstance(end, tuple):
+        return round(series["time"][then] - series["time"][now], 6), end[1]
+    return then - now, end
+
+
+def steps(window, series, now, direction=1):
+    def inside(t):
+        ends = (distance(end, series, *(now, t)[::direction]) for end in window[1:])
+        (from_first, first), (from_last, last) = ends
+        return first <= from_first and from_last <= last
+
+    return list(filter(inside, range(len(series["x"]))))
 
 
 def value(signal, series, now):
@@ -37,7 +53,8 @@ def value(signal, series, now):
         if not seen:
             return None
         mean = math.fsum(seen) / len(seen)
-        sd = math.sqrt(math.fsum((v - mean) * (v - mean) for v in seen) / len(seen))
+        pairs = sum((Fraction(a) - Fraction(b)) ** 2 for a in seen for b in seen) / 2
+        sd = math.sqrt(float(pairs) / len(seen) ** 2)
         spread, rise = max(seen) - min(seen), seen[-1] - seen[0]
         return {"mean": mean, "sd": sd, "range": spread, "rise": rise}[name]
     operands = [value(part, series, now) for part in inner]
@@ -46,7 +63,11 @@ def value(signal, series, now):
         operands[1:] = [value(inner[0], series, then) if then >= 0 else None]
     if None in operands:
         return None
-    return abs(operands[0]) if name == "abs" else operands[0] - operands[1]
+    if name == "/" and not operands[1]:
+        return None
+    result = ARITHMETIC.get(name, operator.sub)(*map(float, operands))
+    assume(math.isfinite(result) and abs(result) < 1e100)
+    return result
 
 
 def holds(formula, series, now=0):
@@ -63,6 +84,12 @@ def holds(formula, series, now=0):
         return any(
             holds(inner[2], series, t) and all(holds(inner[1], series, s) for s in range(now, t))
             for t in steps(inner[0], series, now)
+        )
+    if name == "since":
+        return any(
+            holds(inner[2], series, t)
+            and all(holds(inner[1], series, s) for s in range(t + 1, now + 1))
+            for t in steps(inner[0], series, now, -1)
         )
     if name == "stays":
         later = range(now, now + inner[1])
@@ -82,6 +109,9 @@ def series_of(length):
 
     return st.fixed_dictionaries(
         {
+            "time": st.lists(
+                st.sampled_from([0, 0.1, 0.1, 0.2, 60]), min_size=length, max_size=length
+            ).map(lambda gaps: [1.7e9 + round(total, 1) for total in accumulate(gaps)]),
             "x": channel(NUMBERS),
             "y": channel(NUMBERS),
             "door": channel(st.booleans()),
@@ -92,13 +122,29 @@ def series_of(length):
 
 # The first series has a value in every channel, which fixes the channels' types.
 TYPED = {"x": [0.5, 1.5], "y": [1.5, 0.5], "door": [True, False], "mode": ["idle", "run"]}
+TYPED["time"] = [0, 0]
 SERIES = st.lists(st.integers(1, 11).flatmap(series_of), min_size=1, max_size=4).map(
     lambda rest: [TYPED, *rest]
 )
-WINDOWS = st.builds(
-    lambda first, width: ("window", first, first + width),
-    st.sampled_from([0, 0, 1, 2, 3, 12]),
-    st.sampled_from([0, 1, 2, 4, 5, 6, math.inf, math.inf]),
+
+
+def windows(firsts, times):
+    in_steps = st.builds(
+        lambda first, width: ("window", first, first + width),
+        st.sampled_from(firsts),
+        st.sampled_from([0, 1, 2, 4, 5, 6, math.inf, math.inf]),
+    )
+    in_time = st.lists(st.sampled_from(times), min_size=2, max_size=2, unique=True).map(
+        lambda ends: ("window", *[("seconds", t) if 0 < abs(t) < 99 else t for t in sorted(ends)])
+    )
+    return st.one_of(in_steps, in_time)
+
+
+AHEAD = windows([0, 0, 1, 2, 3, 12], [0, 0.1, 0.3, 60, math.inf])
+WINDOWS = st.one_of(
+    AHEAD,
+    windows([-1, -2, -4, -5, -12], [-math.inf, -60, -0.3, -0.1, 0, 0.2]),
+    st.sampled_from([-3, -1, 0, 2, math.inf]).map(lambda last: ("window", -math.inf, last)),
 )
 
 
@@ -115,7 +161,7 @@ def signals(depth):
         channels,
         call("change abs", inner),
         call("change_over", inner, st.sampled_from([0, 2, 3, 99])),
-        call("-", inner, inner),
+        call("- + * /", inner, inner),
         call("mean sd range rise", WINDOWS, inner),
         call("count share", WINDOWS, formulas(depth - 1)),
     )
@@ -136,7 +182,7 @@ def formulas(depth):
         call("not", inner),
         call("and or ->", inner, inner),
         call("G F", WINDOWS, inner),
-        call("U", WINDOWS, inner, inner),
+        call("U since", AHEAD, inner, inner),
         call("stays", inner, st.integers(0, 5)),
     ]
     return st.sampled_from([atoms, *compound]).flatmap(lambda chosen: chosen)

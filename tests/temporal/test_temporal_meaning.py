@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 
 import minitrees as mt
 from minitrees.core.bits import to_flags
+from minitrees.temporal import stepwise as specification
 from minitrees.temporal.critical import critical, holes, replaced
 from minitrees.temporal.evaluator import Evaluator
 from minitrees.temporal.language import OPERATORS, show
+from minitrees.temporal.operators.signals import SUMMARIES
+from minitrees.temporal.to_python import FormulaWriter
 
 T, F = True, False
 
@@ -51,11 +54,13 @@ def test_known_answers(text, series, expected):
 @given(stepwise.FORMULAS, stepwise.SERIES, st.sampled_from([0, 0.002, 100]))
 @settings(max_examples=max(250, settings().max_examples))
 def test_bits_agree_with_the_stepwise_evaluator_whatever_the_cache(formula, all_series, cache_mb):
-    evaluator = Evaluator(mt.SeriesSet(all_series), OPERATORS, cache_mb)
+    evaluator = Evaluator(mt.SeriesSet(all_series, time="time"), OPERATORS, cache_mb)
     expected = [stepwise.holds(formula, series) for series in all_series]
     assert list(to_flags(evaluator.members(formula), len(all_series))) == expected
     at_every_step = [stepwise.holds(formula, s, t) for s in all_series for t in range(len(s["x"]))]
     assert list(to_flags(evaluator.truth(formula), len(at_every_step))) == at_every_step
+    for margin, truth in zip(evaluator.margins(formula), at_every_step):
+        assert margin >= 0 if truth else margin <= 0
     assert evaluator.memo.free >= 0 and (cache_mb or not evaluator.memo)
 
 
@@ -66,9 +71,14 @@ def test_every_window_on_longer_series():
         for n in (1, 7, 8, 9, 23)
     ]
     evaluator = Evaluator(mt.SeriesSet(all_series), OPERATORS)
-    for first, last in [(a, b) for a in (0, 1, 3, 8, 22) for b in range(a, 25, 2)]:
+    for first, last in [
+        (a, b) for a in (-30, -22, -8, -1, 0, 1, 3, 8, 22) for b in range(a, 25, 3)
+    ]:
         window = f"[{first},{last}]"
-        for text in f"x < 0.9 U{window} y > 0.9", f"F{window}(y > 0.9)", f"stays(x < 0.9, {last})":
+        texts = [f"F{window}(y > 0.9)", f"range{window}(x) > 0.6"]
+        if first >= 0:
+            texts += [f"x < 0.9 {word}{window} y > 0.9" for word in ("U", "since")]
+        for text in [*texts, f"stays(x < 0.9, {abs(last)})"]:
             formula = mt.Formula(text).expression
             expected = [
                 stepwise.holds(formula, s, t) for s in all_series for t in range(len(s["x"]))
@@ -82,15 +92,46 @@ def test_printing_simplifying_and_explaining_keep_the_meaning(expression, all_se
     formula = mt.Formula(show(expression))
     assert formula.expression == expression
     expected = [stepwise.holds(expression, series) for series in all_series]
-    assert mt.Formula(str(formula.simplified())).holds(all_series) == expected
-    assert formula.negated().holds(all_series) == [not truth for truth in expected]
+    X = mt.SeriesSet(all_series, time="time")
+    assert list(to_flags(mt.Formula(str(formula.simplified())).members(X), len(X))) == expected
+    assert list(to_flags(formula.negated().members(X), len(X))) == [not truth for truth in expected]
     assert formula.english() != formula.negated().english()
-    evidence = formula.evidence(mt.SeriesSet(all_series).take([1]))
-    assert evidence.holds == expected[1]
+    evidence = formula.evidence(X.row(1), step := X.lengths[1] // 2)
+    assert evidence.holds == stepwise.holds(expression, all_series[1], step)
     assert all(len(trace.values) == len(all_series[1]["x"]) for trace in evidence.traces)
 
 
+@given(stepwise.FORMULAS, stepwise.SERIES)
+@settings(max_examples=max(150, settings().max_examples))
+def test_the_specification_agrees_at_every_step(formula, all_series):
+    schema, case = mt.SeriesSet(all_series, time="time").schema, all_series[1]
+    writer = FormulaWriter(schema, {name: name for name in case})
+    scope = {**vars(specification), **case, "case": case, "steps": len(case["x"])}
+    scope.update({name: [math.nan if v is None else v for v in case[name]] for name in "xy"})
+    expected = [stepwise.holds(formula, case, t) for t in range(len(case["x"]))]
+    assert eval(writer.condition(formula, "steps"), scope) == expected
+    assert eval(writer(formula), scope) == expected[0]
+
+
+@given(
+    st.lists(st.floats() | stepwise.NUMBERS.map(float), min_size=1, max_size=12),
+    st.integers(-5, 2),
+    st.integers(0, 6),
+    st.sampled_from(list(SUMMARIES.values())),
+)
+@settings(max_examples=max(300, settings().max_examples))
+def test_a_sliding_summary_is_the_same_number_as_a_fresh_one(signal, first, width, summary):
+    windows = specification.in_steps(len(signal), first, first + width)
+    fresh = specification.summarise(summary.meaning, signal, windows)
+    slid = summary.slide(signal, tuple(zip(*windows)))
+    assert [repr(value + 0.0) for value in slid] == [repr(value + 0.0) for value in fresh]
+
+
 TEMPLATES = [
+    "F[2,9](G[-2,0](S R ?))",
+    "G[-3,2](S R ?)",
+    "F[0,300ms](S R ?)",
+    "F[3,3]((S R ?) since[0,1min] `door`)",
     "S R ?",
     "not G[1,4](S R ?)",
     "F[2,inf](S R ?)",
@@ -112,7 +153,9 @@ def test_critical_values_predict_the_truth_at_any_constant(template, all_series,
     text = template.replace("S", signal).replace("R", relation)
     (expression,) = mt.Grammar.parse(f"test = {text}").enumerate()
     (path,) = holes(expression)
-    scores, sign = critical(Evaluator(mt.SeriesSet(all_series), OPERATORS), expression, path)
+    scores, sign = critical(
+        Evaluator(mt.SeriesSet(all_series, time="time"), OPERATORS), expression, path
+    )
     for constant in (-7, -1.71, -0.51, 0.053, 0.21, 0.77, 1.31, 7, 2e9):
         formula = replaced(expression, path, constant)
         expected = [stepwise.holds(formula, series) for series in all_series]

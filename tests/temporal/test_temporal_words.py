@@ -149,7 +149,7 @@ def test_precedence_and_quoting(text, printed):
         ("F[0,1e10](door)", "1,000,000,000"),
         ("not " * 51 + "door", "limit of 50 levels"),
         ("(" * 5000, "limit of 50 levels"),
-        (" and ".join(["door"] * 5000), "limit of 50 levels"),
+        (" -> ".join(["door"] * 5000), "limit of 50 levels"),
         (" " * 100_001, "limit of 100,000 characters"),
         ("`\\" * 45_000, "never closed"),
         (None, "must be text"),
@@ -161,12 +161,11 @@ def test_errors(text, message):
         mt.Formula(text).holds([LOG])
 
 
-def test_wide_windows_are_cheap_or_refused():
+def test_wide_windows_are_cheap():
     series = mt.SeriesSet([{"x": [0.0] * 20_000 + [1.0]}])
     assert mt.Formula("G(F[0,1000000000](x > 0)) and mean(x) > 0").holds(series) == [True]
     assert mt.Formula("F(stays(x < 1, 1000000000))").holds(series) == [False]
-    with pytest.raises(mt.MinitreesError, match="limit of 10,000 steps"):
-        mt.Formula("F(mean(x) > 0)").holds(series)
+    assert mt.Formula("G(mean(x) > 0 and range(x) <= 1 and sd(x) <= 0.5)").holds(series) == [True]
 
 
 def test_missing_values_and_absent_categories_get_a_note():

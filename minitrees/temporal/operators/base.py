@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...grammar.expressions import Expression
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from ..evidence import Witness
     from ..to_python import FormulaWriter
 
-Reach = tuple[Expression, int, float]  # a part, and the first and last step at which it matters
+Reach = tuple[Expression, float, float]  # a part, and the first and last step at which it matters
 
 
 class Quorum(NamedTuple):
@@ -38,11 +39,11 @@ class TemporalOperator(Operator):
 
     A record must have a `name`, `parameters`, a `phrase` (where `{window}` stands for the window),
     a stepwise `meaning`, and either `truth` or, if its `result` is "signal", `values`. It needs
-    `reach` if it reads steps outside its window. All the rest has a default.
+    `reach` if it reads other steps than the present one. All the rest has a default.
     """
 
-    # A function in stepwise.py. It takes the operands and then, if there is a window, its two
-    # ends, which default to the whole series.
+    # A function in stepwise.py. It takes the operands and then, if there is a window, where that
+    # starts and stops at each step.
     meaning: Callable[..., Any]
     pointwise = False  # whether its value at a step depends on that step alone
     needs_every_step = False  # whether one missing value can make it false
@@ -52,10 +53,12 @@ class TemporalOperator(Operator):
         """The arguments other than the window, each with its parameter."""
         return list(zip(self.parameters, part[1:]))[self.has_subscript :]
 
-    def reach(self, part: Expression, first: int, last: float) -> list[Reach]:
+    def window(self, part: Expression) -> Expression:
+        """The steps that it reads, if it has a subscript."""
+        return part[1]
+
+    def reach(self, part: Expression, first: float, last: float) -> list[Reach]:
         """The steps at which each operand matters, if the part does from `first` to `last`."""
-        if self.has_subscript:
-            first, last = first + part[1][1], last + part[1][2]
         return [(operand, first, last) for _, operand in self.operands(part)]
 
     # Its meaning for all series at once.
@@ -76,6 +79,10 @@ class TemporalOperator(Operator):
         """A signal's value at the first step of each series."""
         return list(map(evaluator.values(part).__getitem__, evaluator.timeline.starts))
 
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        """A condition's robustness at every step. One that is simply true has no finite margin."""
+        return [math.inf if flag else -math.inf for flag in evaluator.flags(part)]
+
     def quorum(self, part: Expression) -> Quorum | None:
         """With a quorum, the critical value of a threshold is found without a search."""
         return None
@@ -84,17 +91,16 @@ class TemporalOperator(Operator):
 
     def python(self, writer: FormulaWriter, part: Expression, steps: str) -> str:
         """A call of `meaning` that gives a list with at least the first `steps` steps."""
-        steps = steps if self.pointwise else "steps"
         arguments = []
         for parameter, operand in self.operands(part):
             if parameter == CONDITION:
-                arguments.append(writer.condition(operand, steps))
+                arguments.append(writer.condition(operand, steps if self.pointwise else "steps"))
             elif parameter == SIGNAL:
-                arguments.append(writer.signal(operand, steps))
+                arguments.append(writer.signal(operand, steps if self.pointwise else "steps"))
             else:
                 arguments.append(writer.number(operand))
-        if self.has_subscript and part[1] != self.parameters[0].default:
-            arguments += map(writer.number, part[1][1:])
+        if self.has_subscript:
+            arguments.append(writer.windows(self.window(part), steps))
         return f"{self.meaning.__name__}({', '.join(arguments)})"
 
     # Its English. `start` says that the part is read at the first step of the series.

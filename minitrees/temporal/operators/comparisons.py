@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...core.bits import from_flags
@@ -49,6 +49,14 @@ class Comparison(TemporalOperator):
             return super().members(evaluator, part)
         bounds = evaluator.first_values(evaluator.threshold(left, right))
         return from_flags(map(self.test, evaluator.first_values(left), bounds))
+
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        """How far the sides are from giving the other answer. A missing side fails outright."""
+        if _has_category(evaluator, part) or isinstance(part[2], bool):
+            return super().margins(evaluator, part)
+        pairs = zip(*map(evaluator.values, part[1:]), evaluator.flags(part))
+        gaps = ((abs(left - right) if left != right else 0.0, true) for left, right, true in pairs)
+        return [gap if true else -gap if gap == gap else -math.inf for gap, true in gaps]
 
     def python(self, writer: FormulaWriter, part: Expression, steps: str) -> str:
         _, left, right = part

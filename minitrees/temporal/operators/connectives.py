@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from operator import neg
 from typing import TYPE_CHECKING
 
 from ...core.text import counted
@@ -9,6 +11,7 @@ from ...grammar.expressions import Expression, head
 from ...grammar.operators import CONDITION, Parameter
 from .. import stepwise
 from .base import TemporalOperator
+from .windows import offset
 
 if TYPE_CHECKING:
     from ..english import English
@@ -45,6 +48,9 @@ class Not(Connective):
     def connect(self, everything: int, *operands: int) -> int:
         return everything ^ operands[0]
 
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        return list(map(neg, evaluator.margins(part[1])))
+
     def english(self, words: English, part: Expression, start: bool) -> str:
         return words.denial(part[1], start)
 
@@ -64,15 +70,18 @@ class Not(Connective):
 
 
 class And(Connective):
-    name, precedence = "and", 3
+    name, precedence, regroups = "and", 3, True
     meaning = staticmethod(stepwise.both)
 
     def connect(self, everything: int, *operands: int) -> int:
         return operands[0] & operands[1]
 
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        return list(map(min, *map(evaluator.margins, part[1:])))
+
     def english(self, words: English, part: Expression, start: bool) -> str:
         right = part[2]
-        comes_later = not start and head(right) == "F" and right[1][1] > 0
+        comes_later = not start and head(right) == "F" and offset(right[1][1]) > 0
         return (" and then " if comes_later else " and ").join(_sides(words, part, start))
 
     def why_never(
@@ -84,11 +93,14 @@ class And(Connective):
 
 
 class Or(Connective):
-    name, precedence = "or", 2
+    name, precedence, regroups = "or", 2, True
     meaning = staticmethod(stepwise.either)
 
     def connect(self, everything: int, *operands: int) -> int:
         return operands[0] | operands[1]
+
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        return list(map(max, *map(evaluator.margins, part[1:])))
 
     def english(self, words: English, part: Expression, start: bool) -> str:
         return " or ".join(_sides(words, part, start))
@@ -107,6 +119,9 @@ class Implies(Connective):
 
     def connect(self, everything: int, *operands: int) -> int:
         return (everything ^ operands[0]) | operands[1]
+
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        return evaluator.margins(("or", ("not", part[1]), part[2]))
 
     def why_never(
         self, witness: Witness, part: Expression, steps: range, wanted: bool

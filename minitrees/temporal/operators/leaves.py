@@ -24,7 +24,7 @@ class Leaf(TemporalOperator):
 
     name = ""
 
-    def reach(self, part: Expression, first: int, last: float) -> list[Reach]:
+    def reach(self, part: Expression, first: float, last: float) -> list[Reach]:
         return []
 
     def truth(self, evaluator: Evaluator, part: Expression) -> int:
@@ -48,7 +48,7 @@ class Leaf(TemporalOperator):
 
     def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
         if isinstance(part, (int, float)):
-            return [part] * len(evaluator.timeline.starts)
+            return [float(part)] * len(evaluator.timeline.starts)
         return super().first_values(evaluator, part)
 
     def english(self, words: English, part: Expression, start: bool) -> str:

@@ -25,8 +25,8 @@ class PluginCall(TemporalOperator):
     def __init__(self, declared: Operator) -> None:
         vars(self).update(vars(declared))
 
-    def reach(self, part: Expression, first: int, last: float) -> list[Reach]:
-        return [(argument, 0, math.inf) for argument in part[1:]]
+    def reach(self, part: Expression, first: float, last: float) -> list[Reach]:
+        return [(argument, -math.inf, math.inf) for argument in part[1:]]
 
     def truth(self, evaluator: Evaluator, part: Expression) -> int:
         return from_flags(value > 0 or value < 0 for value in self.values(evaluator, part))

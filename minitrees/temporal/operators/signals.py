@@ -5,49 +5,38 @@ from __future__ import annotations
 import math
 import operator
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import InputError
 from ...core.text import exact
 from ...grammar.expressions import Expression
 from ...grammar.operators import CONDITION, SIGNAL, WHOLE_NUMBER, Parameter, table_of
-from .. import stepwise
+from .. import sliding, stepwise
+from ..timeline import Spans
 from .base import Reach, TemporalOperator
-from .windows import WINDOW, Spans, spans
+from .windows import WINDOW, Windowed, offset
 
 if TYPE_CHECKING:
     from ..english import English
     from ..evaluator import Evaluator
     from ..to_python import FormulaWriter
 
-MAX_SLIDING_WIDTH = 10_000  # of a summary that is needed at every step, not just at the first
-
 
 class Arithmetic(TemporalOperator):
-    """Applies a function of numbers at each step."""
+    """Works on each step alone, so its `meaning` serves for all the series at once too."""
 
     result, pointwise = "signal", True
-    apply: Callable[..., Any]
+
+    def __init__(self, name: str, precedence: int, phrase: str, meaning: Callable[..., Any]):
+        self.name, self.precedence, self.phrase, self.meaning = name, precedence, phrase, meaning
+        self.parameters = (SIGNAL, SIGNAL) if precedence else (SIGNAL,)
 
     def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
-        return array("d", map(self.apply, *map(evaluator.values, part[1:])))
+        return array("d", self.meaning(*map(evaluator.values, part[1:])))
 
     def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
-        return list(map(self.apply, *map(evaluator.first_values, part[1:])))
-
-
-class Minus(Arithmetic):
-    name, precedence, parameters = "-", 7, (SIGNAL, SIGNAL)
-    phrase = "{0} minus {1}"
-    meaning, apply = staticmethod(stepwise.minus), staticmethod(operator.sub)
-
-
-class Absolute(Arithmetic):
-    name, parameters = "abs", (SIGNAL,)
-    phrase = "the absolute value of {0}"
-    meaning, apply = staticmethod(stepwise.absolute), staticmethod(abs)
+        return list(self.meaning(*map(evaluator.first_values, part[1:])))
 
 
 class Change(TemporalOperator):
@@ -60,8 +49,8 @@ class Change(TemporalOperator):
         """How many steps back it looks."""
         return 1
 
-    def reach(self, part: Expression, first: int, last: float) -> list[Reach]:
-        return [(part[1], max(first - self.lag(part), 0), last)]
+    def reach(self, part: Expression, first: float, last: float) -> list[Reach]:
+        return [(part[1], first - self.lag(part), last)]
 
     def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
         values, lag = evaluator.values(part[1]), self.lag(part)
@@ -79,62 +68,53 @@ class ChangeOver(Change):
         return int(part[2])
 
 
-class OverWindow(TemporalOperator):
-    """Gives one number for the steps of a window. Mostly only the first step's is needed."""
+class Summary(Windowed):
+    """A number for the values in a window.
 
-    result = "signal"
+    `meaning` gets those of one window, which are at least one and none missing. `slide` gives the
+    same answers for the windows of all steps, in one pass.
+    """
 
-    def measure(self, evaluator: Evaluator, operand: Expression, where: Spans) -> list[float]:
-        """The number for each of these stretches of steps."""
-        raise NotImplementedError
+    parameters, result = (WINDOW, SIGNAL), "signal"
 
-    def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
-        time = evaluator.timeline
-        return self.measure(evaluator, part[2], spans(part[1], time.starts, time.ends))
-
-    def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
-        _, window, operand = part
-        time = evaluator.timeline
-        if min(window[2] + 1, time.longest) - window[1] > MAX_SLIDING_WIDTH:
-            raise InputError(
-                f"{evaluator.operators.show(part)} is needed at every step, so its window must be "
-                f"within the limit of {MAX_SLIDING_WIDTH:,} steps"
-            )
-        result = array("d")
-        for start, end in zip(time.starts, time.ends):
-            where = spans(window, range(start, end), [end] * (end - start))
-            result.extend(self.measure(evaluator, operand, where))
-        return result
-
-
-class Summary(OverWindow):
-    """Its `meaning` gets the values in a window that are not missing, and there is at least one."""
-
-    parameters = (WINDOW, SIGNAL)
-
-    def __init__(self, name: str, noun: str, meaning: Callable[[Sequence[float]], float]) -> None:
-        self.name, self.meaning = name, meaning
+    def __init__(
+        self,
+        name: str,
+        noun: str,
+        meaning: Callable[[Sequence[float]], float],
+        slide: Callable[[Sequence[float], Spans], Iterable[float]],
+    ) -> None:
+        self.name, self.meaning, self.slide = name, meaning, slide
         self.phrase = f"the {noun} of {{0}}{{window}}"
 
-    def measure(self, evaluator: Evaluator, operand: Expression, where: Spans) -> list[float]:
-        windows = evaluator.windows(operand, where)
-        return list(map(stepwise.summary_of, repeat(self.meaning), windows))
+    def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
+        return array("d", self.slide(evaluator.values(part[2]), evaluator.spans(part[1])))
+
+    def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
+        windows = evaluator.windows(part[2], evaluator.spans(part[1], False))
+        return [self.meaning(values) if values else math.nan for values in windows]
 
     def python(self, writer: FormulaWriter, part: Expression, steps: str) -> str:
-        _, (_, first, last), signal = part
-        values, ends = writer.signal(signal, "steps"), f"{first}, {writer.number(last)}"
-        return f"summarise({self.meaning.__name__}, {values}, {ends}, {steps})"
+        values, windows = writer.signal(part[2], "steps"), writer.windows(part[1], steps)
+        return f"summarise({self.meaning.__name__}, {values}, {windows})"
 
 
-class Count(OverWindow):
+class Count(Windowed):
     """A tally: at how many steps of a window a condition holds."""
 
-    name, parameters = "count", (WINDOW, CONDITION)
+    name, parameters, result = "count", (WINDOW, CONDITION), "signal"
     phrase = "the number of steps{window} at which ({0})"
     meaning: Callable[..., Any] = staticmethod(stepwise.count)
 
-    def measure(self, evaluator: Evaluator, operand: Expression, where: Spans) -> list[float]:
-        return list(map(evaluator.flags(operand).count, repeat(1), *where))
+    def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
+        lows, highs = evaluator.spans(part[1])
+        hits = sliding.totals(evaluator.flags(part[2]), (lows, highs))
+        return array("d", map(self.of, hits, map(operator.sub, highs, lows)))
+
+    def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
+        lows, highs = evaluator.spans(part[1], False)
+        hits = map(evaluator.flags(part[2]).count, repeat(1), lows, highs)
+        return list(map(self.of, hits, map(operator.sub, highs, lows)))
 
     def of(self, hits: float, width: int) -> float:
         """The tally, if the condition holds at so many steps of a window of this width."""
@@ -158,27 +138,30 @@ class Share(Count):
     phrase = "the share of steps{window} at which ({0})"
     meaning = staticmethod(stepwise.share)
 
-    def measure(self, evaluator: Evaluator, operand: Expression, where: Spans) -> list[float]:
-        widths = map(operator.sub, where[1], where[0])
-        return list(map(self.of, super().measure(evaluator, operand, where), widths))
-
     def of(self, hits: float, width: int) -> float:
         return hits / width if width else math.nan
 
     def can_be_missing(self, window: Expression) -> bool:
-        return bool(window[1])  # a window that starts later may have no steps
+        return not offset(window[1]) <= 0 <= offset(window[2])  # then it may have no steps
 
     def amount(self, tally: float) -> str:
         return f"{100 * tally:.10g}% of the steps"
 
 
+ARITHMETIC = [
+    Arithmetic("+", 7, "{0} plus {1}", stepwise.plus),
+    Arithmetic("-", 7, "{0} minus {1}", stepwise.minus),
+    Arithmetic("*", 8, "{0} times {1}", stepwise.times),
+    Arithmetic("/", 8, "{0} divided by {1}", stepwise.divided),
+    Arithmetic("abs", 0, "the absolute value of {0}", stepwise.absolute),
+]
 SUMMARIES = table_of(
     [
-        Summary("mean", "mean", stepwise.mean),
-        Summary("sd", "standard deviation", stepwise.deviation),
-        Summary("range", "range", stepwise.spread),
-        Summary("rise", "net rise", stepwise.rise),
+        Summary("mean", "mean", stepwise.mean, sliding.mean),
+        Summary("sd", "standard deviation", stepwise.deviation, sliding.deviation),
+        Summary("range", "range", stepwise.spread, sliding.spread),
+        Summary("rise", "net rise", stepwise.rise, sliding.rise),
     ]
 )
 TALLIES = table_of([Count(), Share()])
-ALL = [Change(), ChangeOver(), Absolute(), Minus(), *SUMMARIES.values(), *TALLIES.values()]
+ALL = [Change(), ChangeOver(), *ARITHMETIC, *SUMMARIES.values(), *TALLIES.values()]
