@@ -17,6 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("formula", metavar="FORMULA")
     add("data", metavar="DATA", help="a .ts file, or CSV, which without --id is one series")
     add("--why", action="store_true", help="add the steps and values that decided each answer")
+    add("--margin", action="store_true", help="add by how much the formula holds or fails")
+    add("--check", action="store_true", help="exit with status 1 if it fails for any series")
     add("-o", "--output", metavar="FILE", help="default: standard output")
     add_plugin_option(parser)
     add_data_options(parser)
@@ -31,9 +33,13 @@ def run(options: Namespace) -> None:
     X, y = read(options, options.data, series=True, target=target)
     holds = formula.holds(X)
     columns = [(X.schema.id or "id", X.ids), ("holds", holds)]
+    if options.margin:
+        columns.append(("margin", [float(f"{margin:.12g}") for margin in formula.robustness(X)]))
     if y is not None:
         columns.append((X.schema.target or "label", y))
     if options.why:
         columns.append(("why", [formula.evidence(X.take([case])).text for case in range(len(X))]))
     deliver(csv_text(columns), options.output)
     note(f"{formula.english()}\nholds for {sum(holds):,} of {len(holds):,} series", "")
+    if options.check and not all(holds):
+        raise SystemExit(1)

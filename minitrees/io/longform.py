@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
-from operator import ne, sub
+from operator import eq, ne, sub
 from typing import Any
 
 from ..core.errors import InputError
@@ -78,6 +78,10 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     if order != list(range(len(table))):
         table, groups = table.take(order), sorted(groups)
         times = times and list(pick(times, order))
+        if not id and (tie := next(compress(count(), map(eq, times, times[1:])), None)) is not None:
+            # Times that start again and repeat are the mark of several series.
+            cause = "have the same time stamp; sort the rows by time"
+            raise _clash(SeriesSet.of(table, [0, len(table)]), tie, cause)
     starts = [0, *compress(count(1), map(ne, groups, groups[1:])), len(table)]
 
     roles = {"id": id.name if id else None, "time": time.name if time else None}
@@ -170,22 +174,26 @@ def _labels(table: Table, column: Column, starts: Sequence[int], ids: list[Any])
 
 
 def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
-    """Check each series' ordered times, and put the steps on a grid if there is to be one."""
+    """The series with their ordered times, on a grid if there is to be one."""
+    if step:
+        return _on_grid(series, times, step)
     gaps = list(map(sub, times[1:], times))
     for start in series.starts[1:-1]:
         gaps[start - 1] = math.nan  # from one series to the next
+    finite = list(filter(math.isfinite, gaps))
     if 0 in gaps:
-        advice = "remove the duplicate, or keep the file's order with time=False (--no-time)"
-        raise _clash(series, gaps.index(0), f"have the same time stamp; {advice}")
-    if step:
-        return _on_grid(series, times, step)
-    gaps = list(filter(math.isfinite, gaps))
-    if gaps and max(gaps) > 1.01 * min(gaps):
         series.steps.note(
-            f"the times are unevenly spaced, from {rounded(min(gaps))} to {rounded(max(gaps))} "
-            "apart, but each row counts as one step; step= (--step) puts them on a grid"
+            f"{series.steps.place(gaps.index(0) + 1)} has the same time stamp as the step "
+            "before; such rows keep the file's order"
+            + (", and id= (--id) tells series apart" if len(series) == 1 else "")
         )
-    return series
+    elif finite and max(finite) > 1.01 * min(finite):
+        series.steps.note(
+            f"the times are unevenly spaced, from {rounded(min(finite))} to "
+            f"{rounded(max(finite))} apart, but each row counts as one step; "
+            "step= (--step) puts them on a grid"
+        )
+    return SeriesSet.of(series.steps, series.starts, series.ids, array("d", times))
 
 
 def _clash(series: SeriesSet, row: int, cause: str) -> InputError:
@@ -219,7 +227,9 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
         (_padded(c).take(rows) for c in series.steps.columns), step=step
     )
     steps.lines = None
-    return SeriesSet.of(steps, starts, series.ids)
+    lengths = zip(series.starts, map(sub, starts[1:], starts))
+    grid = array("d", [times[start] + k * step for start, length in lengths for k in range(length)])
+    return SeriesSet.of(steps, starts, series.ids, grid)
 
 
 def _padded(column: Column) -> Column:

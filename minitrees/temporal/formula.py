@@ -108,8 +108,8 @@ class Formula:
         """
         if isinstance(X, (list, tuple)) and not X:
             return []
+        self._refuse_changes_at_step_0()
         evaluator = self._evaluator(self._series(X))
-        self._point_out_traps(evaluator)
         margins = evaluator.margins(self.expression)
         return [margins[start] + 0.0 for start in evaluator.timeline.starts]
 
@@ -175,14 +175,17 @@ class Formula:
                 X = [X]
         return as_series(X)
 
-    def _point_out_traps(self, evaluator: Evaluator) -> None:
-        """A misspelt category, or a missing value, silently makes a comparison false."""
+    def _refuse_changes_at_step_0(self) -> None:
         for part, first, last in self.operators.reach(self.expression):
             if head(part) == "G" and first == last == part[1][1] == 0 and (lag := _lag(part[2])):
                 raise InputError(
                     f"{self.operators.show(part)} is false on every series, since a change is "
                     f"missing at step 0; start the window later, as in G[{lag},inf]"
                 )
+
+    def _point_out_traps(self, evaluator: Evaluator) -> None:
+        """A misspelt category, or a missing value, silently makes a comparison false."""
+        self._refuse_changes_at_step_0()
         for part in dict.fromkeys(parts(self.expression)):
             if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
                 _check_category(evaluator.column(part[1]).field, part[2][1])

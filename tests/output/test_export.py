@@ -20,7 +20,7 @@ from tests.output.shipping_models import (
     run_sql,
     spikes,
 )
-from tests.temporal.stepwise import FORMULAS, SERIES, TYPED
+from tests.temporal.stepwise import FORMULAS, SERIES, TYPED, holds
 
 LANGUAGES = ["python", "sql", "c"]
 
@@ -101,8 +101,9 @@ def test_exported_python_reads_cells_as_the_model_does():
 @given(FORMULAS, SERIES)
 def test_exported_formulas_mean_the_same(expression, series):
     formula = mt.Formula("true").with_expression(expression)
-    model = formula_model(formula, [TYPED])
-    assert run_python(mt.export(model), series) == formula.holds(series)
+    model = formula_model(formula, mt.SeriesSet([TYPED], time="time"))
+    assert run_python(mt.export(model), series) == [holds(expression, case) for case in series]
+    assert model.predict(series) == [holds(expression, case) for case in series]
 
 
 @pytest.mark.parametrize(
