@@ -40,6 +40,8 @@ Try `minitrees fit basicmotions` or `minitrees fit yours.csv --target COLUMN`.
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for bad input, 130 after Ctrl-C.
 
+    It is 1 when `monitor --check` finds a violation.
+
     Args:
         arguments: The command's name and its arguments; by default, those of this process.
     """
@@ -82,13 +84,11 @@ def _run(name: str, arguments: list[str]) -> int:
         command.add_arguments(parser)
         options = parser.parse_args(arguments)
         with notes_and_progress():
-            command.run(options)
+            return command.run(options) or 0
     except MinitreesError as error:
         note(str(error), "error")
     except MemoryError:
         note("this machine has too little memory for the job", "error")
     except ModuleNotFoundError as error:  # A minimal Python lacks some standard modules.
         note(f"this needs the module {error.name}, which is not here", "error")
-    else:
-        return 0
     return 2

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data_options(parser)
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace) -> int:
     check_outputs([options.output], [options.data, *options.plugin])
     formula = mt.Formula(options.formula, plugins(options))
     # In a CSV file, a column that looks like a label may be a channel that the formula reads.
@@ -41,5 +41,4 @@ def run(options: Namespace) -> None:
         columns.append(("why", [formula.evidence(X.take([case])).text for case in range(len(X))]))
     deliver(csv_text(columns), options.output)
     note(f"{formula.english()}\nholds for {sum(holds):,} of {len(holds):,} series", "")
-    if options.check and not all(holds):
-        raise SystemExit(1)
+    return int(options.check and not all(holds))

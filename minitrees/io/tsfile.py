@@ -71,7 +71,8 @@ def read_ts(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | No
     steps = Table(series.steps, options.categorical).drop(options.drop)
     if options.schema and numbered_as_in_training(options.schema, steps.names):
         steps = steps.with_columns(steps.columns, named=True)
-    return SeriesSet.of(steps, series.starts), None if options.target is False else labels
+    series = SeriesSet.of(steps, series.starts, times=series.times)
+    return series, None if options.target is False else labels
 
 
 def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:

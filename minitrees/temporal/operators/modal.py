@@ -69,7 +69,10 @@ class Eventually(Windowed):
         return words.is_simple(part[2])
 
     def why(self, witness: Witness, part: Expression, step: int) -> list[str]:
-        return witness.why_among(part[2], witness.steps_in(part[1], step), wanted=True)
+        steps = witness.steps_in(part[1], step)
+        alone = in_time(part[1]) and len(steps) == 1 and not witness.holds(part, step)
+        remark = [f"no step but {steps[0]} falls within the time"] if alone else []
+        return witness.why_among(part[2], steps, wanted=True) + remark
 
 
 class Always(Windowed):

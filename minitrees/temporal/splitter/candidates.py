@@ -23,6 +23,7 @@ from ..critical import (
 )
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
+from ..operators.windows import fault_of
 from ..simplify import simplify
 
 
@@ -113,7 +114,7 @@ class Candidate:
             return part
 
         expression = self.closed(cut)
-        if any(head(part) == "window" and part[1] > part[2] for part in parts(expression)):
+        if any(head(part) == "window" and fault_of(part) for part in parts(expression)):
             return None
         return simplify(rewrite(expression, settled))
 
