@@ -134,7 +134,7 @@ def test_how_a_path_prints():
         "Prediction: B (probability 1.000)\n"
         "The path to leaf 2:\n"
         "  [2] colour is blue  (it is blue)\n"
-        "  => B  (1 training case, accuracy 0.667)\n"
+        "  => B  (B: 1 of 1, risk 1)\n"
         "It would be A if colour were red."
     )
     assert "green, which training never saw" in str(model.explain({"colour": "green", "size": 1}))

@@ -98,10 +98,9 @@ def test_a_parameter_that_is_code_is_left_out(path):
     assert path.read_text() == written
 
 
-def test_what_the_format_would_lose_is_refused(path):
-    for model, _, _ in models_with_a_base():
-        with pytest.raises(mt.MinitreesError, match="cannot hold this model's link, base"):
-            mt.save(model, path)
+def test_a_base_is_saved(path):
+    for model, cases, *_ in models_with_a_base():
+        assert reloaded(model, path).predict(cases) == model.predict(cases)
 
 
 def test_a_parameter_that_the_file_lacks_gets_its_default(path):
@@ -172,7 +171,7 @@ def edit(path, name, change):
 
 NODES = ("learned", "members", 0, "nodes")
 DAMAGE = [
-    ("tree", ("version",), 2, "newer format .version 2"),
+    ("tree", ("version",), 3, "newer format .version 3"),
     ("tree", ("version",), "1", "damaged: its version"),
     ("tree", ("format",), "other", "not a model file"),
     ("tree", ("model",), "os.system", "no kind of model"),
@@ -183,7 +182,7 @@ DAMAGE = [
     ("tree", ("classes", 0), ["a"], "each of classes must be"),
     ("tree", ("schema", "series"), 0, "true or false"),
     ("tree", ("schema", "fields", 0, "kind"), "boolean", "cannot be 'boolean'"),
-    ("tree", ("learned", "members"), [], "either trees or lists"),
+    ("tree", ("learned", "members"), [], "a part is missing"),
     ("tree", ("learned", "blend"), {"regularization": 0.5, "max_height": 1}, "can be blended"),
     ("tree", (*NODES, 1, 0), 0, "node 2 cannot have depth 0"),
     ("tree", (*NODES, 1, 0), 2, "node 2 cannot have depth 2"),
@@ -198,7 +197,7 @@ DAMAGE = [
     ("tree", (*NODES, 1, 2, "value"), [1.0, 1.0], "do not add up"),
     ("tree", (*NODES, 1, 2, "cases"), -1, "cases must be a whole number"),
     ("forest", (*NODES, 1, 1), -1, "no test number -1"),
-    ("forest", (*NODES, 1, 2), 10**6, "no summary number"),
+    ("forest", (*NODES, 1, 2), 10**6, "a part is missing"),
     ("id3", (*NODES, 1, 1), {"feature": "colour", "in": ["pink"]}, "lacks the categories"),
     ("rules", ("learned", "members", 0, "rules", 0, "if"), [], "the last rule, and no other"),
     ("blended", ("learned", "blend", "regularization"), "0.5", "regularization must be"),

@@ -31,23 +31,23 @@ def steps():
 def test_the_text_tree(steps):
     assert mt.draw(steps).splitlines() == [
         "[1] all  (6 cases)",
-        "|-- [2] x <= 2.5 => a  (2 cases, 100%)",
+        "|-- [2] x <= 2.5 => a  (2 of 2, 100%)",
         "`-- [3] x > 2.5  (4 cases)",
-        "    |-- [4] x <= 5.5 => b  (3 cases, 100%)",
-        "    `-- [5] x > 5.5 => c  (1 case, 100%)",
+        "    |-- [4] x <= 5.5 => b  (3 of 3, 100%)",
+        "    `-- [5] x > 5.5 => c  (1 of 1, 100%)",
     ]
     assert mt.draw(steps) == str(steps)
-    assert mt.draw(steps, max_depth=1).endswith("x > 2.5 => b  (4 cases, 75%, 2 leaves folded)")
+    assert mt.draw(steps, max_depth=1).endswith("x > 2.5 => b  (3 of 4, 75%, 2 leaves folded)")
 
 
 def test_the_picture_asks_what_the_tree_asks(steps):
     _, boxes, edges, *_ = diagram_of(steps.ensemble_)
     assert [(box.number, box.heading, *box.facts) for box in boxes] == [
-        (1, "x is at most 2.5?", "6 cases, 50% b"),
-        (2, "a", "2 cases, 100%"),
-        (3, "x is at most 5.5?", "4 cases, 75% b"),
-        (4, "b", "3 cases, 100%"),
-        (5, "c", "1 case, 100%"),
+        (1, "x is at most 2.5?", "b: 3 of 6, 50%"),
+        (2, "a", "2 of 2, 100%"),
+        (3, "x is at most 5.5?", "b: 3 of 4, 75%"),
+        (4, "b", "3 of 3, 100%"),
+        (5, "c", "1 of 1, 100%"),
     ]
     assert [edge[:3] for edge in edges] == [
         (0, 1, "yes"),

@@ -29,7 +29,7 @@ def test_scores_on_a_test_set_beside_the_baseline(page):
     assert "|Always low|2 of 5|40.0%" in text  # the commonest in training, not in the test
     assert "|high|3|66.7%|100%" in text and "|low|2|100%|66.7%" in text
     assert "|high|2|1|low||2" in text
-    assert "|x is at most 15.5|low|16|94%" in text
+    assert "|x is at most 15.5|low|high: 0 of 16, risk" in text
 
 
 def test_scores_of_numbers(page):

@@ -65,7 +65,7 @@ def test_cost_complexity_pruning_finds_the_cheapest_subtree(data, alpha):
 
     pruned = prune_by_cost(tree, alpha)
     best = min(cost(tree, leaves) for leaves in prunings(tree))
-    assert cost(pruned, pruned.outcomes) == pytest.approx(best)
+    assert cost(pruned, pruned.leaves) == pytest.approx(best)
 
 
 @given(data=st.data())
@@ -75,7 +75,7 @@ def test_weakest_links_trace_the_whole_pruning_path(data):
     links = weakest_links(tree, errors)
     for alpha in [price * factor + 1e-9 for price, _ in links for factor in (0.999, 1.001)]:
         pruned = prune_by_cost(tree, alpha)
-        expected = sum(pruned.stats[leaf].size ** 2 for leaf in pruned.outcomes)
+        expected = sum(pruned.stats[leaf].size ** 2 for leaf in pruned.leaves)
         assert errors[0] - sum(saved for price, saved in links if price > alpha) == expected
 
 
