@@ -7,7 +7,8 @@ what each column's text means.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Optional, Union
 
 from ..core.errors import InputError
@@ -37,7 +38,10 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
     wanted = (
         _as_in_training(layout, options, schema, roles) if schema else _as_asked(layout, options)
     )
-    collected, lines, mark = _collect(source, layout, wanted, options, notes)
+    # With no target to learn or to score by, the rows are cases to predict.
+    cases = bool(schema and not schema.series and all(wanted.values()))
+    rows = partial(batches, source, layout, cases, notes)
+    collected, lines, mark = _collect(source, rows, layout, wanted, options)
     if not lines and not (schema and schema.named):  # a model may be given an empty batch
         raise InputError(
             f"{source.name} has a header but no rows; if its one line is data, "
@@ -102,7 +106,11 @@ def _as_in_training(
 
 
 def _collect(
-    source: Source, layout: Layout, wanted: Wanted, options: Options, notes: list[str]
+    source: Source,
+    rows: Callable[[], Iterable[Batch]],
+    layout: Layout,
+    wanted: Wanted,
+    options: Options,
 ) -> tuple[dict[int, Cells], Sequence[int], str | None]:
     """Each column's cells, each row's line, and the file's decimal mark if it shows.
 
@@ -114,7 +122,7 @@ def _collect(
         at: TextCells(missing) if field and field.kind != "numeric" else NumberCells(missing)
         for at, field in wanted.items()
     }
-    lines = _fill(collected, batches(source, layout, notes))
+    lines = _fill(collected, rows())
     mark = options.decimal or _proven_mark(collected.values())
     # 1.234 is a plain number except where semicolons hint at decimal commas.
     trusted = {"", mark or ("" if layout.delimiter == ";" else ".")}
@@ -127,7 +135,7 @@ def _collect(
     again: dict[int, Cells] = {
         at: TextCells(missing) for at in wanted if at in doubtful or at not in collected
     }
-    if again and _fill(again, batches(source, layout, notes)) != lines:
+    if again and _fill(again, rows()) != lines:
         raise InputError(f"{source.name} changed while it was being read")
     return {**collected, **again}, lines, mark
 

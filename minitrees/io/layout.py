@@ -7,17 +7,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import dropwhile, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from ..core.errors import InputError
-from ..core.text import counted, short_repr
-from ..data.schema import Names, check_distinct, default_names
+from ..core.text import short_repr
+from ..data.schema import Names, check_distinct, default_names, option
 from ..data.spelling import MISSING_AMONG_NUMBERS, is_number
 from .source import Source
 
 _SAMPLE_LINES = 100
 _DELIMITERS = "\t;|,"  # ties go to the first, since commas also turn up in numbers and titles
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
+_ORANGE_ROLES = {"class", "meta"}
 UNNAMED = "Unnamed: "  # as pandas calls such columns, so that a model takes either
 
 
@@ -26,6 +28,7 @@ class Layout(NamedTuple):
     names: list[str]
     named: bool
     first_line: int  # of the data
+    row_names: bool = False  # R writes a cell before each row, with none above it in the header
 
 
 class _Row(NamedTuple):
@@ -47,24 +50,28 @@ def find_layout(
 
     `expected` has names that the user or the model gave, which can give the header away.
     """
-    content = dropwhile(lambda numbered: not numbered[1].strip(), source.lines())
-    numbered = dict(islice(content, _SAMPLE_LINES))
-    start, lines = min(numbered, default=1), list(numbered.values())
+    start, lines = _first_lines(source)
+    if re.match(r"\s*(<\?xml|<log\b|\[\s*\{)", "".join(lines[:2])):
+        raise InputError(f"{source.name} is XML, XES or one JSON array; save it as CSV")
     delimiter = _likeliest_delimiter(lines) if delimiter is None else _checked(delimiter)
-    sample = _sample(lines, start, delimiter)
+    sample = _without_hash(_sample(lines, start, delimiter))
     if not sample:
         raise InputError(f"{source.name} is empty")
+    for at, top in enumerate(sample[:3] if header is not False else []):
+        if _has_row_names(sample[at:], lines[top.line - start]):
+            check_distinct(top.cells, f"{source.name}, line {top.line}")
+            return Layout(delimiter, top.cells, True, top.next_line, row_names=True)
     rows = sample[_count_titles(sample, header, expected) :]
     top = rows[0]
     if len(rows) < len(sample):
-        notes.append(
-            f"skipped {counted(len(sample) - len(rows), 'title line')} above line {top.line}"
-        )
-    if header is None and _has_two_headers(rows):
+        notes.append(f"skipped the title above line {top.line}")
+    if header is None and (last := _last_header(rows)) is not top:
+        below = f"{rows[1].line}-{last.line}"
         raise source.error(
             rows[1].line,
-            f"this line and line {top.line} could each be the header; "
-            "remove the one that is a title or a row of units",
+            f"this line and line {top.line} could each be the header; if this one has units or "
+            f"types, pass {option('skip', below)}; if the other is a title, pass "
+            f"{option('skip', top.line)}; if this one is data, pass header=True (--header)",
         )
     if header is None:
         header = _names_any(top, expected) or (
@@ -77,10 +84,53 @@ def find_layout(
             )
     width = min(len(top.cells), max(row.extent for row in rows))
     if not header:
-        return Layout(delimiter, default_names(width), False, top.line)
+        # Without a title, the data starts at the top, even if its first rows are empty.
+        first_line = top.line if top is not sample[0] or lines[0].startswith("#") else start
+        return Layout(delimiter, default_names(width), False, first_line)
     names = [name or f"{UNNAMED}{at}" for at, name in enumerate(top.cells[:width])]
     check_distinct(names, f"{source.name}, line {top.line}")
     return Layout(delimiter, names, True, top.next_line)
+
+
+def _first_lines(source: Source) -> tuple[int, list[str]]:
+    """A sample and its first line's number. Of the comments at the top, only the last is in it."""
+    lines = source.lines()
+    comment: list[tuple[int, str]] = []
+    for number, line in lines:
+        if line.startswith("#"):
+            comment = [(number, line)]
+        elif line.strip(" \r\n"):
+            lines = chain(comment, [(number, line)], lines)
+            break
+        elif comment:
+            comment.append((number, line))
+    else:  # so they are no comments
+        lines = source.lines()
+    sample = dict(islice(lines, _SAMPLE_LINES))
+    return min(sample, default=1), list(sample.values())
+
+
+def _without_hash(rows: list[_Row]) -> list[_Row]:
+    """numpy writes its header as a comment: `# x y c`, or `# x,y,c`."""
+    if len(rows) < 2 or _heads_numbers(rows[1:]):
+        return rows
+    first, *others = rows[0].cells
+    if first == "#" and len(others) == rows[1].extent:
+        return [rows[0]._replace(cells=others, extent=len(others)), *rows[1:]]
+    if re.fullmatch(r"# \S+", first) and rows[0].extent == rows[1].extent:
+        return [rows[0]._replace(cells=[first[2:], *others]), *rows[1:]]
+    return rows
+
+
+def _has_row_names(rows: list[_Row], header_line: str) -> bool:
+    """Whether each row has one cell more than the header, and it is quoted or counts the rows."""
+    names = [row.cells[0] for row in rows[1:]]
+    are_longer = {len(row.cells) for row in rows[1:]} == {rows[0].extent + 1}
+    if not are_longer or len(set(names)) < len(names) or not any(r.cells[-1] for r in rows[1:]):
+        return False
+    counts = len(names) > 1 and names == [str(number + 1) for number in range(len(names))]
+    quoted = header_line.startswith('"') and rows[0].extent > 1
+    return (counts or quoted) and rows[0].cells[-1] != "" and not _heads_numbers(rows[1:])
 
 
 def _checked(delimiter: str) -> str:
@@ -110,19 +160,25 @@ def _sample(lines: list[str], start: int, delimiter: str) -> list[_Row]:
 
 
 def _likeliest_delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells."""
+    """The one that cuts the most lines into the same number of cells, and then the most numbers."""
+    lines = lines[1:] if len(lines) > 2 and lines[0].startswith("#") else lines
 
     def agreement(delimiter: str) -> int:
         widths = Counter(len(row.cells) for row in _sample(lines, 1, delimiter))
         return max((rows for width, rows in widths.items() if width > 1), default=0)
 
+    def numbers(delimiter: str) -> float:
+        cells = [cell for row in _sample(lines[-5:], 1, delimiter) for cell in row.cells]
+        return sum(map(is_number, cells)) / max(len(cells), 1)
+
     text = "".join(lines)
     present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
     if len(present) > 1:
-        return max(present, key=agreement)
+        return max(present, key=lambda delimiter: (agreement(delimiter), numbers(delimiter)))
     if present:
         return present[0]
-    return " " if re.search(r"\d +[-.\d]", text) and not re.search(r"\d:\d", text) else ","
+    spaced = re.search(r"\d +[-.\d]", text) and not re.search(r"\d:\d", text)
+    return " " if spaced or '" "' in text else ","
 
 
 def _count_titles(rows: list[_Row], header: bool | None, expected: Sequence[str]) -> int:
@@ -176,13 +232,20 @@ def _heads_numbers(rows: list[_Row]) -> bool:
     )
 
 
-def _has_two_headers(rows: list[_Row]) -> bool:
-    """Whether the first two rows both have different words over every column of numbers."""
-    if len(rows) < 3 or rows[0].cells == rows[1].cells or any(map(is_number, rows[1].cells)):
-        return False
-    numeric = [at for at in range(rows[1].extent) if _are_numbers(_below(rows[1:10], at))]
-    words = set(filter(_is_word, (rows[1].cells[at] for at in numeric)))
-    return len(words) == len(numeric) > 1 and _heads_numbers([rows[0], *rows[2:]])
+def _last_header(rows: list[_Row]) -> _Row:
+    """The first row, or the last of those under it that hold units or types, and no numbers."""
+    if len(rows) < 3 or rows[0].cells == rows[1].cells:
+        return rows[0]
+    if _ORANGE_TYPES.issuperset(rows[1].cells) and _ORANGE_ROLES.intersection(rows[2].cells):
+        return rows[2]
+    wordy = list(takewhile(lambda row: not any(map(is_number, row.cells)), rows[1:4]))
+    data = rows[len(wordy) :]  # from the last of those on
+    if not wordy or not _heads_numbers([rows[0], *data[1:10]]):
+        return rows[0]
+    numeric = [at for at in range(len(rows[1].cells)) if _are_numbers(_below(data[:10], at))]
+    units = [at for at in numeric if _is_word(rows[1].cells[at])]
+    recurs = any(rows[1].cells[at] in _below(data, at) for at in units)
+    return wordy[-1] if units and not recurs else rows[0]
 
 
 def _is_header(source: Source, rows: list[_Row]) -> bool:

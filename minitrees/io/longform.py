@@ -7,13 +7,14 @@ import re
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
-from operator import eq, ne, sub
+from operator import gt, ne, sub
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import exact, listed, rounded, short_repr
 from ..data.cells import categorical_column, int_if_whole, labels_of
 from ..data.columns import Column, is_empty, pick
+from ..data.dates import split_clock
 from ..data.schema import Names, Schema
 from ..data.series import SeriesSet
 from ..data.table import Table
@@ -24,6 +25,7 @@ from .source import Source
 from .times import are_compact_dates, evident_order, parse_times
 
 TIME_JOINT = " + "  # in the name of a time that is made of two columns
+_HOUR = 3600
 MAX_GRID_CELLS = 50_000_000
 MAX_GRID_STRETCH = 1000  # steps per row of the file
 
@@ -73,15 +75,14 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     if options.step and not times:
         raise InputError("step= (--step) needs a time column; name it with time= (--time)")
 
-    order = sorted(range(len(table)), key=times.__getitem__) if times else list(range(len(table)))
-    order.sort(key=groups.__getitem__)
+    order = sorted(range(len(table)), key=groups.__getitem__)
+    if time and (back := _steps_back(order, groups, times)):
+        _check_clock(table, time, times, back, len(ids))
+        order.sort(key=times.__getitem__)  # sorts are stable, so ties keep the file's order
+        order.sort(key=groups.__getitem__)
     if order != list(range(len(table))):
         table, groups = table.take(order), sorted(groups)
         times = times and list(pick(times, order))
-        if not id and (tie := next(compress(count(), map(eq, times, times[1:])), None)) is not None:
-            # Times that start again and repeat are the mark of several series.
-            cause = "have the same time stamp; sort the rows by time"
-            raise _clash(SeriesSet.of(table, [0, len(table)]), tie, cause)
     starts = [0, *compress(count(1), map(ne, groups, groups[1:])), len(table)]
 
     roles = {"id": id.name if id else None, "time": time.name if time else None}
@@ -99,6 +100,40 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     steps = table.with_columns(channels, **roles, step=options.step, date_order=date_order)
     series = SeriesSet.of(without_ids(steps, starts) if labels else steps, starts, ids)
     return (spaced(series, times, options.step) if times else series), labels
+
+
+def _steps_back(order: list[int], groups: list[int], times: list[float]) -> list[tuple[int, int]]:
+    """The pairs of neighbouring rows of one series in which the second has the earlier time."""
+    ordered = pick(times, order)
+    pairs = compress(zip(order, order[1:]), map(gt, ordered, ordered[1:]))
+    return [(row, after) for row, after in pairs if groups[row] == groups[after]]
+
+
+def _check_clock(
+    table: Table, time: Column, times: list[float], back: list[tuple[int, int]], n_series: int
+) -> None:
+    """Refuse to sort a log that is in order but for its clock, as that would shuffle it."""
+    row, after = back[0]
+    stamp = str(time.take([after]).cells()[0]).lower()
+    day, first = split_clock(stamp)[0], min(times)
+    is_local = day != stamp and not re.search(r"(z|utc|gmt|:\d\d[.\d ]*[+-][\d:]+)$", stamp)
+    drops = [(times[row] - times[after], times[after]) for row, after in back]
+    if n_series == 1 and 2 * len(set(times)) <= len(times):
+        cause = "and times repeat; name the column that tells series apart with id= (--id)"
+    elif 3 * len(back) > len(times) - n_series:  # the rows are in no order
+        return
+    elif is_local and all(drop <= _HOUR and 1 <= now / _HOUR % 24 < 4 for drop, now in drops):
+        cause = "as at the end of summer time; write the times in UTC or with their offsets"
+    elif not day and all(drop > 12 * _HOUR for drop, _ in drops):
+        cause = "as at midnight; write the times with their dates"
+    elif all(now == first for _, now in drops) and times.count(first) > n_series:
+        cause = "to its start; name the column that tells series apart with id= (--id)"
+    else:
+        return
+    raise InputError(
+        f"{table.place(after)}: the time {short_repr(time.name)} goes back here, {cause}, "
+        "or keep the file's order with time=False (--no-time)"
+    )
 
 
 def _named(table: Table, name: Any) -> Column | None:
@@ -187,20 +222,13 @@ def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesS
             "before; such rows keep the file's order"
             + (", and id= (--id) tells series apart" if len(series) == 1 else "")
         )
-    elif finite and max(finite) > 1.01 * min(finite):
+    elif finite and max(finite) > 1.1 * min(finite):
         series.steps.note(
             f"the times are unevenly spaced, from {rounded(min(finite))} to "
             f"{rounded(max(finite))} apart, but each row counts as one step; "
             "step= (--step) puts them on a grid"
         )
     return SeriesSet.of(series.steps, series.starts, series.ids, array("d", times))
-
-
-def _clash(series: SeriesSet, row: int, cause: str) -> InputError:
-    if len(series) == 1:
-        cause += ", or name the column that tells series apart with id= (--id)"
-    here, there = series.steps.place(row + 1), series.steps.place(row).rpartition(", ")[2]
-    return InputError(f"{here}: this step and one at {there} {cause}")
 
 
 def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
@@ -221,7 +249,10 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
         for row in range(start, stop):
             point = offset + int((times[row] - times[start]) / step + 0.5)
             if rows[point] >= 0:
-                raise _clash(series, row - 1, "share a grid point; choose a smaller step= (--step)")
+                raise InputError(
+                    f"{series.steps.place(row)}: this step and the one before it share a grid "
+                    "point; choose a smaller step= (--step), or tell series apart with id= (--id)"
+                )
             rows[point] = row
     steps = series.steps.with_columns(
         (_padded(c).take(rows) for c in series.steps.columns), step=step

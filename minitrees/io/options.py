@@ -22,6 +22,7 @@ class Options(NamedTuple):
     decimal: str | None = None
     missing: Any = None
     schema: Schema | None = None
+    skip: Any = None
     target: Any = None  # for these three, None asks to find the column, and False means none
     id: Any = None
     time: Any = None

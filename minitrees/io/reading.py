@@ -33,6 +33,7 @@ def read_table(
     decimal: str | None = None,
     missing: Any = None,
     schema: Schema | None = None,
+    skip: int | str | None = None,
 ) -> Table:
     """Read a CSV file as a table. The table's `notes` say what was decided in reading.
 
@@ -48,15 +49,16 @@ def read_table(
         missing: More words or numbers that mean a missing value, such as -999.
         schema: A model's schema. The table then has the columns and types of training,
             followed by the target if the file has it.
+        skip: How many lines to pass over at the top, or which: "2-3" is two rows under a header.
 
     >>> import io
     >>> read_table(io.StringIO("size;colour\\n1,5;red\\n")).row(0)
     {'size': 1.5, 'colour': 'red'}
     """
     options = Options(
-        categorical, numeric, drop, header, encoding, delimiter, decimal, missing, schema
+        categorical, numeric, drop, header, encoding, delimiter, decimal, missing, schema, skip
     )
-    return _read_table(Source(path, encoding), options.checked())
+    return _read_table(Source(path, encoding, skip), options.checked())
 
 
 def read_series(
@@ -83,7 +85,7 @@ def read_series(
         **options: Those of `read_table`, such as `encoding` and `schema`.
     """
     given = Options(id=id, time=time, target=target, step=step, date_order=date_order, **options)
-    source = Source(path, given.encoding)
+    source = Source(path, given.encoding, given.skip)
     return _read_series(source, given.checked(), _is_ts(source))
 
 
@@ -107,7 +109,7 @@ def read_data(
             given = given._replace(id="recording", time="step", target=target)
         file = Source(read_bundled(source))
     else:
-        file = Source(source, given.encoding)
+        file = Source(source, given.encoding, given.skip)
     schema, target, is_ts = given.schema, given.target, _is_ts(file)
     series = series or is_ts or (given.id, given.time, given.step) != (None, None, None)
     if schema and series and not schema.series:

@@ -15,6 +15,7 @@ from .layout import Layout
 from .source import Block, Source
 
 _TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum):?")
+_SUMMARY = re.compile(rf"(?i){_TOTAL.pattern[4:]}|(?:average|avg|mean|median|min|max|count):?")
 
 
 class Batch(NamedTuple):
@@ -28,55 +29,78 @@ class Batch(NamedTuple):
         return Batch(list(compress(self.lines, wanted)), columns)
 
 
-def batches(source: Source, layout: Layout, notes: list[str]) -> Iterator[Batch]:
-    """The data without empty rows, repeated headers or a last row of totals, which get `notes`."""
-    waiting = None  # a batch that ends in totals, until we know whether it is the last
-    blocks = source.blocks()
-    for start, lines in blocks:
-        block = Block(max(start, layout.first_line), lines[max(layout.first_line - start, 0) :])
-        batch = _regular_batch(block, layout) or _any_batch(source, block, blocks, layout)
+def batches(source: Source, layout: Layout, cases: bool, notes: list[str]) -> Iterator[Batch]:
+    """The data without repeated headers or last rows of totals, which get `notes`.
+
+    Empty rows are skipped too, unless they are `cases`, each of which must get an answer.
+    """
+    waiting: list[Batch] = []  # those that end in totals, until we know that they are the last
+    blocks, gaps = source.blocks(), _gaps_that_are_cases(source, layout) if cases else None
+    for block in blocks:
+        if (above := layout.first_line - block.start) > 0:
+            block = Block(layout.first_line, "".join(block.lines()[above:]))
+        batch = _regular_batch(block, layout) or _any_batch(source, block, blocks, layout, gaps)
+        batch = Batch(batch.lines, batch.columns[layout.row_names :])
         if batch.lines and layout.named and len(layout.names) > 1:
             batch = _without_headers(batch, layout.names, notes)
         if batch.lines:
-            if waiting:
-                yield waiting
-            waiting = batch if _ends_in_totals(batch) else None
-            if not waiting:
-                yield batch
+            waiting.append(batch)
+            if not _summary_word(batch, len(batch.lines) - 1):
+                yield from waiting
+                waiting.clear()
     if waiting:
-        notes.append(f"skipped the row of totals at line {waiting.lines[-1]}")
-        yield waiting.only([True] * (len(waiting.lines) - 1))
+        lines = [line for batch in waiting for line in batch.lines]
+        columns = [list(chain(*parts)) for parts in zip(*(batch.columns for batch in waiting))]
+        yield _without_totals(Batch(lines, columns), cases, notes)
+
+
+def _gaps_that_are_cases(source: Source, layout: Layout) -> set[int]:
+    """The empty lines inside a file of one column, where they are how a missing value looks."""
+    if len(layout.names) > 1:
+        return set()
+    empty = {number: not line.strip() for number, line in source.lines()}
+    last = max(number for number in empty if not empty[number])
+    return {number for number in range(1, last) if empty[number] and not source.skips(number)}
 
 
 def _regular_batch(block: Block, layout: Layout) -> Batch | None:
     """The whole block in one call, if each of its lines is a full row. Otherwise None."""
-    width, height = len(layout.names), len(block.lines)
-    rows = csv.reader(block.lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
-    cells: list[str] = []
-    try:
-        # The rows go end to end into one list, from which slices take the columns quickly.
-        row_ends = list(map(len, accumulate(rows, iadd, initial=cells)))
-    except csv.Error:
+    width, delimiter = len(layout.names) + layout.row_names, layout.delimiter
+    text = block.text.replace("\r\n", "\n") if "\r" in block.text else block.text
+    cells: list[str] = []  # the rows go end to end, and slices take the columns quickly
+    if '"' in text or "\r" in text or delimiter == " " or not text.endswith("\n"):
+        lines = block.lines()
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            row_ends = list(map(len, accumulate(rows, iadd, initial=cells)))
+        except csv.Error:
+            return None
+        height, stride = len(lines), width
+        regular = row_ends == list(range(0, width * height + 1, width))
+    else:  # Without quotes, cutting is all that `csv` would do. Each line end becomes a cell.
+        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)[:-1]
+        height, stride = text.count("\n"), width + 1
+        regular = len(cells) == height * stride and cells[width::stride] == ["\n"] * height
+    if not regular:
         return None
-    if row_ends != list(range(0, width * height + 1, width)):
-        return None
-    columns = [cells[at::width] for at in range(width)]
+    columns = [cells[at::stride] for at in range(width)]
     if all(map(str.strip, columns[-1])) or not any(map(_is_blank, zip(*columns))):
         return Batch(range(block.start, block.start + height), columns)
     return None
 
 
-def _any_batch(source: Source, block: Block, later: Iterator[Block], layout: Layout) -> Batch:
+def _any_batch(
+    source: Source, block: Block, later: Iterator[Block], layout: Layout, gaps: set[int] | None
+) -> Batch:
     """The block row by row. A quoted cell that runs past its end draws on the later blocks."""
-    delimiter, width, drawn = layout.delimiter, len(layout.names), block.lines[:]
+    delimiter, width, drawn = layout.delimiter, len(layout.names) + layout.row_names, block.lines()
 
     def later_lines() -> Iterator[str]:
-        for more in later:
-            drawn.extend(more.lines)
-            yield from more.lines
+        for more in map(Block.lines, later):
+            drawn.extend(more)
+            yield from more
 
-    lines = chain(block.lines, later_lines())
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(chain(drawn[:], later_lines()), delimiter=delimiter, skipinitialspace=True)
     starts, rows = [], []
     while (used := reader.line_num) < len(drawn):
         line = block.start + used
@@ -88,7 +112,9 @@ def _any_batch(source: Source, block: Block, later: Iterator[Block], layout: Lay
             cause = f"a quotation mark is never closed, or a cell is too long ({error})"
             raise source.error(line, cause) from None
         if _is_blank(cells):
-            continue
+            if gaps is None or not (drawn[used].strip(" \r\n") or line in gaps):
+                continue
+            cells = [""] * width
         if len(cells) != width and (len(cells) < width or not _is_blank(cells[width:])):
             raise source.error(line, _ragged(cells, layout))
         starts.append(line)
@@ -110,7 +136,8 @@ def _ragged(cells: list[str], layout: Layout) -> str:
     return (
         f"this row has {counted(len(cells), 'cell')}, but the "
         f"{'header' if layout.named else 'first row'} has {len(layout.names)}; correct or remove "
-        f"it, or if {layout.delimiter!r} does not separate the cells, pass delimiter= (--delimiter)"
+        f"it, or if {layout.delimiter!r} does not separate the cells, pass delimiter= "
+        "(--delimiter), or if the table starts further down, pass skip= (--skip)"
     )
 
 
@@ -124,9 +151,21 @@ def _without_headers(batch: Batch, names: list[str], notes: list[str]) -> Batch:
     return batch.only(is_data)
 
 
-def _ends_in_totals(batch: Batch) -> bool:
-    """Whether the last row is "Total" and then numbers. Where the word recurs, it is a category."""
-    first, *others = [cells for cells in batch.columns if cells[-1].strip()]
-    if not others or not _TOTAL.fullmatch(first[-1].strip()) or first.count(first[-1]) > 1:
-        return False
-    return all(is_number(cells[-1].strip()) for cells in others)
+def _summary_word(batch: Batch, row: int) -> str | None:
+    """The word of a row such as "Total" and then numbers. Where it recurs, it is a category."""
+    filled = [cells for cells in batch.columns if cells[row].strip()]
+    if len(filled) < 2 or not _SUMMARY.fullmatch(word := filled[0][row].strip()):
+        return None
+    numbers = all(is_number(cells[row].strip()) for cells in filled[1:])
+    return word if numbers and filled[0].count(filled[0][row]) == 1 else None
+
+
+def _without_totals(batch: Batch, cases: bool, notes: list[str]) -> Batch:
+    """Among a few cases to predict, "average" may be a category, so there it takes a "Total"."""
+    size, has_total = len(batch.lines), False
+    while size and (word := _summary_word(batch, size - 1)):
+        size, has_total = size - 1, has_total or bool(_TOTAL.fullmatch(word))
+    if size == len(batch.lines) or not (has_total or (size > 12 and not cases)):
+        return batch
+    notes += (f"skipped the row of totals at line {line}" for line in batch.lines[size:])
+    return batch.only([True] * size)

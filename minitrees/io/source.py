@@ -23,6 +23,9 @@ _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "a workbook; save it as CSV",
     b"PAR1\x15": "a Parquet file; save it as CSV",
+    b"BZh91AY&": "packed with bzip2; unpack it, as only gzip is read",
+    b"\xfd7zXZ": "packed with xz; unpack it, as only gzip is read",
+    b"\x28\xb5\x2f\xfd": "packed with zstd; unpack it, as only gzip is read",
 }
 
 
@@ -30,14 +33,22 @@ class Block(NamedTuple):
     """Consecutive lines, with their line ends. Readers work a block at a time, for speed."""
 
     start: int  # the number of the first line
-    lines: list[str]
+    text: str
+
+    def lines(self) -> list[str]:
+        return io.StringIO(self.text, newline="").readlines()
+
+    def height(self) -> int:
+        returns = self.text.count("\r") - self.text.count("\r\n") if "\r" in self.text else 0
+        return self.text.count("\n") + returns + (self.text[-1:] not in "\r\n")
 
 
 class Source:
     """Something to read, more than once if need be. So a stream is kept in memory."""
 
-    def __init__(self, source: Any, encoding: str | None = None) -> None:
+    def __init__(self, source: Any, encoding: str | None = None, skip: Any = None) -> None:
         self.encoding = encoding or "utf-8"
+        self.skipped = _line_ranges(skip)
         self._content: bytes | None = None
         if isinstance(source, str) and source == "-":
             self.name = "standard input"
@@ -79,9 +90,10 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line, after its number."""
-        return chain.from_iterable(enumerate(lines, start) for start, lines in self.blocks())
+        return chain.from_iterable(enumerate(block.lines(), block.start) for block in self.blocks())
 
     def blocks(self) -> Iterator[Block]:
+        """The text, in which the lines to skip are empty, so that the others keep their numbers."""
         start, size = 1, _BLOCK_SIZE // 8  # the first block is small, as it is read several times
         try:
             with self._open() as binary, self._decoded(binary) as file:
@@ -89,16 +101,19 @@ class Source:
                     if len(rest := file.readline(MAX_LINE)) == MAX_LINE:
                         line = start + text.count("\n")
                         raise self.error(line, f"a line may have at most {MAX_LINE:,} characters")
-                    lines = self._checked_lines(text + rest, start)
-                    yield Block(start, lines)
-                    start += len(lines)
+                    block = self._checked(Block(start, text + rest))
+                    yield block
+                    start += (height := block.height())
                     # A wide file needs many lines in a block, or the work per column dominates.
-                    per_line = (len(text) + len(rest)) // len(lines)
+                    per_line = len(block.text) // height
                     size = min(max(_BLOCK_SIZE, 128 * per_line), 64 * _BLOCK_SIZE)
         except UnicodeError:
             raise self._wrong_encoding(start) from None
         except (OSError, zlib.error) as error:
             raise InputError(f"cannot read {self.name}: {error}") from None
+
+    def skips(self, line: int) -> bool:
+        return any(line in lines for lines in self.skipped)
 
     def _decoded(self, file: BinaryIO) -> io.TextIOWrapper:
         first_bytes = file.read(8)
@@ -114,20 +129,35 @@ class Source:
         except (LookupError, TypeError, ValueError):
             raise InputError(f"there is no text encoding {short_repr(self.encoding)}") from None
 
-    def _checked_lines(self, text: str, start: int) -> list[str]:
+    def _checked(self, block: Block) -> Block:
+        start, text = block
+        if any(start < lines.stop for lines in self.skipped):
+            numbered = enumerate(block.lines(), start)
+            text = "".join("\r\n" if self.skips(number) else line for number, line in numbered)
         if "\0" in text or not text.isascii():
             if fault := re.search("[\0\ud800-\udfff]", text):
-                raise self._wrong_encoding(start + text.count("\n", 0, fault.start()))
+                raise self._wrong_encoding(start + text.count("\n", 0, fault.start()), "\0" in text)
             # Byte-order marks go, and é becomes one letter however it was typed.
             text = normalize("NFC", text.replace("\ufeff", "")) or "\n"
-        return io.StringIO(text, newline="").readlines()
+        return Block(start, text)
 
-    def _wrong_encoding(self, line: int) -> InputError:
-        return self.error(
-            line,
-            f"the text is not {self.encoding}; save it as UTF-8, or name its encoding, "
-            f"as in {option('encoding', 'cp1252')} or 'utf-16'",
-        )
+    def _wrong_encoding(self, line: int, has_zeros: bool = False) -> InputError:
+        example = option("encoding", "utf-16" if has_zeros else "cp1252")
+        advice = f"save it as UTF-8, or name its encoding, as in {example}"
+        return self.error(line, f"the text is not {self.encoding}; {advice}")
+
+
+def _line_ranges(skip: Any) -> list[range]:
+    """The lines that `skip` names: 3 is the first three, and "1,3-4" is lines 1, 3 and 4."""
+    ranges: list[range] = []
+    for part in () if skip is None else str(skip).split(","):
+        if not (span := re.fullmatch(r"(?:([0-9]{1,9})-)?([0-9]{1,9})", part.strip())):
+            raise InputError(
+                f"skip must be a number of lines, or a range such as '2-3', not {short_repr(skip)}"
+            )
+        first = span[1] or (span[2] if ranges else 1)
+        ranges.append(range(int(first), int(span[2]) + 1))
+    return ranges
 
 
 class _Gunzipped(io.RawIOBase):

@@ -68,7 +68,7 @@ def test_a_row_counter_is_no_channel():
     [
         (LONG + "r2,3,1,idle,fail\n", {"target": "result"}, ["line 8", "two labels", "line 2"]),
         (LONG + "r3,0,1,a,ok\nr3,1,2,b,ok\nr2,3,1,a,fail\n", {}, ["line 10", "two labels"]),
-        (LONG, {"id": None}, ["same time stamp", "--id"]),
+        (LONG, {"id": None}, ["goes back", "--id"]),
         (LONG + ",3,1,idle,ok\n", {}, ["line 8", "id 'run' is missing"]),
         (LONG + "r2,,1,idle,ok\n", {}, ["line 8", "time 'time' is missing"]),
         (LONG + "r3,0,1,idle,\n", {"target": "result"}, ["line 8", "target 'result' is missing"]),
