@@ -108,7 +108,7 @@ class Formula:
         """
         if isinstance(X, (list, tuple)) and not X:
             return []
-        self._refuse_changes_at_step_0()
+        self._refuse_missing_changes()
         evaluator = self._evaluator(self._series(X))
         margins = evaluator.margins(self.expression)
         return [margins[start] + 0.0 for start in evaluator.timeline.starts]
@@ -175,17 +175,20 @@ class Formula:
                 X = [X]
         return as_series(X)
 
-    def _refuse_changes_at_step_0(self) -> None:
+    def _refuse_missing_changes(self) -> None:
         for part, first, last in self.operators.reach(self.expression):
-            if head(part) == "G" and first == last == part[1][1] == 0 and (lag := _lag(part[2])):
+            from_step = part[1][1] if head(part) == "G" and first == last == 0 else None
+            if isinstance(from_step, int) and 0 <= from_step < (lag := _lag(part[2])):
                 raise InputError(
-                    f"{self.operators.show(part)} is false on every series, since a change is "
-                    f"missing at step 0; start the window later, as in G[{lag},inf]"
+                    f"{self.operators.show(part)} cannot hold, since the change is missing before "
+                    f"step {lag}; start the window there, as in G[{lag},inf]"
                 )
 
     def _point_out_traps(self, evaluator: Evaluator) -> None:
         """A misspelt category, or a missing value, silently makes a comparison false."""
-        self._refuse_changes_at_step_0()
+        self._refuse_missing_changes()
+        if self._looks_only_back():
+            emit("note", "this is judged at step 0, which has no past; G(...) checks every step")
         for part in dict.fromkeys(parts(self.expression)):
             if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
                 _check_category(evaluator.column(part[1]).field, part[2][1])
