@@ -20,7 +20,7 @@ RESPONSE = "G((a > 0.5) -> F[0,5](b < 0.2))"
 
 def cold(X: mt.SeriesSet) -> mt.SeriesSet:
     """The same series with nothing cached."""
-    return mt.SeriesSet.of(X.steps, X.starts)
+    return mt.SeriesSet.of(X.steps, X.starts, times=X.times)
 
 
 def monitoring() -> Iterator[Row]:
@@ -47,6 +47,12 @@ def monitoring() -> Iterator[Row]:
     yield Row(
         "The same, from Python lists", seconds(lambda: formula.holds([series]), 7), "rtamt", theirs
     )
+    ours = seconds(lambda: formula.robustness(cold(X)), 3)
+    yield Row("Formula.robustness, 100,000 steps", ours, "rtamt", theirs)
+    short = mt.SeriesSet([signals(30_000)])
+    narrow, wide = (mt.Formula(f"G(sd[0,{last}](a) < 9)") for last in (9, 9000))
+    base = seconds(lambda: narrow.holds(cold(short)), 3)
+    yield Row(f"{wide}, 30,000 steps", seconds(lambda: wide.holds(cold(short)), 3), "[0,9]", base)
 
 
 def growth(name: str, make: Callable[[], Any]) -> Iterator[Row]:

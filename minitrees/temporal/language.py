@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ..grammar.expressions import Expression, head, to_text
+from ..grammar.expressions import Expression, arguments, head, parts, to_text
 from ..grammar.operators import table_of
 from ..grammar.plugins import Plugin, added_by
 from .operators import comparisons, connectives, modal, signals
@@ -32,6 +32,15 @@ class Operators(dict[str, TemporalOperator]):
     def show(self, expression: Expression) -> str:
         """An expression as it would be typed."""
         return to_text(expression, self)
+
+    def can_write(self, expression: Expression) -> bool:
+        """Whether its text would parse. A grammar can derive a window that runs backwards."""
+        try:
+            for part in parts(expression):
+                self[head(part)].build(list(arguments(part)))
+        except ValueError:
+            return False
+        return True
 
     def reach(self, part: Expression, first: float = 0, last: float = 0) -> Iterator[Reach]:
         """Each part of a formula, with the first and last step at which its value can matter.

@@ -55,7 +55,8 @@ def test_other_spellings(text, same):
 
 
 @pytest.mark.parametrize(
-    "word", "implies until once historically since next prev seconds h min".split()
+    "word",
+    ["implies", "until", "once", "historically", "since", "next", "prev", "seconds", "h", "min"],
 )
 def test_every_word_can_name_a_channel_or_a_plugins_operator(word):
     formula = mt.Formula(f"F({word} > 1 and {word} since {word}) and {word} - 1 < 1")
@@ -186,6 +187,12 @@ def test_a_model_with_a_window_in_time_is_saved_explained_and_exported(tmp_path)
     assert "F[0,1min]" in str(model.explain(X.row(0)))
     exec(mt.export(model), exported := {})
     assert list(map(exported["predict"], cases)) == labels
+
+
+def test_a_fit_keeps_no_formula_that_could_not_be_read_back():
+    grammar = mt.Grammar.parse("t = F[1,1](`p` since[n,1] `p`)  n = -2")
+    model = mt.GrammarTreeClassifier(grammar=grammar)
+    assert "since" not in str(model.fit([{"p": [True] * 2}, {"p": [False] * 2}] * 4, [0, 1] * 4))
 
 
 EVENTS = """case,time,event,dose

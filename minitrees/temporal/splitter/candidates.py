@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...core.bits import to_flags
 from ...core.text import short_between
 from ...data.columns import packed
-from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
+from ...grammar.expressions import FITTED, Expression, head, rewrite
 from ...tree.node import Cut
 from ..critical import (
     Path,
@@ -23,7 +23,6 @@ from ..critical import (
 )
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
-from ..operators.windows import fault_of
 from ..simplify import simplify
 
 
@@ -114,7 +113,7 @@ class Candidate:
             return part
 
         expression = self.closed(cut)
-        if any(head(part) == "window" and fault_of(part) for part in parts(expression)):
+        if not self.evaluator.operators.can_write(expression):
             return None
         return simplify(rewrite(expression, settled))
 
