@@ -184,7 +184,7 @@ def test_a_model_with_a_window_in_time_is_saved_explained_and_exported(tmp_path)
     model = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse("t = F[0,d](x > 0)  d = 1min | 1h"))
     mt.save(model.fit(X := mt.SeriesSet(cases, time="at"), labels), tmp_path / "m.json")
     assert mt.load(tmp_path / "m.json").predict(cases) == labels
-    assert "F[0,1min]" in str(model.explain(X.row(0)))
+    assert "in the first minute" in str(model.explain(X.row(0)))
     exec(mt.export(model), exported := {})
     assert list(map(exported["predict"], cases)) == labels
 
