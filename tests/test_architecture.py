@@ -30,8 +30,9 @@ OPTIONAL = {
     "explain": [*CORE, "graph"],
     "gp": CORE,
     "exports": CORE,
-    "render": CORE,
-    "cli": CORE,
+    "scoring": CORE,
+    "render": [*CORE, "scoring"],
+    "cli": [*CORE, "scoring"],
 }
 # Modules that join two optional folders. The rest of their folder reaches them by `optional`.
 BRIDGES = {
@@ -48,7 +49,7 @@ BRIDGES = {
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.
 MINIMAL = """
     __future__ _thread abc argparse array ast base64 bisect codecs collections contextlib copy csv
-    datetime enum functools gc heapq importlib inspect io itertools keyword math operator os
+    datetime enum errno functools gc heapq importlib inspect io itertools keyword math operator os
     pkgutil random re signal string struct subprocess sys textwrap threading time types typing
     unicodedata zlib
 """

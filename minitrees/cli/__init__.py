@@ -18,6 +18,7 @@ mt = sys.modules[__name__.rpartition(".")[0]]
 
 COMMANDS = {
     "fit": "learn a model from a file, score it and print it",
+    "compare": "score every kind of model that suits the data",
     "predict": "apply a saved model to new data",
     "show": "print or draw a saved model",
     "explain": "say why a case gets its prediction",

@@ -148,20 +148,20 @@ def _fit(options: Namespace, X: Any, y: Any) -> tuple[Any, Any, str]:
 
 def _stats(model: Any, X: Any, y: Any, which: str) -> str:
     """The text of the file of scores. Its first paragraph is printed too."""
-    from ..models.validation import evaluate
+    from ..models.held_out import evaluate
 
     if not y:
         return f"Model: {model!r}\nNo scores: there are no labelled cases to test on.\n"
     tested = evaluate(model, X, y, known=y)
     lines = [f"Model: {model!r}", f"Scored on {counted(len(y), 'case')} {which}"]
+    labels = tested.truth, tested.predicted
     if hasattr(model, "classes_"):
-        labels = tested.truth, tested.predicted
-        lines.append(f"Accuracy: {tested.score(mt.accuracy):.3f}")
+        lines.append(f"Accuracy: {mt.accuracy(*labels):.3f}")
         lines.append(f"\nConfusion matrix:\n{mt.confusion_matrix(*labels)}")
         lines.append(f"\nClassification report:\n{mt.classification_report(*labels)}")
     else:
-        lines.append(f"RMS error: {rounded(tested.score(mt.rms_error))}")
-        lines.append(f"R squared: {tested.score(mt.r_squared):.3f}")
+        lines.append(f"RMS error: {rounded(mt.rms_error(*labels))}")
+        lines.append(f"R squared: {mt.r_squared(*labels):.3f}")
     return "\n".join(lines) + "\n"
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InputError
 from . import mt
-from .options import plugins
+from .options import decision, plugins
 
 if TYPE_CHECKING:
     from ..data.series import Data
@@ -77,12 +77,17 @@ def _task_of_numbers(X: Data, y: list[float]) -> Task:
     return Task(False, f"it has {len(counts):,} different whole numbers")
 
 
+def suited_kinds(task: Task, series: bool) -> dict[str, str]:
+    """The words for `--model` that suit the task and the data, each with its estimator's name."""
+    job = "series" if series else "classes" if task.classifies else "numbers"
+    return {word: getattr(names, job) for word, names in KINDS.items() if getattr(names, job)}
+
+
 def new_estimator(kind: str, task: Task, series: bool, **params: Any) -> Model:
     """The unfitted estimator of this kind that suits the task and the data."""
     if series and not task.classifies:
         raise InputError("models of series predict classes, not numbers; try --task classify")
-    job = "series" if series else "classes" if task.classifies else "numbers"
-    suited = {word: getattr(names, job) for word, names in KINDS.items() if getattr(names, job)}
+    suited = suited_kinds(task, series)
     if kind in suited:
         from ..models.registry import estimator_class
 
@@ -110,7 +115,7 @@ def make_model(options: Namespace, task: Task, series: bool) -> Model:
     settings = dict(map(_setting, options.set))
     if options.seed and "random_state" in settings:
         raise InputError("give either --seed or --set random_state, not both")
-    return model.set_params(**settings)
+    return model.set_params(**{**settings, **decision(options, model)})
 
 
 def _set_grammar(model: Any, options: Namespace) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import math
 import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable
@@ -10,7 +11,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ..core.checks import check_float
 from ..core.errors import InputError
+from ..core.files import standard_stream
 from . import mt
 from .terminal import say
 
@@ -84,6 +87,47 @@ def read_labelled(options: Namespace, source: str, **overrides: Any) -> tuple[An
     return X, y
 
 
+def cells_as_written(X: Any, name: str) -> list[str]:
+    """Each row's cell in a column that was read with `carry`, or each series' one cell."""
+    if not X.steps.carried:
+        raise InputError(f"there is no column {name!r}, as the data has only channels")
+    cells = list(map(X.steps.carried[name].__getitem__, X.steps.lines or ()))
+    if len(cells) == len(X):
+        return cells
+    for start, stop, id in zip(X.starts, X.starts[1:], X.ids):
+        if len(set(cells[start:stop])) > 1:
+            raise InputError(
+                f"column {name!r} must have one value in each series, unlike in {id!r}"
+            )
+    return [cells[start] for start in X.starts[:-1]]
+
+
+def add_metric_option(parser: ArgumentParser) -> None:
+    about = "accuracy, auc, average_precision, log_loss or brier; r_squared or rms_error"
+    parser.add_argument("--metric", metavar="NAME", type=str.lower, help=about)
+
+
+def add_decision_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("turning a risk into a decision")
+    about = "the class of interest (default: the rarer of two)"
+    group.add_argument("--positive", metavar="LABEL", help=about)
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--threshold", metavar="P", type=float, help="predict that class from this risk up")
+    add("--cost", metavar="RATIO", type=float, help="a miss costs so many false alarms")
+
+
+def decision(options: Namespace, model: Any) -> dict[str, Any]:
+    """The parameters that --positive, --threshold and --cost set."""
+    params = {} if options.positive is None else {"positive": options.positive}
+    if options.threshold is not None:
+        params["threshold"] = check_float("--threshold", options.threshold, 0, 1, "(]")
+    if options.cost is not None:  # From this risk up, a false alarm is the cheaper mistake.
+        params["threshold"] = 1 / (1 + check_float("--cost", options.cost, 0, math.inf, "()"))
+    if params and "positive" not in model.get_params():
+        raise InputError("--positive, --threshold and --cost are for classes, not for numbers")
+    return params
+
+
 def add_plugin_option(parser: ArgumentParser) -> None:
     about = "run this Python file, which adds operators to formulas (may be repeated)"
     parser.add_argument("--plugin", metavar="FILE.py", action="append", default=[], help=about)
@@ -124,6 +168,16 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
         if path in seen:
             raise InputError(f"{output} is named for two outputs")
         seen.add(path)
+
+
+def check_replaceable(path: str, endings: tuple[str, ...], opening: bytes, what: str) -> None:
+    """Refuse to write over a file that is not of this kind, by its name or by its first bytes."""
+    if path.lower().endswith(endings) or not os.path.isfile(path) or standard_stream(path):
+        return
+    with suppress(OSError), open(path, "rb") as file:
+        if opening.startswith(file.read(len(opening))):
+            return
+    raise InputError(f"{path} exists and is not {what}, so it is left alone; name another file")
 
 
 def _same_file(path: str, source: str) -> bool:

@@ -1,6 +1,8 @@
 """Apply a saved model to new data, and write CSV with one row for each row or series.
 
 Columns are found by name and read as in training. Extra columns are ignored.
+
+  minitrees predict loans.json new.csv --keep loan_id --proba --reasons 3
 """
 
 from __future__ import annotations
@@ -9,10 +11,22 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.checks import check_int
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.text import listed
-from .options import add_data_options, add_model_argument, check_outputs, load_model, read
+from .options import (
+    add_data_options,
+    add_decision_options,
+    add_model_argument,
+    check_outputs,
+    decision,
+    load_model,
+    read,
+)
 from .terminal import csv_text, deliver, note
+
+_MOST_REASONS = 100
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,19 +34,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
     about = "add each class's probability, or the 95%% interval of a Gaussian process's number"
     parser.add_argument("--proba", action="store_true", help=about)
+    about = "add up to N tests that do most to raise the row's risk, or its number"
+    parser.add_argument("--reasons", metavar="N", type=int, help=about)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    add_decision_options(parser)
     add_data_options(parser)
 
 
 def run(options: Namespace) -> None:
     check_outputs([options.output], [options.model, options.data, *options.plugin])
     model = load_model(options)
+    model.set_params(**decision(options, model))
+    if options.reasons is not None:
+        check_int("--reasons", options.reasons, 1, _MOST_REASONS)
+        if model.ensemble_ is None:
+            raise InputError("--reasons needs a model that is made of tests, as trees are")
     if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False)
     _note_empty_columns(model, X.steps if X.schema.series else X)
     ids = [(X.schema.id or "id", X.ids)] if X.schema.series else []
-    deliver(csv_text([*ids, *_answers(model, X, options.proba)]), options.output)
+    answers = _answers(model, X, options.proba)
+    if options.reasons:
+        answers += _reasons(model, X, answers[0][1], options.reasons)
+    deliver(csv_text([*ids, *answers]), options.output)
 
 
 def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object]]]:
@@ -48,6 +73,22 @@ def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object
         names, rows, predictions = ["low", "high"], model.predict_interval(X), model.predict(X)
     columns = [(name, [row[index] for row in rows]) for index, name in enumerate(names)]
     return [("prediction", predictions), *columns]
+
+
+def _reasons(
+    model: Any, X: Any, predictions: Sequence[object], most: int
+) -> list[tuple[str, Sequence[object]]]:
+    """Reasons toward the positive class or, among many with none named, the predicted one."""
+    if not hasattr(model, "classes_"):
+        toward = [0] * len(X)
+    else:
+        labels = predictions if model.positive_ is None else [model.positive_] * len(X)
+        toward = list(map(model.classes_.index, labels))
+    rows = optional("explain.reasons").reasons(model.ensemble_, X, toward, most)
+    return [
+        (f"reason {rank + 1}", [row[rank] if rank < len(row) else "" for row in rows])
+        for rank in range(most)
+    ]
 
 
 def _note_empty_columns(model: Any, table: Any) -> None:

@@ -12,7 +12,14 @@ from typing import Any
 
 from ..core.errors import InputError
 from . import mt
-from .options import add_data_options, add_model_argument, check_outputs, load_model, read
+from .options import (
+    add_data_options,
+    add_metric_option,
+    add_model_argument,
+    check_outputs,
+    load_model,
+    read,
+)
 from .terminal import deliver, note, say
 
 
@@ -30,20 +37,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--max-depth", metavar="N", type=int, help="fold the tree below this depth")
     add("--data", metavar="DATA", help="cases to shuffle, or series to draw beside their rules")
     add("-o", "--output", metavar="FILE", help="default: standard output")
+    add_metric_option(parser)
     add_data_options(parser)
 
 
 def run(options: Namespace) -> None:
     check_outputs([options.output], [options.model, options.data, *options.plugin])
+    if options.metric and options.importances != "permutation":
+        raise InputError("--metric is for --importances permutation")
     model = load_model(options)
     data = options.data and read(options, options.data, schema=model.schema_)
     path = None if options.output == "-" else options.output
     if not options.importances:
         _draw(options, model, data, path)
     elif path:
-        deliver(f"{_importances(model, options.importances, data)}\n", path)
+        deliver(f"{_importances(model, options, data)}\n", path)
     else:
-        say(_importances(model, options.importances, data))
+        say(_importances(model, options, data))
 
 
 def _draw(options: Namespace, model: Any, data: Any, path: str | None) -> None:
@@ -58,11 +68,14 @@ def _draw(options: Namespace, model: Any, data: Any, path: str | None) -> None:
         deliver(text + "\n")
 
 
-def _importances(model: Any, kind: str, data: Any) -> object:
+def _importances(model: Any, options: Namespace, data: Any) -> object:
+    kind = options.importances
     if kind == "permutation":
         if not data or data[1] is None:
             raise InputError("permutation importances need --data, with the target in it")
-        return mt.permutation_importances(model, *data)
+        ranks = getattr(model, "positive_", None) in data[1] and len(set(data[1])) > 1
+        metric = options.metric or ("auc" if ranks else None)
+        return mt.permutation_importances(model, *data, metric=metric)
     if kind == "rows" and not hasattr(model, "rules"):
         raise InputError("a Gaussian process splits no rows; use --importances gain or permutation")
     return model.importances(kind) if kind == "rows" else model.importances()

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ..core.text import counted, printable, rounded
-from ..models.metrics import confusion_matrix, r_squared, rms_error
-from ..models.validation import HeldOut, cross_validate, evaluate, hold_out
-from .terminal import note, say
+from ..models.held_out import METRICS, HeldOut, Metric, evaluate
+from ..models.metrics import confusion_matrix
+from ..scoring.assessment import AT_RANDOM, Assessment, is_ranking, separate
+from .terminal import say
 
 if TYPE_CHECKING:
     from ..data.series import Data
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 _LINE_WIDTH, _MOST_LINES = 86, 4
 _FEW = 30  # On fewer cases than this, a score is mostly luck.
 _WIDEST_MATRIX = 25
-_MOST_CELLS_COMPARED = 500_000
 
 
 def cases(X: Data, count: int | None = None) -> str:
@@ -63,52 +64,75 @@ def _wrapped(title: str, names: list[str]) -> str:
     return ",\n".join(lines)
 
 
-def score_by_hold_out(model: Model, X: Data, y: list[Any]) -> HeldOut | None:
-    """Print the score of a copy of the model that did not see a quarter of the cases."""
-    _note_copies(X)
-    held_out = hold_out(model, X, y)
-    if held_out is None:
+def print_assessment(model: Model, X: Data, scores: Assessment, metric: Metric | None) -> None:
+    """Print the scores of copies of the model, each on the cases that it did not see."""
+    if not scores:
         say(f"\nNo score: with {cases(X)}, none can be spared for a test.")
-        return None
-    size = len(held_out.truth)
-    say(f"\nScore on {cases(X, size)} held out from a fit on the other {len(X) - size:,}:")
-    if size < _FEW:
-        say("  (so few give only a rough score; --cv 5 tests on all)")
-    _print_scores(model, held_out)
-    return held_out
+        return
+    held_out, how, chosen, parts = scores[0]
+    size, leading = len(held_out.truth), metric or scores.metric(model)
+    if len(parts) > 1:
+        folds = [s for part in parts if not math.isnan(s := part.score_or_nan(leading))]
+        span = f" (the folds range from {min(folds):.3f} to {max(folds):.3f})" if folds else ""
+        title = "" if size < len(X) else "all "
+        say(f"\nScore on {title}{cases(X, size)} by {how}{span}:")
+    else:
+        which = "" if chosen == AT_RANDOM else f" ({chosen})"
+        others = len(held_out.known)
+        say(f"\nScore on {cases(X, size)} held out from a fit on the other {others:,}{which}:")
+        if size < _FEW:
+            say("  (so few give only a rough score; --cv 5 tests on all)")
+    print_scores(model, scores, metric)
 
 
-def score_by_folds(model: Model, X: Data, y: list[Any], folds: int, jobs: int) -> HeldOut:
-    """Print the cross-validated score."""
-    _note_copies(X)
-    jobs = 1 if "n_jobs" in model.get_params() else jobs  # Such a model uses the processes itself.
-    result = cross_validate(model, X, y, folds, random_state=model.random_state, n_jobs=jobs)
-    how = f"{folds}-fold cross-validation"
-    span = f"from {min(result.scores):.3f} to {max(result.scores):.3f}"
-    say(f"\nScore on all {cases(X)} by {how} (the folds range {span}):")
-    held_out = HeldOut(y, result.predictions, how, known=y)
-    _print_scores(model, held_out)
-    return held_out
-
-
-def score_on_file(model: Model, name: str, X: Data, y: list[Any], known: list[Any]) -> HeldOut:
+def score_on_file(
+    model: Model, name: str, X: Data, y: list[Any], known: list[Any], metric: Metric | None
+) -> Assessment:
     """Print the score on a test file's cases, of a model that learned the `known` targets."""
-    held_out = evaluate(model, X, y, known)
+    scores = separate(evaluate(model, X, y, known))
     say(f"\nScore on the {cases(X)} of {printable(name)}:")
-    _print_scores(model, held_out)
-    return held_out
+    print_scores(model, scores, metric)
+    return scores
 
 
-def _note_copies(X: Any) -> None:
-    """A row that was pasted twice is tested on its own copy. Rows of a few codes repeat anyway."""
-    if not X.schema.series and len(X) * len(X.names) <= _MOST_CELLS_COMPARED:
-        copies = len(X) - len(set(zip(*(column.cells() for column in X.columns))))
-        if 0.2 < copies / len(X) < 0.7:
-            note(f"{copies:,} of the {cases(X)} repeat another, which may flatter the score")
+def print_scores(model: Model, scores: Assessment, metric: Metric | None) -> None:
+    """The metric that was asked for, the usual ones, and the other trials' scores."""
+    held_out, usual = scores[0].held_out, scores.metric(model)
+    if metric not in (None, usual):
+        _print_beside_guess(held_out, metric or usual)
+    if is_ranking(held_out):
+        _print_ranking(held_out, metric, getattr(model, "threshold", None))
+    (_print_class_scores if held_out.probabilities else _print_number_scores)(held_out)
+    leading = metric or usual
+    for other in scores[1:]:
+        say(f"  On rows {other.chosen}: {leading.title} {figure(other.held_out, leading)}")
+    if held_out.probabilities:
+        _print_mistakes(held_out)
 
 
-def _print_scores(model: Model, held_out: HeldOut) -> None:
-    (_print_class_scores if hasattr(model, "classes_") else _print_number_scores)(held_out)
+def figure(held_out: HeldOut, metric: Metric) -> str:
+    score = held_out.score_or_nan(metric)
+    if math.isnan(score):
+        return "unknown"
+    return rounded(score) if metric == METRICS["rms_error"] else f"{score:.3f}"
+
+
+def _print_beside_guess(held_out: HeldOut, metric: Metric) -> None:
+    guess = figure(held_out.guessed(), metric)
+    say(f"  {metric.title} {figure(held_out, metric)} (a guess gets {guess})")
+
+
+def _print_ranking(held_out: HeldOut, asked: Metric | None, threshold: float | None) -> None:
+    _print_beside_guess(held_out, METRICS["auc"])
+    if asked != METRICS["average_precision"]:
+        _print_beside_guess(held_out, METRICS["average_precision"])
+    positive, found = held_out.positive, held_out.found()
+    actual, flagged = held_out.truth.count(positive), held_out.predicted.count(positive)
+    when = "where it is likeliest" if threshold is None else f"from risk {threshold:.3g} up"
+    precision = f"precision {found / flagged:.3f}" if flagged else "no precision"
+    say(f"  {precision}, recall {found / actual:.3f} ({found:,} of {actual:,} found)")
+    advice = "" if flagged else ", which is never; --cost or --threshold flags the riskiest"
+    say(f"    when {printable(positive)} is predicted {when}{advice}")
 
 
 def _print_class_scores(held_out: HeldOut) -> None:
@@ -117,6 +141,10 @@ def _print_class_scores(held_out: HeldOut) -> None:
     right = size - sum(mistakes.values())
     say(f"  accuracy {right / size:.3f} ({right:,} of {size:,} right)")
     say(f"  baseline {truth.count(commonest) / size:.3f} (always {printable(commonest)})")
+
+
+def _print_mistakes(held_out: HeldOut) -> None:
+    truth, mistakes = held_out.truth, held_out.mistakes()
     if len({*truth, *held_out.predicted}) <= _WIDEST_MATRIX:
         say(f"\n{confusion_matrix(truth, held_out.predicted)}")
         return
@@ -125,8 +153,7 @@ def _print_class_scores(held_out: HeldOut) -> None:
 
 
 def _print_number_scores(held_out: HeldOut) -> None:
-    truth = held_out.truth
-    explained = f", R squared {held_out.score(r_squared):.3f}" if len(set(truth)) > 1 else ""
-    baseline = rms_error(truth, [held_out.mean()] * len(truth))
-    say(f"  RMS error {rounded(held_out.score(rms_error))}{explained}")
-    say(f"  baseline  {rounded(baseline)} (always the mean)")
+    error, varies = METRICS["rms_error"], len(set(held_out.truth)) > 1
+    explained = f", R squared {figure(held_out, METRICS['r_squared'])}" if varies else ""
+    say(f"  RMS error {figure(held_out, error)}{explained}")
+    say(f"  baseline  {figure(held_out.guessed(), error)} (always the mean)")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import csv
+import errno
 import io
 import os
 import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Final, TextIO
 
@@ -75,18 +76,22 @@ def _inert(text: str) -> str:
 
 def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
     _bar.erase()
+    encoding = encoding or getattr(stream, "encoding", None) or "utf-8"
+    data = text.encode(encoding, "backslashreplace")
     try:
-        if encoding and hasattr(stream, "buffer"):
-            stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        if hasattr(stream, "buffer"):
+            while data:  # An unbuffered stream takes what fits on the disk, and reports no error.
+                data = data[stream.buffer.write(data) or 0 :]
         else:
-            known = getattr(stream, "encoding", None) or "utf-8"
-            stream.write(text.encode(known, "backslashreplace").decode(known))
+            stream.write(data.decode(encoding))
         stream.flush()
     except OSError as error:
         # Python flushes the stream once more as it exits, which would fail in the same way.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader that has seen enough, such as `head`, must not stop a model from being saved.
-        if not isinstance(error, BrokenPipeError):
+        # Windows reports its closed pipe as EINVAL.
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
             raise MinitreesError(f"cannot write the output: {error.strerror}") from None
 
 

@@ -15,13 +15,25 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """Write beside the target, then rename over it. Text is written as UTF-8."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "wb") as device:  # a rename would replace /dev/null or a pipe
+        stream = standard_stream(path)
+        if stream or (os.path.exists(path) and not os.path.isfile(path)):
+            # A rename would replace /dev/null, a pipe, or the log that the shell appends to.
+            with open(stream or path, "wb", closefd=not stream) as device:
                 device.write(data)
         else:
             _replace(os.path.realpath(path), data)
     except OSError as error:
         raise MinitreesError(f"cannot write {os.fspath(path)}: {error.strerror}") from error
+
+
+def standard_stream(path: Path) -> int | None:
+    """1 or 2, if the path is where standard output or standard error goes, as /dev/stdout is."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if status.st_ino and os.path.samestat(os.stat(path), status):
+                return descriptor
+    return None
 
 
 def _replace(target: str, data: bytes) -> None:

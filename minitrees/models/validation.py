@@ -10,68 +10,34 @@ predictions" (1974).
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.checks import check_float, check_int
+from ..core.checks import check_float
 from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
-from ..core.seeds import stream
-from ..core.text import aligned, counted
-from ..data.columns import pick
+from ..core.text import aligned
 from ..data.convert import as_data
 from ..data.labels import match_labels, paired
-from ..data.series import Data
+from ..data.shapes import as_list, indexable, is_frame, plain
+from ..tree.decision import rarer_of_two
 from .base import Classifier, Model, clone
-from .metrics import Metric, accuracy, r_squared
-from .targets import case_weights, sized
+from .folds import Cases, Fold
+from .held_out import HeldOut, metric_for, pooled, predictions
+from .targets import case_weights, sized, sorted_labels
 
 _MOST_CODES = 20  # A target with more different numbers than this is an amount, not a class.
 
 Folds = Sequence[tuple[Sequence[int], Sequence[int]]]
 
 
-class Fold(NamedTuple):
-    """The positions of the cases to learn from, and of those to test on."""
-
-    train: list[int]
-    test: list[int]
-
-
-class HeldOut(NamedTuple):
-    """A model's predictions for cases that it did not learn from, beside the truth."""
-
-    truth: list[Any]
-    predicted: list[Any]
-    how: str  # How the cases were held out, in words that complete "Scored by ...".
-    known: list[Any]  # The targets that the model learned from.
-    weights: list[float] | None = None
-
-    def score(self, metric: Metric) -> float:
-        """How good the predictions are, by a metric such as `accuracy`."""
-        return metric(self.truth, self.predicted, self.weights)
-
-    def commonest(self) -> Any:
-        """The best class to answer with no model."""
-        return Counter(self.known).most_common(1)[0][0]
-
-    def mean(self) -> float:
-        """The best number to answer with no model."""
-        return math.fsum(self.known) / len(self.known)
-
-    def mistakes(self) -> Counter[tuple[Any, Any]]:
-        """How often each true class was taken for each other class."""
-        pairs = zip(self.truth, self.predicted)
-        return Counter((true, guess) for true, guess in pairs if true != guess)
-
-
 class CrossValidation(NamedTuple):
-    """Accuracy or R squared: `score` over all held-out predictions, `scores` for each fold.
+    """The metric: `score` over all held-out predictions, `scores` for each fold.
 
-    `predictions` has each case's prediction from the model that did not see it.
+    `predictions` has each case's prediction from the model that did not see it. A fold that
+    has one class cannot be ranked, and its AUC is NaN.
     """
 
     score: float
@@ -79,7 +45,8 @@ class CrossValidation(NamedTuple):
     predictions: list[Any]
 
     def __str__(self) -> str:
-        low, high = min(self.scores), max(self.scores)
+        known = [score for score in self.scores if not math.isnan(score)] or [math.nan]
+        low, high = min(known), max(known)
         return f"{self.score:.3f} ({len(self.scores)} folds, from {low:.3f} to {high:.3f})"
 
 
@@ -90,11 +57,13 @@ class ValidationCurve(NamedTuple):
     values: list[Any]
     train_scores: list[float]
     test_scores: list[float]
+    sign: int = 1  # It is -1 where lower is better.
 
     @property
     def best(self) -> Any:
-        """The first value with the highest cross-validated score."""
-        return self.values[self.test_scores.index(max(self.test_scores))]
+        """The first value with the best cross-validated score."""
+        merits = [self.sign * score for score in self.test_scores]
+        return self.values[merits.index(max(merits))]
 
     def __str__(self) -> str:
         rows = zip(self.values, self.train_scores, self.test_scores)
@@ -108,6 +77,8 @@ def cross_validate(
     y: Any,
     folds: int | Folds = 5,
     *,
+    metric: Any = None,
+    groups: Any = None,
     sample_weight: Any = None,
     random_state: int = 0,
     n_jobs: int | None = 1,
@@ -119,8 +90,11 @@ def cross_validate(
         model: The model to copy. It is left as it is.
         X: The cases, in any form that the model's `fit` takes.
         y: The target of each case.
-        folds: A number of shuffled folds, which share out each class evenly, or your own
-            (train, test) pairs of positions.
+        folds: A number of shuffled folds, which share out each class evenly and keep copies
+            of a case together; or your own (train, test) pairs of positions.
+        metric: For classes "accuracy" (the default), "auc", "average_precision", "log_loss" or
+            "brier". For numbers "r_squared" (the default) or "rms_error".
+        groups: Each case's group, such as its patient. A group is held out whole.
         sample_weight: How much each case counts, both in learning and in the score.
         random_state: The seed of the shuffle.
         n_jobs: How many processes share the folds; -1 means one per processor.
@@ -130,14 +104,14 @@ def cross_validate(
     >>> print(mt.cross_validate(mt.TreeClassifier(), X, y, folds=4))
     1.000 (4 folds, from 1.000 to 1.000)
     """
-    cases, metric = _Cases.read(model, X, y, sample_weight), _metric_of(model)
-    parts = _folds(cases, folds, random_state)
-    results = run_jobs(partial(_test, model, cases), parts, "cross-validating", n_jobs, executor)
-    pooled = _pooled(results)
-    by_row = dict(zip((row for fold in parts for row in fold.test), pooled.predicted))
+    cases, judge = read_cases(model, X, y, sample_weight), metric_for(model, metric)
+    parts = _folds(cases, folds, read_groups(X, groups, cases), random_state)
+    results = run_jobs(partial(try_fold, model, cases), parts, "cross-validating", n_jobs, executor)
+    whole = pooled(results)
+    by_row = dict(zip(whole.rows, whole.predicted))
     return CrossValidation(
-        score=pooled.score(metric),
-        scores=[result.score(metric) for result in results],
+        score=whole.score(judge),
+        scores=[result.score_or_nan(judge) for result in results],
         predictions=[by_row.get(row) for row in range(len(cases.y))],
     )
 
@@ -150,6 +124,8 @@ def validation_curve(
     values: Sequence[Any],
     folds: int | Folds = 5,
     *,
+    metric: Any = None,
+    groups: Any = None,
     sample_weight: Any = None,
     random_state: int = 0,
     n_jobs: int | None = 1,
@@ -160,7 +136,8 @@ def validation_curve(
     Args:
         parameter: The name of the parameter to vary.
         values: The values to try.
-        model, X, y, folds, sample_weight, random_state, n_jobs, executor: As in `cross_validate`.
+        model, X, y, folds, metric, groups, sample_weight, random_state, n_jobs, executor: As in
+            `cross_validate`.
 
     >>> X, y = [[1], [2], [3], [4], [11], [12], [13], [14]], list("aaaabbbb")
     >>> print(mt.validation_curve(mt.TreeClassifier(), X, y, "max_depth", [0, 1], folds=4))
@@ -168,20 +145,26 @@ def validation_curve(
     0          0.500  0.500
     1          1.000  1.000
     """
-    cases, metric = _Cases.read(model, X, y, sample_weight), _metric_of(model)
-    parts = _folds(cases, folds, random_state)
-    curve = ValidationCurve(parameter, list(values), [], [])
+    cases, judge = read_cases(model, X, y, sample_weight), metric_for(model, metric)
+    parts = _folds(cases, folds, read_groups(X, groups, cases), random_state)
+    curve = ValidationCurve(parameter, list(values), [], [], judge.sign)
     for value in curve.values:
-        work = partial(_test_both_parts, clone(model, **{parameter: value}), cases)
+        work = partial(_try_both_parts, clone(model, **{parameter: value}), cases)
         seen, unseen = zip(*run_jobs(work, parts, f"trying {parameter}={value}", n_jobs, executor))
-        curve.train_scores.append(math.fsum(part.score(metric) for part in seen) / len(parts))
-        curve.test_scores.append(_pooled(unseen).score(metric))
+        curve.train_scores.append(math.fsum(part.score(judge) for part in seen) / len(parts))
+        curve.test_scores.append(pooled(unseen).score(judge))
     return curve
 
 
 def train_test_split(
-    X: Any, y: Any, test_size: float = 0.25, *, stratify: bool | None = None, random_state: int = 0
-) -> tuple[Data, Data, list[Any], list[Any]]:
+    X: Any,
+    y: Any,
+    test_size: float = 0.25,
+    *,
+    stratify: bool | None = None,
+    groups: Any = None,
+    random_state: int = 0,
+) -> tuple[Any, Any, list[Any], list[Any]]:
     """Set some cases aside at random, and return X_train, X_test, y_train and y_test.
 
     Args:
@@ -190,6 +173,7 @@ def train_test_split(
         test_size: The share of the cases to set aside, between 0 and 1.
         stratify: Whether to take that share of each class, though never a class's last case. By
             default it does, unless the targets are numbers with many different values.
+        groups: Each case's group, which stays whole. With none, copies of a case stay together.
         random_state: The seed of the shuffle.
 
     >>> X_train, X_test, y_train, y_test = mt.train_test_split([[0]] * 8, list("aaaabbbb"))
@@ -197,89 +181,48 @@ def train_test_split(
     (6, ['a', 'b'])
     """
     share = check_float("test_size", test_size, 0, 1, "()")
+    X = X if hasattr(X, "schema") else indexable(X)
     data = as_data(X)
     targets = sized("y", paired(X, y), len(data))
-    cases = _Cases(data, targets, None, _are_classes(targets) if stratify is None else stratify)
-    train, test = map(cases.take, _random_fold(cases, share, random_state))
+    cases = Cases(data, targets, None, _are_classes(targets) if stratify is None else stratify)
+    keys = read_groups(X, groups, cases)
+    if keys is None and hasattr(data, "own_folds"):
+        fold = Fold(*data.own_folds(1, random_state)[0][0])
+    else:
+        fold = cases.drawn(cases.bundles(keys), share, random_state)
+    train, test = map(cases.take, fold)
+    has_columns = hasattr(X, "schema") or hasattr(X, "keys") or is_frame(X)
+    if not (has_columns or data.schema.named or data.schema.series):
+        # Only the model knows whether bare rows are a table or series, so they stay as they are.
+        rows = as_list(X)
+        return [rows[at] for at in fold.train], [rows[at] for at in fold.test], train.y, test.y
     return train.data, test.data, train.y, test.y
 
 
-def hold_out(model: Model, X: Any, y: Any) -> HeldOut | None:
-    """Test a copy of the model on a quarter of the cases. None means that none can be spared."""
-    cases = _Cases.read(model, X, y, None)
-    fold = _random_fold(cases, 0.25, model._seed())
-    if not fold.test:
+def read_cases(model: Model, X: Any, y: Any, sample_weight: Any = None) -> Cases:
+    data = model._read(X)
+    weights = case_weights(paired(X, sample_weight), len(data))
+    return Cases(data, sized("y", paired(X, y), len(data)), weights, isinstance(model, Classifier))
+
+
+def read_groups(X: Any, groups: Any, cases: Cases) -> list[Any] | None:
+    if groups is None:
         return None
-    how = (
-        f"fitting a copy of the model on {len(fold.train):,} of the cases, and testing that copy "
-        f"on the other {len(fold.test):,}, which were chosen at random"
-    )
-    return _test(model, cases, fold)._replace(how=how)
+    cells = groups.cells() if hasattr(groups, "cells") else as_list(paired(X, groups))
+    if isinstance(groups, str) or len(cells) != len(cases.y):
+        raise InputError(f"groups must have a value for each of the {len(cases.y):,} cases")
+    return list(map(plain, cells))
 
 
-def evaluate(fitted: Model, X: Data, y: list[Any], known: list[Any]) -> HeldOut:
-    """Test a model on separate cases, whose labels may be spelled unlike the `known` ones."""
-    truth = match_labels(y, fitted._classes) if fitted._classes else y
-    how = f"testing the model on a separate set of {counted(len(y), 'case')}"
-    return HeldOut(truth, fitted.predict(X), how, known)
-
-
-class _Cases(NamedTuple):
-    """The cases with all that is known of each, converted once for all the folds."""
-
-    data: Data
-    y: list[Any]
-    weights: list[float] | None
-    stratified: bool  # Whether each fold gets its share of each value of y.
-
-    @classmethod
-    def read(cls, model: Model, X: Any, y: Any, sample_weight: Any) -> _Cases:
-        data = model._read(X)
-        weights = case_weights(paired(X, sample_weight), len(data))
-        targets = sized("y", paired(X, y), len(data))
-        return cls(data, targets, weights, isinstance(model, Classifier))
-
-    def take(self, rows: list[int]) -> _Cases:
-        weights = None if self.weights is None else list(pick(self.weights, rows))
-        return _Cases(self.data.take(rows), list(pick(self.y, rows)), weights, self.stratified)
-
-
-# Dividing the cases.
-
-
-def _folds(cases: _Cases, folds: int | Folds, seed: int) -> list[Fold]:
-    """The user's own folds, or so many folds that are dealt out like cards."""
+def _folds(cases: Cases, folds: int | Folds, groups: list[Any] | None, seed: int) -> list[Fold]:
+    """The user's own folds, or those of data that cannot be shuffled, or else shuffled ones."""
     if hasattr(folds, "__iter__"):
+        if groups is not None:
+            raise InputError("give either your own folds or groups, not both")
         return [Fold(list(train), list(test)) for train, test in folds]
-    if len(cases.y) < check_int("folds", folds, 2):
-        raise InputError(f"{folds} folds need at least {folds} cases, not {len(cases.y)}")
-    deck = [row for stratum in _shuffled_strata(cases, seed) for row in stratum]
-    return [_testing_on(cases, deck[first::folds]) for first in range(folds)]
-
-
-def _random_fold(cases: _Cases, share: float, seed: int) -> Fold:
-    """One fold that tests on this share of each stratum, but leaves each a case to learn from."""
-    test: list[int] = []
-    seen = 0
-    for stratum in _shuffled_strata(cases, seed):
-        seen += len(stratum)
-        # Rounding the running total keeps the strata's rounding errors from adding up.
-        wanted = max(0, round(share * seen) - len(test))
-        test += stratum[: min(wanted, len(stratum) - 1)]
-    return _testing_on(cases, test)
-
-
-def _shuffled_strata(cases: _Cases, seed: int) -> list[list[int]]:
-    """The positions of the cases in random order: a list for each class, or one list for all."""
-    size = len(cases.y)
-    strata: dict[Any, list[int]] = {}
-    for row in stream(check_int("random_state", seed), "folds").sample(range(size), size):
-        strata.setdefault(cases.y[row] if cases.stratified else None, []).append(row)
-    return list(strata.values())
-
-
-def _testing_on(cases: _Cases, test: list[int]) -> Fold:
-    return Fold(sorted(set(range(len(cases.y))).difference(test)), sorted(test))
+    if groups is None and hasattr(cases.data, "own_folds"):
+        return [Fold(*fold) for fold in cases.data.own_folds(folds, seed)[0]]
+    return cases.dealt(cases.bundles(groups), folds, seed)
 
 
 def _are_classes(targets: list[Any]) -> bool:
@@ -289,37 +232,38 @@ def _are_classes(targets: list[Any]) -> bool:
     return len(different) <= min(_MOST_CODES, len(targets) / 2)
 
 
-# Fitting, predicting and scoring.
+def try_fold(model: Model, cases: Cases, fold: Fold) -> HeldOut:
+    """The predictions for a fold's test part, by a copy that learned from its training part."""
+    return next(_fit_and_predict(model, cases, fold.train, [fold.test]))
 
 
-def _test(model: Model, cases: _Cases, fold: Fold) -> HeldOut:
-    train = cases.take(fold.train)
-    return _predictions(_fitted_copy(model, train), train, cases.take(fold.test))
-
-
-def _test_both_parts(model: Model, cases: _Cases, fold: Fold) -> list[HeldOut]:
+def _try_both_parts(model: Model, cases: Cases, fold: Fold) -> list[HeldOut]:
     """A copy's predictions for the part that it learned from, and then for the other part."""
-    train = cases.take(fold.train)
-    fitted = _fitted_copy(model, train)
-    return [_predictions(fitted, train, part) for part in (train, cases.take(fold.test))]
+    return list(_fit_and_predict(model, cases, fold.train, fold))
 
 
-def _fitted_copy(model: Model, train: _Cases) -> Model:
+def _fit_and_predict(
+    model: Model, cases: Cases, train_rows: list[int], parts: Iterable[list[int]]
+) -> Iterator[HeldOut]:
+    train, copy, positive = cases.take(train_rows), clone(model), _positive(model, cases)
+    if positive in train.y:
+        copy.set_params(positive=positive)
+    elif positive in cases.y:  # This part has no case of it to learn from.
+        copy.set_params(positive=None, threshold=None)
     with muted("note", "trace"):  # The user has heard these from the real fit, or will.
-        return clone(model).fit(train.data, train.y, train.weights)
+        copy.fit(train.data, train.y, train.weights)
+    for rows in parts:
+        test = cases.take(rows)
+        held_out = predictions(copy, test.data, test.y, train.y)
+        yield held_out._replace(positive=positive, weights=test.weights, rows=rows)
 
 
-def _predictions(fitted: Model, train: _Cases, test: _Cases) -> HeldOut:
-    return HeldOut(test.y, fitted.predict(test.data), "cross-validation", train.y, test.weights)
-
-
-def _pooled(parts: Sequence[HeldOut]) -> HeldOut:
-    """The predictions of all the folds, one after another."""
-    truth = [target for part in parts for target in part.truth]
-    predicted = [guess for part in parts for guess in part.predicted]
-    weights = [weight for part in parts for weight in part.weights or ()]
-    return HeldOut(truth, predicted, "cross-validation", truth, weights or None)
-
-
-def _metric_of(model: Model) -> Metric:
-    return accuracy if isinstance(model, Classifier) else r_squared
+def _positive(model: Model, cases: Cases) -> Any:
+    """The class of interest in all the cases. In a part, the other class may be the rarer."""
+    if not isinstance(model, Classifier):
+        return None
+    classes = sorted_labels(cases.y)
+    if model.positive is not None:
+        return match_labels([plain(model.positive)], classes)[0]
+    rarer = rarer_of_two([cases.y.count(label) for label in classes[:3]])
+    return None if rarer is None else classes[rarer]

@@ -166,5 +166,5 @@ def test_a_stratified_split_leaves_every_class_in_training():
     y = ["a"] * 40 + ["b"] * 8 + ["c"]
     X, X_test, y_train, y_test = mt.train_test_split([[n] for n in range(49)], y)
     assert sorted(y_test) == ["a"] * 10 + ["b"] * 2
-    assert [y[int(value)] for value in X.column("x0").values] == y_train
+    assert [y[row[0]] for row in X] == y_train
     assert len(X_test) == 12 and "c" in y_train

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +12,14 @@ from ...core.errors import InputError
 from ...core.events import muted
 from ...core.files import Path, write_atomically
 from ...core.text import counted
+from ...data.columns import Column
 from ...data.labels import match_labels, paired
 from ...data.series import Data
+from ...data.table import Table
 from ...models.base import Model
+from ...models.held_out import HeldOut, evaluate
 from ...models.targets import numbers, sized
-from ...models.validation import HeldOut, evaluate
+from ...scoring.assessment import Assessment, Score, separate
 from .. import svg
 from ..draw import ensemble_of
 from ..svg import Markup, tag
@@ -38,6 +42,7 @@ def report(
     train: tuple[Any, Any],
     test: tuple[Any, Any] | None = None,
     *,
+    groups: Any = None,
     held_out: Any = None,
     title: str | None = None,
     notes: Sequence[str] = (),
@@ -48,7 +53,8 @@ def report(
     path: the file to write.
     train: the (X, y) that the model learned from.
     test: an (X, y) to score it on. Without one, a clone is fitted on three quarters of `train`
-        and scored on the rest.
+        and scored on the rest, which are the latest rows if the rows carry a time.
+    groups: each training case's group, which that clone's test holds out whole.
     held_out: (truth, predicted, how), to use predictions that you already have, where `how`
         completes "Scored by ...". False leaves the scores out.
     title: a name for the data.
@@ -56,11 +62,15 @@ def report(
     """
     ensemble_of(model, "report takes a minitrees model")
     data, y = _cases(model, "train", train)
-    verdict, scores = _scores_section(model, _held_out(model, data, y, test, held_out))
+    verdict, scores = _scores_section(
+        model, _assessment(model, train[0], y, test, groups, held_out)
+    )
     kind, body = _model_sections(model, data, y)
     sections = [scores, *body]
     with muted("note"):  # reading again recalls which columns were set aside, and why
         notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
+    source = data.steps.source  # The folders above a file can name a person or a client.
+    notes = [note.replace(source, os.path.basename(source)) for note in notes]
     sections.append(data_section(data, y, model._classes, notes))
     target = model.schema_.target
     heading = (
@@ -99,31 +109,52 @@ def _targets(model: Model, what: str, values: Any, size: int) -> list[Any]:
     return match_labels(sized(what, values, size), model._classes)
 
 
-def _held_out(model: Model, data: Data, y: list[Any], test: Any, given: Any) -> HeldOut | None:
-    if given is False:
-        return None
-    if isinstance(given, HeldOut):
-        return given
+def _assessment(
+    model: Model, X: Any, y: list[Any], test: Any, groups: Any, given: Any
+) -> Assessment:
+    if given is False or isinstance(given, Assessment):
+        return given or Assessment()
     if given is not None:
         if not isinstance(given, (tuple, list)) or len(given) != 3 or not len(given[0]):
             raise InputError("held_out must be (truth, predicted, how), or False")
         truth, predicted = (_targets(model, "held_out", part, len(given[0])) for part in given[:2])
-        return HeldOut(truth, predicted, given[2], y)
+        return Assessment([Score(HeldOut(truth, predicted, y), given[2])])
     if test is not None:
-        return evaluate(model, *_cases(model, "test", test), y)
-    # A clone of a converted model would be grown by our learner, and so say nothing about it.
-    return None if getattr(model, "imported_", False) else refit(model, data, y)
+        return separate(evaluate(model, *_cases(model, "test", test), y))
+    if getattr(model, "imported_", False):
+        return Assessment()  # A clone would be grown by our learner, and say nothing about it.
+    ignored = [
+        field.name for field in model.schema_.fields if field.ignored and not model.schema_.series
+    ]
+    return refit(model, model._conform(X), y, groups, _unused(X, ignored))
 
 
-def _scores_section(model: Model, held_out: HeldOut | None) -> tuple[str, Markup]:
+def _unused(X: Any, names: list[str]) -> list[Column]:
+    """The columns that the model ignores, among which may be the rows' times."""
+    return [column for column in Table(X).columns if column.name in names] if names else []
+
+
+def _scores_section(model: Model, scores: Assessment) -> tuple[str, Markup]:
     """A sentence for the top of the page, and the section."""
-    if held_out is None:
+    if not scores:
         return "It was not tested on unseen cases, so its accuracy is unknown.", Markup()
-    verdict, details = (class_scores if model._classes else number_scores)(held_out)
+    headline, *others = scores
+    verdict, details = (class_scores if model._classes else number_scores)(headline.held_out)
     how = paragraph(
-        f"A fair test needs cases that were not learned from. Scored by {held_out.how}."
+        f"A fair test needs cases that were not learned from. Scored by {headline.how}."
     )
-    return verdict, section("How well it predicts", how, *details)
+    metric = scores.metric(model)
+    beside = (
+        paragraph(
+            f"That test gives {metric.title} {headline.held_out.score(metric):.3f}. ",
+            tag(
+                "strong",
+                f"On cases {other.chosen}, it is {other.held_out.score_or_nan(metric):.3f}.",
+            ),
+        )
+        for other in others
+    )
+    return verdict, section("How well it predicts", how, *beside, *details)
 
 
 def _model_sections(model: Any, data: Data, y: list[Any]) -> tuple[str, list[Markup]]:

@@ -7,33 +7,35 @@ from operator import sub
 from typing import Any
 
 from ...core.text import counted, percent, rounded
-from ...data.series import Data
+from ...data.columns import Column
 from ...models.base import Model, clone
+from ...models.held_out import HeldOut
 from ...models.metrics import classification_report, confusion_matrix, r_squared, rms_error
-from ...models.validation import HeldOut, hold_out
+from ...scoring.assessment import Assessment, assess, is_ranking, plan
 from ...tree.rule_pruning import pessimistic_accuracy
 from .. import svg
 from ..plot import Plot
 from ..svg import Markup, tag
 from .html import aside, bar, figure, more, name, paragraph, scrolling, table
+from .ranking import ranking_scores
 
 # Refitting a whole large forest would cost nearly as much as fitting it did.
 _ROWS_TIMES_MEMBERS, _FEWEST_MEMBERS = 800_000, 25
 _WIDEST_MATRIX, _MOST_CLASSES, _MOST_DOTS = 12, 60, 1000
 
 
-def refit(model: Model, data: Data, y: list[Any]) -> HeldOut | None:
-    """`hold_out`, with fewer members if the ensemble is large."""
-    members = getattr(model, "n_estimators", 1)
-    affordable = max(_FEWEST_MEMBERS, _ROWS_TIMES_MEMBERS // len(data))
+def refit(model: Model, X: Any, y: list[Any], groups: Any, unused: list[Column]) -> Assessment:
+    """The scores of copies of the model, with fewer members if the ensemble is large."""
+    members, trials = getattr(model, "n_estimators", 1), plan(model, X, y, groups, 1, unused)
+    affordable = max(_FEWEST_MEMBERS, _ROWS_TIMES_MEMBERS // len(y))
     if members <= affordable:
-        return hold_out(model, data, y)
-    held_out = hold_out(clone(model, n_estimators=affordable), data, y)
+        return assess(model, X, y, trials)
     excuse = (
         f". To save time the copy has {affordable} members instead of {members:,}, "
         "so the real model is likely to do a little better"
     )
-    return held_out and held_out._replace(how=held_out.how + excuse)
+    scores = assess(clone(model, n_estimators=affordable), X, y, trials)
+    return Assessment(score._replace(how=score.how + excuse) for score in scores)
 
 
 def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
@@ -65,6 +67,9 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
         f"expect between {percent(low, 1)} and {percent(high, 1)} (a 95% confidence interval)."
     )
     details = [table(["", "Right", "Accuracy", ""], rows, "tnnb"), aside(luck)]
+    if is_ranking(held_out):  # Accuracy cannot judge a model of a rare class, so it comes second.
+        verdict, ranking = ranking_scores(held_out)
+        details = [*ranking, tag("h3", "Its decisions"), *details]
     return verdict, details + _by_class(truth, predicted) + _mistakes(held_out)
 
 

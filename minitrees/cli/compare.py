@@ -1,0 +1,84 @@
+"""Try every kind of model that suits the data, on the same folds.
+
+The size and the time are those of a fit on all the cases.
+
+  minitrees compare wine
+  minitrees compare loans.csv --target status --metric log_loss
+"""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from ..core.errors import MinitreesError
+from ..core.text import counted
+from .estimators import choose_task, make_model, suited_kinds
+from .options import add_data_options
+from .terminal import say
+from .training import add_training_options, read_training
+
+_MOST_ROWS = {"gp": 300}  # Its time grows with the cube of the rows.
+_NAME, _SCORE = 11, 19  # widths of columns
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
+    add("--cv", metavar="K", type=int, default=5, help="the number of folds (default: 5)")
+    add_training_options(parser)
+    add_data_options(parser)
+    parser.set_defaults(grammar=None, plugin=[], set=[], trace=False)
+
+
+def run(options: Namespace) -> None:
+    from ..models.held_out import metric_for
+    from . import summary
+
+    training = read_training(options)
+    X, y = training.data, training.y
+    task = choose_task(options, X, y)
+    first = make_model(Namespace(**vars(options), model="tree"), task, X.schema.series)
+    metric = options.metric and metric_for(first, options.metric)
+    trials = training.plan(first, options.cv)
+    say(f"Data: {summary.describe_data(X)}\n{summary.describe_target(X, y, task)}\n")
+    heads: list[str] = []
+    for kind in suited_kinds(task, X.schema.series):
+        if len(X) > _MOST_ROWS.get(kind, len(X)):
+            say(f"{kind:<{_NAME}}left out, as it is slow on so many rows")
+            continue
+        try:
+            model = make_model(Namespace(**vars(options), model=kind), task, X.schema.series)
+            start = time.perf_counter()
+            model.fit(X, y)
+            seconds = time.perf_counter() - start
+            scores = training.assess(model, trials, options.jobs)
+        except MinitreesError as error:
+            if not heads:  # What the first and plainest model refuses is a fault in the input.
+                raise
+            say(f"{kind:<{_NAME}}left out: {error}")
+            continue
+        metric = metric or scores.metric(model)
+        if not heads:
+            heads = [metric.title + "*" * number for number in range(len(scores))]
+            for head, score in zip(heads, scores):
+                say(f"{head}: by {score.how}")
+            say("\n" + _line("model", heads, "seconds", "size"))
+        cells = [summary.figure(score.held_out, metric) for score in scores]
+        say(_line(kind, cells, f"{seconds:.2f}", _size(model)))
+
+
+def _line(kind: str, scores: list[str], seconds: str, size: str) -> str:
+    return f"{kind:<{_NAME}}{''.join(f'{score:<{_SCORE}}' for score in scores)}{seconds:>7}  {size}"
+
+
+def _size(model: Any) -> str:
+    """How much there is to read."""
+    if hasattr(model, "n_values_"):
+        return counted(model.n_values_, "value")
+    if model.ensemble_ is None:
+        return "all the rows"
+    member, *others = model.ensemble_.members
+    leaves = counted(model.n_leaves_, member.leaf_noun, member.leaves_noun)
+    return f"{leaves} in {counted(len(others) + 1, member.noun)}" if others else leaves

@@ -1,0 +1,1 @@
+"""The honest score that the command line and the report print."""

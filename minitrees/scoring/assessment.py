@@ -1,0 +1,133 @@
+"""Choosing the fairest test for some data, and running it.
+
+The headline is the test most like real use: on the latest rows if they carry a time, and
+otherwise on shuffled ones. Any other test that would tell a different story is run beside it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from ..core.parallel import run_jobs
+from ..core.text import counted, printable
+from ..data.columns import Column
+from ..data.table import Table
+from ..models.base import Model
+from ..models.folds import Bundles, Cases, Fold, bundled
+from ..models.held_out import METRICS, HeldOut, Metric, pooled
+from ..models.validation import read_cases, read_groups, try_fold
+from .leaks import find_groups, find_times
+
+_SHARE = 0.25  # of the cases, held out when there is one fold
+AT_RANDOM = "chosen at random"
+
+
+class Trial(NamedTuple):
+    """One way to divide the cases. `chosen` completes "The test cases were ..."."""
+
+    folds: list[Fold]
+    chosen: str
+
+
+class Score(NamedTuple):
+    """The outcome of a trial. `how` completes "Scored by ..."."""
+
+    held_out: HeldOut
+    how: str
+    chosen: str = ""
+    parts: Sequence[HeldOut] = ()
+
+
+class Assessment(list[Score]):
+    """The headline score, and then those to show beside it. It is empty if cases are too few."""
+
+    def metric(self, model: Model) -> Metric:
+        """What to lead with: AUC for two classes, whose accuracy would hide a rare one."""
+        held_out = self[0].held_out
+        if not hasattr(model, "classes_"):
+            return METRICS["r_squared"]
+        return METRICS["auc" if is_ranking(held_out) else "accuracy"]
+
+
+def is_ranking(held_out: HeldOut) -> bool:
+    """Whether there is a positive class, with cases both in and out of it to rank."""
+    positives = held_out.truth.count(held_out.positive)
+    return bool(held_out.probabilities) and 0 < positives < len(held_out.truth)
+
+
+def separate(held_out: HeldOut) -> Assessment:
+    how = f"testing the model on a separate set of {counted(len(held_out.truth), 'case')}"
+    return Assessment([Score(held_out, how)])
+
+
+def plan(
+    model: Model, X: Any, y: Any, groups: Any = None, count: int = 1, dropped: Sequence[Column] = ()
+) -> list[Trial]:
+    """The trials, with the headline first. Shuffled ones have `count` folds.
+
+    Columns that the model ignores, or that were `dropped`, can still show times and groups.
+    """
+    cases, seed = read_cases(model, X, y), model._seed()
+    keys = read_groups(X, groups, cases)
+    if keys is None and hasattr(cases.data, "own_folds"):
+        folds, words = cases.data.own_folds(count, seed)
+        return [Trial([Fold(*fold) for fold in folds], words)]
+
+    def shuffled(bundles: Bundles, chosen: str) -> Trial:
+        if count == 1:
+            return Trial([cases.drawn(bundles, _SHARE, seed)], chosen)
+        return Trial(cases.dealt(bundles, count, seed), chosen)
+
+    bundles = cases.bundles(keys)
+    whole = ", each with its copies" if len(bundles) < len(cases.y) else ""
+    whole = whole if keys is None else ", in whole groups"
+    trials = [shuffled(bundles, AT_RANDOM + whole)]
+    columns = [] if cases.data.schema.series else [*Table(X).columns, *dropped]
+    if timed := find_times(columns):
+        name, times = timed
+        trials.insert(
+            0, Trial([_latest(cases, bundles, times)], f"the latest by {printable(name)}")
+        )
+    column = find_groups(columns, cases.y, [rows[0] for rows in bundles]) if keys is None else None
+    if column and not (timed and column.name == timed[0]):
+        chosen = f"{AT_RANDOM}, with each {printable(column.name)} held out whole"
+        if len(hidden := bundled(column.cells())) >= count:
+            trials.append(shuffled(hidden, chosen))
+    trials = [trial for trial in trials if all(map(all, trial.folds))]
+    if keys is not None and not trials:
+        raise InputError("there are too few groups to hold any out; each class needs two")
+    return trials
+
+
+def _latest(cases: Cases, bundles: Bundles, times: list[float]) -> Fold:
+    """A fold that tests on the bundles that start last. Equal times stay on one side."""
+    starts = [-math.inf] * len(times)
+    for bundle in bundles:
+        start = min(map(times.__getitem__, bundle))
+        for row in bundle:
+            starts[row] = start
+    cut = sorted(starts)[int((1 - _SHARE) * len(starts))]
+    later = [row for row, start in enumerate(starts) if start >= cut]
+    if len(later) > len(starts) / 2:
+        later = [row for row in later if starts[row] > cut]
+    return cases.testing_on(later)
+
+
+def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 1) -> Assessment:
+    """Fit a copy of the model for each fold of each trial."""
+    work, scores = partial(try_fold, model, read_cases(model, X, y)), Assessment()
+    for folds, chosen in trials:
+        parts = run_jobs(work, folds, "scoring", n_jobs, None)
+        train, test = map(len, folds[0])
+        how = (
+            f"fitting a copy of the model on {train:,} of the cases, and testing that copy "
+            f"on the other {test:,}, which were {chosen}"
+        )
+        if len(folds) > 1:
+            how = f"{len(folds)}-fold cross-validation{chosen.removeprefix(AT_RANDOM)}"
+        scores.append(Score(pooled(parts), how, chosen, parts))
+    return scores

@@ -1,0 +1,77 @@
+"""Finding what would make a shuffled test too easy: an order in time, or hidden groups."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from operator import le
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.events import emit
+from ..core.parts import optional
+from ..core.text import short_repr
+from ..data.columns import Column, NumericColumn, pick
+from ..data.dates import TIME_NAME, are_dates
+
+_FEWEST_GROUPS = 10
+_FEWEST_CLASHES = 8  # If chance would give fewer than this, having none proves nothing.
+_MOST_ROWS_SEARCHED = 20_000
+
+
+def find_times(columns: Sequence[Column]) -> tuple[str, list[float]] | None:
+    """The name of the column that says when each row happened, and the rows' times.
+
+    Of several dates, one that the file is sorted by is the likeliest to be the row's own.
+    """
+    found = [(column.name, times) for column in columns for times in _readings(column)]
+    return max(found, key=lambda pair: _rises(pair[1]), default=None)
+
+
+def _readings(column: Column) -> list[list[float]]:
+    """Each way to read the column as times. A missing one counts as the earliest."""
+    if isinstance(column, NumericColumn):
+        # Out of order, a number named "time" or "day" is more likely a duration or a weekday.
+        is_clock = TIME_NAME.fullmatch(column.name) and _rises(column.values)
+        return [list(column.values)] if is_clock else []
+    if not are_dates(column.categories):
+        return []
+    readings = []
+    for order in ("dmy", "mdy"):
+        with suppress(InputError):
+            times = optional("io.times").parse_times(list(map(str, column.categories)), order, str)
+            readings.append(list(pick([*times, -math.inf], column.codes)))
+    if not readings:
+        emit(
+            "note", f"some dates in {short_repr(column.name)} are faulty, so the score is shuffled"
+        )
+    # A clock with no day, such as 13:45, gives an order only to rows that are in that order.
+    return [times for times in readings if _rises(times) or not 0 <= max(times) <= 24 * 3600]
+
+
+def _rises(times: Sequence[float]) -> bool:
+    return all(map(le, times, times[1:])) and times[0] < times[-1]
+
+
+def find_groups(columns: Sequence[Column], y: list[Any], rows: list[int]) -> Column | None:
+    """A column of many values, with a few of these rows each, that all but fixes the target.
+
+    Such a value is often a patient or a machine, which a model can recognise without learning
+    anything that holds for the next one.
+    """
+    rows = rows[:_MOST_ROWS_SEARCHED]
+    targets = pick(y, rows)
+    chance_of_clash = 1 - math.fsum((n / len(rows)) ** 2 for n in Counter(targets).values())
+    for column in columns:
+        cases = [case for case in zip(column.take(rows).cells(), targets) if case[0] is not None]
+        target_of = dict(cases)
+        if not _FEWEST_GROUPS <= len(target_of) <= len(cases) * 2 / 3:
+            continue
+        clashes = sum(target_of[value] != target for value, target in cases)
+        expected = chance_of_clash * (len(cases) - len(target_of))
+        is_amount = any(type(value) is float and value % 1 for value in target_of)
+        if expected >= _FEWEST_CLASHES and clashes <= expected / 10 and not is_amount:
+            return column
+    return None
