@@ -63,9 +63,13 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .core.errors import MissingNameError, UnavailableError
     from .core.parts import optional
 
-    globals()[name] = value = getattr(optional(_HOMES[name]), name)
+    try:
+        globals()[name] = value = getattr(optional(_HOMES[name]), name)
+    except UnavailableError as error:
+        raise MissingNameError(error) from None
     return value
 
 

@@ -53,8 +53,8 @@ MINIMAL = """
     pkgutil random re signal string struct subprocess sys textwrap threading time types typing
     unicodedata zlib
 """
-REQUIRED = {"json", "concurrent", "subprocess"}
-BY_NAME = {"sklearn.utils"}  # only when scikit-learn itself asks for a model's tags
+REQUIRED = {"contextvars", "multiprocessing", "json", "concurrent", "subprocess"}
+BY_NAME = {"sklearn.utils", "sklearn.utils.metadata_routing"}  # only when scikit-learn itself asks
 
 
 class Import(NamedTuple):
@@ -217,6 +217,7 @@ for model in (
     print(model.fit([[1], [2], [8], [9]] * 5, list("aabb") * 5), model.rules())
 print(mt.TreeRegressor(regularization=0.1).fit([[1], [9]] * 5, [1.5, 7.5] * 5))
 print(mt.cross_validate(model, [[1], [9]] * 10, list("ab") * 10).score)
+assert not hasattr(mt, "save")
 try:
     model.explain([1])
 except mt.MinitreesError as error:

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 def collector_paused() -> Iterator[None]:
     """They hold no cycles, and searching them for some would take more time than the work."""
     was_running = gc.isenabled()
-    gc.disable()
+    if was_running:  # otherwise another thread has paused it, and may be about to resume it
+        gc.disable()
     try:
         yield
     finally:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from _thread import _local
 from collections.abc import Callable, Iterable
 from operator import mul
 from typing import Any
@@ -23,6 +24,27 @@ popcount: Callable[[int], int] = getattr(int, "bit_count", _count_ones)  # Pytho
 dot: Callable[[Iterable[float], Iterable[float]], float] = getattr(
     math, "sumprod", _sum_of_products
 )  # Python 3.12. Its last digits differ between versions, so no tree may depend on it.
+
+
+class _ThreadVariable(_local):
+    """Stands in for a ContextVar on a minimal Python, which has no asyncio tasks either."""
+
+    def __init__(self, name: str, default: Any) -> None:
+        self.value = default
+
+    def get(self) -> Any:
+        return self.value
+
+    def set(self, value: Any) -> None:
+        self.value = value
+
+
+def context_variable(name: str, default: Any) -> Any:
+    """A value of which each thread and each asyncio task has its own."""
+    try:
+        return require("contextvars", name).ContextVar(name, default=default)
+    except UnavailableError:
+        return _ThreadVariable(name, default)
 
 
 def require(module: str, feature: str, advice: str = "") -> Any:

@@ -15,3 +15,7 @@ class NotFittedError(MinitreesError, ValueError, AttributeError):
 
 class UnavailableError(MinitreesError):
     """A feature needs a module or a program that this machine lacks."""
+
+
+class MissingNameError(UnavailableError, AttributeError):
+    """A trimmed copy lacks a public name, so `hasattr` is false for it."""

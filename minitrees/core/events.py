@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from _thread import _local
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
+
+from .compat import context_variable
 
 
 class Event(NamedTuple):
@@ -20,22 +21,18 @@ class Event(NamedTuple):
     data: dict[str, Any]
 
 
-class _Audience(_local):
-    """Each thread has its own listeners, so that fits in other threads do not disturb them."""
-
-    listeners: tuple[tuple[Callable[[Event], object], tuple[str, ...]], ...] = ()
-
-
-_audience = _Audience()
+# Each callback with its kinds. A fit in another thread or task must not be overheard.
+_listeners = context_variable("listeners", ())
 
 
 @contextmanager
 def _heard_by(*listeners: tuple[Callable[[Event], object], tuple[str, ...]]) -> Iterator[None]:
-    before, _audience.listeners = _audience.listeners, listeners
+    before = _listeners.get()
+    _listeners.set(listeners)
     try:
         yield
     finally:
-        _audience.listeners = before
+        _listeners.set(before)
 
 
 def listen(callback: Callable[[Event], object], *kinds: str) -> AbstractContextManager[None]:
@@ -43,7 +40,7 @@ def listen(callback: Callable[[Event], object], *kinds: str) -> AbstractContextM
 
     The kinds are "note", "progress" and "trace". Naming none means all three.
     """
-    return _heard_by(*_audience.listeners, (callback, kinds or ("progress", "note", "trace")))
+    return _heard_by(*_listeners.get(), (callback, kinds or ("progress", "note", "trace")))
 
 
 def muted(*unwanted: str) -> AbstractContextManager[None]:
@@ -51,17 +48,17 @@ def muted(*unwanted: str) -> AbstractContextManager[None]:
     return _heard_by(
         *(
             (callback, tuple(kind for kind in kinds if kind not in unwanted))
-            for callback, kinds in _audience.listeners
+            for callback, kinds in _listeners.get()
         )
     )
 
 
 def wanted(kind: str) -> bool:
     """Whether anyone listens. Ask before doing work only to describe it."""
-    return any(kind in kinds for _, kinds in _audience.listeners)
+    return any(kind in kinds for _, kinds in _listeners.get())
 
 
 def emit(kind: str, text: str, **data: Any) -> None:
-    for callback, kinds in _audience.listeners:
+    for callback, kinds in _listeners.get():
         if kind in kinds:
             callback(Event(kind, text, data))

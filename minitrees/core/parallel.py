@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 from .checks import check_int
 from .compat import require
-from .errors import MinitreesError, UnavailableError
+from .errors import InputError, MinitreesError, UnavailableError
 from .events import emit, muted
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_MOST_ON_WINDOWS = 61  # processes, since it can wait on no more at once
 
 
 def run_jobs(
@@ -33,7 +35,9 @@ def run_jobs(
     if executor is not None:
         return _run_on(executor, work, jobs, task, n_batches)
     if n_batches > 1:
-        with _process_pool(n_batches) as pool:
+        with _process_pool(
+            min(n_batches, _MOST_ON_WINDOWS if os.name == "nt" else n_batches)
+        ) as pool:
             return _run_on(pool, work, jobs, task, n_batches)
     results: list[Result] = []
     for job in jobs:
@@ -71,8 +75,22 @@ def _run_on(
             emit("progress", task, done=len(results), total=len(jobs))
             results += batch.result()
     except broken as error:
-        raise MinitreesError(
-            f"a worker died while {task}; it may have run out of memory"
+        raise MinitreesError(f"a worker died while {task}; {_why_workers_die()}") from error
+    except Exception as error:
+        if "pickle" not in str(error):
+            raise
+        raise InputError(
+            f"workers cannot be sent a lambda or a local function ({error}); "
+            "define it at the top of a module, or use n_jobs=1"
         ) from error
     emit("progress", task, done=len(jobs), total=len(jobs))
     return results
+
+
+def _why_workers_die() -> str:
+    if require("multiprocessing", "workers").get_start_method() == "fork":
+        return "it may have run out of memory"
+    return (
+        "each worker imports your script, so its work must stand under "
+        "`if __name__ == '__main__':`. If it does, a worker may have run out of memory"
+    )

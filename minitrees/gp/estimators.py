@@ -15,7 +15,8 @@ from ..core.text import counted, printable, rounded
 from ..data.convert import wants_arrays
 from ..data.series import Data
 from ..data.table import Table
-from ..models.base import Classifier, Model, Regressor, as_array
+from ..models.arrays import as_array
+from ..models.base import Classifier, Model, Regressor
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .diagnostics import Diagnostics

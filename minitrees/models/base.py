@@ -18,6 +18,7 @@ from ..tree.decision import LIKELIEST, Decision, rarer_of_two
 from ..tree.ensemble import TreeEnsemble
 from ..tree.importances import Importances
 from ..tree.target import Target
+from .arrays import ArrayList, as_array
 from .metrics import accuracy, r_squared
 from .parameters import documented
 from .targets import class_target, number_target
@@ -31,6 +32,7 @@ class Model:
     random_state: int
     categorical: Any = None
     schema_: Schema
+    _estimator_type: str  # scikit-learn reads this up to version 1.5, and the tags from then on
     ensemble_: TreeEnsemble | None = None  # the fitted trees or rules, if it is made of those
     _classes: list[Any] | None = None
     _decision = LIKELIEST
@@ -118,6 +120,14 @@ class Model:
     def n_features_in_(self) -> int:
         return len(self._schema().fields)
 
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of the columns or channels, if the training data had names."""
+        if not self._schema().named:
+            raise AttributeError("the training data had no column names")
+        names = [field.name for field in self.schema_.fields]
+        return as_array(names).astype(object) if self._fitted_on_arrays else ArrayList(names)
+
     def __repr__(self) -> str:
         changed = (
             f"{name}={getattr(self, name)!r}"
@@ -140,12 +150,20 @@ class Model:
         utils = __import__("sklearn.utils", fromlist=["_"])  # only scikit-learn calls this
         classifies = isinstance(self, Classifier)
         return utils.Tags(
-            estimator_type="classifier" if classifies else "regressor",
+            estimator_type=self._estimator_type,
             target_tags=utils.TargetTags(required=True),
             classifier_tags=utils.ClassifierTags() if classifies else None,
             regressor_tags=None if classifies else utils.RegressorTags(),
             input_tags=utils.InputTags(allow_nan=True, string=True),
         )
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn's pipelines that `fit` and `score` take any `sample_weight` given."""
+        routing = __import__("sklearn.utils.metadata_routing", fromlist=["_"])
+        request = routing.MetadataRequest(owner=type(self).__name__)
+        for method in request.fit, request.score:
+            method.add_request(param="sample_weight", alias=True)
+        return request
 
     def _read(self, X: Any) -> Data:
         return as_table(X, categorical=self.categorical)
@@ -199,7 +217,7 @@ class Model:
         self.schema_ = schema
         if classes is not None:
             self._classes = list(classes)
-            vars(self)["classes_"] = list(classes)
+            vars(self)["classes_"] = ArrayList(classes)
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store `__init__`'s arguments untouched, as scikit-learn's `clone` requires."""
@@ -234,6 +252,7 @@ class Model:
 class Classifier(Model):
     """A model that predicts labels. `classes_` has them in sorted order."""
 
+    _estimator_type = "classifier"
     class_weight: Any = None
     positive: Any = None
     threshold: float | None = None
@@ -254,7 +273,7 @@ class Classifier(Model):
         """For each case, the probability of each class, in the order of `classes_`."""
         scores = self._scores(self._conform(X))
         if not wants_arrays(X) or "numpy" not in sys.modules:
-            return scores
+            return ArrayList(scores)
         return sys.modules["numpy"].array(scores).reshape(-1, len(self.classes_))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -284,6 +303,8 @@ class Classifier(Model):
 class Regressor(Model):
     """A model that predicts numbers."""
 
+    _estimator_type = "regressor"
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared on the cases X and their targets y: 1 is perfect, and 0 is the mean's."""
         return r_squared(paired(X, y), self._predict(self._conform(X)), paired(X, sample_weight))
@@ -301,11 +322,3 @@ def clone(model: M, **changes: Any) -> M:
     params = model.get_params(deep=False)
     copies = {name: clone(v) if isinstance(v, Model) else v for name, v in params.items()}
     return type(model)(**copies).set_params(**changes)
-
-
-def as_array(values: list[Any]) -> Any:
-    """A numpy array that keeps the values' types. numpy is never imported here."""
-    if "numpy" not in sys.modules:
-        return values
-    mixed = len(set(map(type, values))) > 1
-    return sys.modules["numpy"].array(values, dtype=object if mixed else None)
