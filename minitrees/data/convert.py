@@ -57,9 +57,8 @@ def conform(X: Any, schema: Schema) -> Data:
         return SeriesSet.of(nothing, [0]) if schema.series else nothing
     if schema.series:
         raw = raw_series(X, schema.time)
-        return SeriesSet.of(
-            table_for(schema, raw.channels, raw.place), raw.starts, raw.ids, raw.times
-        )
+        steps = table_for(schema, raw.channels, raw.place)
+        return SeriesSet.of(steps, raw.starts, raw.ids, raw.times)
     return table_for(schema, raw_columns(X), row_place)
 
 

@@ -64,7 +64,7 @@ class SeriesSet:
             return
         raw = raw_series(data, time)
         if time is not None and raw.times is None:
-            raise InputError(f"there is no channel {short_repr(time)} to take the times from")
+            raise InputError(raw.fault or f"there is no channel {short_repr(time)} to give times")
         steps = infer_table(raw.channels, categorical, raw.place)
         self._fill(steps.with_columns(steps.columns, time=time), raw.starts, raw.ids, raw.times)
 
@@ -155,6 +155,7 @@ class RawSeries(NamedTuple):
     starts: list[int]
     ids: list[Any] | None
     times: Sequence[float] | None = None
+    fault: str = ""  # why stamps gave no times; a model that needs none can still predict
 
     def place(self, row: int) -> str:
         series = bisect_right(self.starts, row) - 1
@@ -190,7 +191,7 @@ def raw_series(data: Any, time: str | None = None) -> RawSeries:
     channels = RawColumns(list(pieces), list(map(_joined, pieces.values())), each[0].named)
     raw = RawSeries(channels, starts, ids)
     if stamps or is_frame(items[0]) or isinstance(items[0], Recording):
-        return raw._replace(times=optional("temporal.stamps").times_of(raw, stamps, items))
+        raw = optional("temporal.stamps").with_times(raw, stamps, items)
     return raw
 
 

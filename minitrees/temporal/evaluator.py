@@ -152,8 +152,8 @@ class Evaluator:
     def _ticks(self) -> list[float]:
         if self._times is None:
             raise InputError(
-                "a window in units of time needs time stamps; name their column with time= "
-                "(--time) in read_series or SeriesSet"
+                "a window in units of time needs time stamps, in order; name their column with "
+                "time= (--time) in read_series or SeriesSet"
             )
         return list(map(microseconds, self._times))
 

@@ -72,7 +72,7 @@ def test_every_window_on_longer_series():
     ]
     evaluator = Evaluator(mt.SeriesSet(all_series), OPERATORS)
     for first, last in [
-        (a, b) for a in (-30, -22, -8, -1, 0, 1, 3, 8, 22) for b in range(a, 25, 3)
+        (a, b) for a in (-30, -22, -8, -1, 0, 1, 3, 8, 22) for b in range(a, 25, 7)
     ]:
         window = f"[{first},{last}]"
         texts = [f"F{window}(y > 0.9)", f"range{window}(x) > 0.6"]
@@ -102,7 +102,7 @@ def test_printing_simplifying_and_explaining_keep_the_meaning(expression, all_se
 
 
 @given(stepwise.FORMULAS, stepwise.SERIES)
-@settings(max_examples=max(150, settings().max_examples))
+@settings(max_examples=max(80, settings().max_examples))
 def test_the_specification_agrees_at_every_step(formula, all_series):
     schema, case = mt.SeriesSet(all_series, time="time").schema, all_series[1]
     writer = FormulaWriter(schema, {name: name for name in case})

@@ -166,6 +166,12 @@ def test_bad_stamps_are_refused():
         mt.SeriesSet([{"x": [1, 2]}], time="at")
 
 
+def test_a_model_that_needs_no_times_overlooks_bad_ones():
+    X = mt.SeriesSet([{"x": [x, x], "at": [0, 1]} for x in (0, 0, 9, 9)], time="at")
+    model = mt.GrammarTreeClassifier(n_candidates=50, prune=False).fit(X, list("aabb"))
+    assert model.predict([{"x": [9, 9], "at": ["Monday", "Tuesday"]}]) == ["b"]
+
+
 def test_a_frame_is_one_recording():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"x": [1, 2, 3], "y": 0}, index=[START + d for d in LATER])
