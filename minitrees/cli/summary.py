@@ -128,11 +128,12 @@ def _print_ranking(held_out: HeldOut, asked: Metric | None, threshold: float | N
         _print_beside_guess(held_out, METRICS["average_precision"])
     positive, found = held_out.positive, held_out.found()
     actual, flagged = held_out.truth.count(positive), held_out.predicted.count(positive)
-    when = "where it is likeliest" if threshold is None else f"from risk {threshold:.3g} up"
-    precision = f"precision {found / flagged:.3f}" if flagged else "no precision"
-    say(f"  {precision}, recall {found / actual:.3f} ({found:,} of {actual:,} found)")
-    advice = "" if flagged else ", which is never; --cost or --threshold flags the riskiest"
-    say(f"    when {printable(positive)} is predicted {when}{advice}")
+    at = "" if threshold is None else f" at threshold {threshold:.3g}"
+    precision = f"precision {found / flagged:.3f}" if flagged else "never predicted"
+    recall = f"recall {found / actual:.3f} ({found:,} of {actual:,} found)"
+    say(f"  for {printable(positive)}{at}: {precision}, {recall}")
+    if not flagged:
+        say("  (to flag the riskiest cases, set --cost or a lower --threshold)")
 
 
 def _print_class_scores(held_out: HeldOut) -> None:

@@ -68,12 +68,15 @@ def _main_tests(case: Sequence[Credits], most: int) -> Iterator[Predicate]:
 
 
 def _credited(before: Credits, test: Predicate, change: float, weight: float) -> Credits:
-    """The credits after one more test. Those that raise the score merge, as x > 3 and x > 5 do."""
+    """The credits after one more test. It speaks for its feature if it implies the test that did
+    so before, as x > 5 implies x > 3, or if it has more evidence.
+    """
     features = tuple(test.features)
     amount, evidence, best = before.get(features) or Credit()
     if change > 0:
-        best = (best and best.joined(test)) or test
-        evidence = max(amount + change, change) * math.sqrt(weight)
+        own = change * math.sqrt(weight)
+        if best is None or own > evidence or best.joined(test) == test:
+            best, evidence = test, own
     return {**before, features: Credit(amount + change, evidence, best)}
 
 
