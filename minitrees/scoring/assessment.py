@@ -83,7 +83,7 @@ def plan(
         return Trial(cases.dealt(bundles, count, seed), chosen)
 
     bundles = cases.bundles(keys)
-    whole = ", each with its copies" if len(bundles) < len(cases.y) else ""
+    whole = ", with duplicates kept together" if len(bundles) < len(cases.y) else ""
     whole = whole if keys is None else ", in whole groups"
     trials = [shuffled(bundles, AT_RANDOM + whole)]
     columns = [] if cases.data.schema.series else [*Table(X).columns, *dropped]

@@ -13,7 +13,7 @@ from ..plot import Plot
 from ..svg import Markup, tag
 from .html import aside, figure, name, paragraph, table
 
-_WIDTH, _HEIGHT = 440, 320  # At this size a phone shows the whole picture.
+_WIDTH, _HEIGHT = 380, 290  # At this size a phone shows the whole picture.
 _BANDS, _SMALLEST_BAND = 10, 20
 _RISKIEST = 0.1  # the share of the cases that the gains curve is read at
 

@@ -69,7 +69,8 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
     details = [table(["", "Right", "Accuracy", ""], rows, "tnnb"), aside(luck)]
     if is_ranking(held_out):  # Accuracy cannot judge a model of a rare class, so it comes second.
         verdict, ranking = ranking_scores(held_out)
-        details = [*ranking, tag("h3", "Its decisions"), *details]
+        caution = paragraph("Accuracy counts a miss and a false alarm alike, whatever they cost.")
+        details = [*ranking, tag("h3", "Its decisions"), caution, *details]
     return verdict, details + _by_class(truth, predicted) + _mistakes(held_out)
 
 
