@@ -115,6 +115,7 @@ def run(data: Path | None) -> Iterator[Row]:
     saved = ["predict MODEL DATA --proba", "explain MODEL DATA", "show MODEL", "export MODEL"]
     table_jobs = ["fit DATA -o MODEL", *saved, "show MODEL --format svg", "fit DATA --report PAGE"]
     table_jobs += ["fit DATA --model rules --no-score", "dpg --ds DATA --dir FOLDER"]
+    table_jobs += ["predict MODEL DATA --proba --reasons 3"]
     series_jobs = ["fit DATA --id run -o MODEL", *saved[:2], "monitor FORMULA DATA --id run"]
     with tempfile.TemporaryDirectory() as folder:
         tables = [write_table(Path(folder, f"t{n}.csv"), n) for n in (1_000, 2_000, 20_000)]

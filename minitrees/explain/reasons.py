@@ -8,6 +8,7 @@ real test of the model that the case passes: the one with the most evidence behi
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -97,9 +98,15 @@ class _Crediting(NamedTuple):
         return lambda data, leaves: map(credits.__getitem__, leaves)
 
     def rule_list(self, rules: RuleList) -> Any:
-        """A rule's premises share its change. The default's is owed to the rules that failed."""
+        """A rule's premises share its change, by how much the whole list uses their features.
+
+        The default rule has no premises, and owes its change to the rules that failed.
+        """
         leads, weights = self._leads(rules)
         mean = _mean(leads, weights, rules.leaves)
+        use: dict[Sequence[str], float] = defaultdict(lambda: _ROUNDING)
+        for premise, weight in rules.credits(by_gain=False):
+            use[tuple(premise.features)] += weight
         *earlier, default = rules.leaves
         escaped = [rule for rule in earlier if leads[rule] < mean < leads[default]]
 
@@ -107,8 +114,9 @@ class _Crediting(NamedTuple):
         def credits(leaf: int, *failures: Predicate | None) -> Credits:
             premises = rules.premises[leaf]
             found: Credits = {}
-            for premise in premises:
-                change = (leads[leaf] - mean) / len(premises)
+            shares = [use[tuple(premise.features)] for premise in premises]
+            for premise, share in zip(premises, shares):
+                change = (leads[leaf] - mean) * share / math.fsum(shares)
                 found = _credited(found, premise, change, weights[leaf])
             for rule, failure in zip(escaped, failures):
                 if failure and leaf == default:

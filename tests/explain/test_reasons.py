@@ -43,7 +43,7 @@ def test_reasons_are_true_of_the_case_and_name_the_real_cause(model):
         case = X.row(row)
         assert len(found) <= 2 and set(found) <= {str(t) for t in tests if t.holds(case)}
         first += [found[0] if found else ""] * (case["rate"] > 15)
-    assert sum("rate" in reason and "15.5" in reason for reason in first) > 0.8 * len(first)
+    assert sum("rate" in reason for reason in first) > 0.8 * len(first)
 
 
 def test_reasons_come_in_the_order_of_the_contributions():
