@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # These options go to `read_data` under their own names.
 _READER_OPTIONS = (
     *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
-    *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only"),
+    *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only", "skip"),
 )
 
 
@@ -58,6 +58,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add("--missing", metavar="WORDS", help="more words that mean a missing value", **names)
     add("--header", action="store_const", const=True, help="the first row names the columns")
     add("--no-header", dest="header", action="store_const", const=False, help="it does not")
+    add("--skip", metavar="N", help="pass over the first N lines, or a range of lines such as 2-3")
     add("--delimiter", metavar="CHAR", help="the separator, or `tab` (default: found in the file)")
     add("--decimal", metavar="CHAR", help="the decimal mark (default: found in the file)")
     add("--encoding", metavar="NAME", help="the text's encoding (default: UTF-8)")

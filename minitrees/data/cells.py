@@ -1,6 +1,6 @@
 """How a cell is read, and how cells make a column.
 
-`cell_reader` is the one definition of what a value means to a model. A whole column and a single
+`cell_reader` applies the rules of matching.py to users' values. A whole column and a single
 case both go through it, and skip it only for values that it would leave as they are.
 """
 
@@ -12,21 +12,23 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from enum import Enum
 from functools import cache
 from itertools import repeat
 from typing import Any
-from unicodedata import normalize
 
 from ..core.errors import InputError
 from ..core.events import emit
 from ..core.text import listed, short_repr
 from .columns import CategoricalColumn, Category, Column, Field, NumericColumn, blank, packed, pick
-from .schema import option
+from .matching import category_table, missing_cells, to_category, to_number
+from .schema import Schema, option
 from .shapes import as_list, floats_of_array, plain
-from .spelling import MISSING_AMONG_NUMBERS, TRUTH, is_code, number
+from .spelling import MISSING_AMONG_NUMBERS
 
 Place = Callable[[int], str]  # says where a row came from, for messages
 CellReader = Callable[[Any], Any]
+_PLAIN = Schema(())  # of data with no missing words or decimal mark of its own
 _NUMBER_TYPES = {int, float, type(None)}
 _PLAIN_TYPES = {str, bool, *_NUMBER_TYPES}
 
@@ -35,8 +37,8 @@ def row_place(row: int) -> str:
     return f"row {row}"
 
 
-def cell_reader(field: Field) -> CellReader:
-    """The function that reads a cell of this field.
+def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
+    """The function that reads a cell of this field, as the schema's training data was read.
 
     >>> cell_reader(Field("size", "numeric"))(" 7.5")
     7.5
@@ -44,99 +46,93 @@ def cell_reader(field: Field) -> CellReader:
     >>> read("RED"), read("green"), read("N/A")
     ('red', 'green', None)
     """
-    return read_number if field.kind == "numeric" else category_reader(field.categories)
+    missing = missing_cells(schema.missing)
+    table = cache(lambda: category_table(field.categories, field.exact))
+    known = {category: category for category in field.categories}
 
+    def read_number(cell: Any) -> float:
+        try:
+            value = to_number(plain(cell), missing, schema.decimal)
+        except (ValueError, OverflowError):
+            cause = f"{short_repr(cell)} is not a number, but the column is numeric"
+            raise InputError(cause) from None
+        if math.isinf(value):
+            raise InputError("the value is infinite")
+        return value
 
-def read_number(cell: Any) -> float:
-    """A cell as a finite float, or NaN if it is missing."""
-    value = plain(cell)
-    if value is None or (isinstance(value, str) and value.strip() in MISSING_AMONG_NUMBERS):
-        return math.nan
-    try:
-        result = float(value)
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{short_repr(value)} is not a number, but the column is numeric"
-        ) from None
-    if math.isinf(result):
-        raise InputError("the value is infinite")
-    return result
+    def read_category(cell: Any) -> Category | None:
+        if (value := plain(cell)) in known or value is None or field.ignored:
+            return known.get(value)  # type: ignore[arg-type]
+        given = cell if isinstance(cell, Enum) else value
+        return plain(to_category(given, table(), field.exact, missing))
 
-
-def category_reader(known: Sequence[Category]) -> CellReader:
-    """Reads a cell as the known category that it means, as None if missing, or else as itself."""
-    exact = {category: category for category in known}
-    by_meaning: dict[Category, list[Category]] = {}  # filled only if some cell is not exact
-
-    def read(cell: Any) -> Category | None:
-        value = plain(cell)
-        if value is None or not exact:
-            return None
-        if value in exact:
-            return exact[value]
-        if not by_meaning:
-            for category in exact:
-                by_meaning.setdefault(_meaning(category), []).append(category)
-        alike = by_meaning.get(_meaning(value), [])
-        # "07" is a code of its own, but a 7 may be "007" after a spreadsheet has had it.
-        if len(alike) == 1 and not (isinstance(value, str) and is_code(value)):
-            return alike[0]
-        return None if value in MISSING_AMONG_NUMBERS else value
-
-    return read
-
-
-def _meaning(cell: Category) -> Category:
-    """What the spellings of one category share: "7.0" means 7, and "TRUE" means True."""
-    if not isinstance(cell, str):
-        return cell
-    text = normalize("NFC", cell).strip().casefold()
-    if text.isascii() and text.isdigit() and len(text) < 100:
-        return int(text)  # exactly, since long codes differ in digits that a float lacks
-    value = number(text)
-    value = number(text, ",") if value is None else value
-    return TRUTH.get(text, text) if value is None else value
+    return read_number if field.kind == "numeric" else read_category
 
 
 def infer_column(name: str, values: Any, categorical: bool, place: Place) -> Column:
     """A column for training. Numbers are numeric unless `categorical`, as all else is."""
-    if not categorical and (floats := floats_of_array(values)) is not None:
+    floats = None if categorical else floats_of_array(values)
+    if floats is not None and not _may_be_rounded(floats):
         return finite_column(name, floats, place)
     cells, types = plain_cells(values, f"column {short_repr(name)}", place)
     if not categorical and _are_numbers(name, cells, types, place):
-        return _numeric_column(name, cells, types, place)
+        column = _numeric_column(Field(name, "numeric"), _PLAIN, cells, types, place)
+        long = {c for c in cells if type(c) is int} if _may_be_rounded(column.values) else set()
+        if len(set(map(float, long))) == len(long):  # or else they are codes
+            return column
     return categorical_column(name, cells)
 
 
-def read_column(field: Field, values: Any, place: Place) -> Column:
+def read_column(field: Field, schema: Schema, values: Any, place: Place) -> Column:
     """A column for prediction, with the type that the field had in training."""
-    if field.kind == "numeric" and (floats := floats_of_array(values)) is not None:
-        return finite_column(field.name, floats, place)
-    cells, types = plain_cells(values, f"column {short_repr(field.name)}", place)
-    if field.kind == "numeric":
-        return _numeric_column(field.name, cells, types, place)
-    return conform_column(categorical_column(field.name, cells), field, place)
+    what = f"column {short_repr(field.name)}"
+    if field.kind != "numeric":
+        cells = as_list(values)
+        if not set(map(type, cells)) <= _PLAIN_TYPES:
+            cells = _read_each(cell_reader(field, schema), cells, what, place)
+        column: Column = categorical_column(field.name, cells)
+    elif (floats := floats_of_array(values)) is not None:
+        column = finite_column(field.name, floats, place)
+    else:
+        column = _numeric_column(field, schema, *plain_cells(values, what, place), place)
+    return conform_column(column, field, schema, place)
 
 
-def conform_column(column: Column, field: Field, place: Place) -> Column:
+def conform_column(column: Column, field: Field, schema: Schema, place: Place) -> Column:
     """The column with the field's name and type. New categories come after the known ones."""
-    if column.field == field:
-        return column
     if field.ignored:
-        return blank(field.name, len(column))
+        return column if column.field[:3] == field[:3] else blank(field.name, len(column))
     if isinstance(column, NumericColumn) and field.kind == "numeric":
-        return NumericColumn(field.name, column.values)
+        values, missing = column.values, schema.missing and missing_cells(schema.missing)
+        if missing and not frozenset(missing).isdisjoint(values):
+            values = packed("d", [math.nan if value in missing else value for value in values])
+        same = values is column.values and column.name == field.name
+        return column if same else NumericColumn(field.name, values)
     if isinstance(column, NumericColumn) or field.kind == "numeric":
-        return read_column(field, column.cells(), place)
-    meant = list(map(cell_reader(field), column.categories))
-    categories = tuple(dict.fromkeys([*field.categories, *(c for c in meant if c is not None)]))
-    if column.field == field._replace(categories=categories):
+        return read_column(field, schema, column.cells(), place)
+    if column.field[:3] == field[:3]:
         return column
-    if unseen := categories[len(field.categories) :]:
-        emit("note", f"column {short_repr(field.name)}: training never saw {listed(unseen, 5)}")
+    meant = list(map(cell_reader(field, schema), column.categories))
+    categories = tuple(dict.fromkeys([*field.categories, *(c for c in meant if c is not None)]))
+    if (column.name, column.categories) == (field.name, categories):
+        return column
+    if field.used:
+        _note_matches(field, column.categories, meant, categories[len(field.categories) :])
     code_of = {category: code for code, category in enumerate(categories)}
     codes = recoded(column.codes, map(code_of.get, meant, repeat(-1)))
     return CategoricalColumn(field.name, codes, categories)
+
+
+def _note_matches(
+    field: Field, cells: Sequence[Category], meant: list[Any], unseen: Sequence[Category]
+) -> None:
+    name = short_repr(field.name)
+    if unseen:
+        emit("note", f"column {name}: training never saw {listed(unseen, 5)}")
+    inexact = {c: m for c, m in zip(cells, meant) if m is not None and str(c) != str(m) and c != m}
+    if inexact:
+        taken, known = listed(list(inexact), 5), listed(list(inexact.values()), 5)
+        emit("note", f"column {name}: took {taken} for {known}")
 
 
 def plain_cells(values: Any, what: str, place: Place) -> tuple[list[Any], set[type]]:
@@ -187,9 +183,13 @@ def far_outnumber(numbers: int, words: int) -> bool:
     return numbers > 4 * words + 4
 
 
-def _numeric_column(name: str, cells: list[Any], types: set[type], place: Place) -> NumericColumn:
+def _numeric_column(
+    field: Field, schema: Schema, cells: list[Any], types: set[type], place: Place
+) -> NumericColumn:
+    name = field.name
     if not types <= _NUMBER_TYPES:
-        cells = _read_each(cache(read_number), cells, f"column {short_repr(name)}", place)
+        read = cache(cell_reader(field, schema))
+        cells = _read_each(read, cells, f"column {short_repr(name)}", place)
     elif type(None) in types:
         cells = [math.nan if cell is None else cell for cell in cells]
     try:
@@ -198,9 +198,19 @@ def _numeric_column(name: str, cells: list[Any], types: set[type], place: Place)
         raise InputError(f"column {short_repr(name)} has a number too large for a float") from None
 
 
+def _top_bytes(values: array[float]) -> bytes:
+    """Each float's sign and most of its exponent, among which extremes are quick to find."""
+    return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
+
+
+def _may_be_rounded(values: array[float]) -> bool:
+    """Whether some have 15 to 24 digits, so that two whole numbers may have become one float."""
+    top_bytes = _top_bytes(values)
+    return b"\x43" in top_bytes or b"\x44" in top_bytes
+
+
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
-    # Only infinity, NaN and numbers above 1e303 start with these bytes, which are quick to find.
-    top_bytes = values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
+    top_bytes = _top_bytes(values)  # only infinity, NaN and numbers above 1e303 have these two
     if (b"\x7f" in top_bytes or b"\xff" in top_bytes) and any(map(math.isinf, values)):
         row = list(map(math.isinf, values)).index(True)
         raise InputError(

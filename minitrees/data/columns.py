@@ -20,6 +20,11 @@ class Field(NamedTuple):
     name: str
     kind: str
     categories: tuple[Category, ...] = ()
+    percent: bool = False  # its file wrote 12 as 12%
+    # A fitted model fills in the rest.
+    exact: bool = False  # whether cells must be spelt as the categories are
+    span: tuple[float, float] | None = None  # roughly the least and greatest number
+    used: bool = True  # whether any test reads it
 
     @property
     def ignored(self) -> bool:
@@ -106,6 +111,13 @@ Column = Union[NumericColumn, CategoricalColumn]
 def blank(name: str, size: int, categories: tuple[Category, ...] = ()) -> CategoricalColumn:
     """A column in which every value is missing."""
     return CategoricalColumn(name, array("i", [-1]) * size, categories)
+
+
+def absent(field: Field, size: int) -> Column:
+    """A column of the field's type, for data that lacks it."""
+    if field.kind == "numeric":
+        return NumericColumn(field.name, array("d", [math.nan]) * size)
+    return blank(field.name, size, field.categories)
 
 
 def is_empty(column: Column) -> bool:

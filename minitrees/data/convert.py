@@ -5,7 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.errors import InputError
-from .cells import read_column, row_place
+from ..core.parts import optional
+from .cells import row_place
+from .columns import absent
+from .matching import share_a_spelling
+from .ranges import span_of
 from .schema import Schema
 from .screening import screened
 from .series import Data, SeriesSet, holds_series, raw_series
@@ -45,15 +49,32 @@ def as_series(X: Any, categorical: Any = None) -> SeriesSet:
     return X if ready else SeriesSet(X, categorical)
 
 
+def training_schema(data: Data) -> Schema:
+    """The data's schema, with what a model must remember to read and to check new data."""
+    fields = tuple(
+        field._replace(exact=share_a_spelling(field.categories), span=span_of(column), used=True)
+        for field, column in zip(data.schema.fields, data.steps.columns)
+    )
+    spacing = optional("temporal.stamps").spacing(data) if getattr(data, "times", None) else None
+    return data.schema._replace(fields=fields, spacing=spacing)
+
+
 def conform(X: Any, schema: Schema) -> Data:
     """Data for prediction, with the columns and types of training. X itself, if it has them."""
+    data = _conformed(X, schema)
+    if schema.spacing and getattr(data, "times", None):
+        optional("temporal.stamps").check_spacing(data, schema)
+    return data
+
+
+def _conformed(X: Any, schema: Schema) -> Data:
     if isinstance(X, (Table, SeriesSet)):
         if X.schema.series != schema.series:
             kinds = ("series", "a table") if schema.series else ("a table", "series")
             raise InputError("the model was fitted on {}, but the data is {}".format(*kinds))
         return X.conformed(schema)
     if isinstance(X, (list, tuple)) and not X:
-        nothing = Table.of([read_column(field, [], row_place) for field in schema.fields], schema)
+        nothing = Table.of([absent(field, 0) for field in schema.fields], schema)
         return SeriesSet.of(nothing, [0]) if schema.series else nothing
     if schema.series:
         raw = raw_series(X, schema.time)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.events import emit
 from ..core.text import listed, short_repr
-from .cells import category_reader, plain_cells, row_place
-from .columns import CategoricalColumn, NumericColumn
+from .cells import cell_reader, plain_cells, row_place
+from .columns import CategoricalColumn, Field, NumericColumn
 from .series import is_long_frame
 from .shapes import is_frame, plain, raw_columns
+from .spelling import without_case
 
 
 def as_labels(y: Any) -> list[Any]:
@@ -38,9 +41,28 @@ def as_labels(y: Any) -> list[Any]:
     return labels
 
 
+def check_near_copies(labels: Sequence[Any], classes: Sequence[Any]) -> None:
+    """Labels are taken as written, so a slip such as "good." beside "good" would be a class."""
+    first: dict[str, Any] = {}
+    keys = (without_case(str(label).strip().removesuffix(".")) for label in classes)
+    pairs = [
+        (first[k], label) for k, label in zip(keys, classes) if first.setdefault(k, label) != label
+    ]
+    counts = Counter(labels if pairs else ())
+    for pair in pairs:
+        rare, usual = sorted(pair, key=counts.__getitem__)
+        both = f"the labels {short_repr(rare)} and {short_repr(usual)} are nearly the same"
+        if len(pairs) > 1 or 3 * counts[rare] <= counts[usual]:
+            raise InputError(
+                f"{both}, and {counts[rare]:,} of the cases have the first; "
+                "spell them alike or, if they are two classes, rename one"
+            )
+        emit("note", f"{both}, but are taken as two classes")
+
+
 def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
     """Test labels spelled as the model's classes are: 1 for "1", or True for "TRUE"."""
-    read = category_reader(classes)
+    read = cell_reader(Field("y", "categorical", tuple(classes)))
     meant = {label: read(label) for label in set(labels)}
     if len(meant) > 1 and set(classes).isdisjoint(meant.values()):
         raise InputError(

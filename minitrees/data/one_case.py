@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import short_repr
 from .cells import cell_reader
+from .columns import NumericColumn
 from .convert import conform
+from .ranges import check_scale
 from .schema import Schema, match_fields
 from .series import Data, SeriesSet
 from .shapes import is_frame, is_record, is_sequence
@@ -34,7 +37,7 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
     """
     fields, width = schema.fields, len(schema.fields)
     names = [field.name for field in fields]
-    readers = list(map(cell_reader, fields))
+    readers = [cell_reader(field, schema) for field in fields]
     known = [
         (at, {category: category for category in (None, *field.categories)})
         for at, field in enumerate(fields)
@@ -49,7 +52,11 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
             try:
                 cells[at] = readers[at](cell)
             except InputError as error:
-                raise InputError(f"column {short_repr(names[at])}: {error}") from None
+                if fields[at].used:
+                    raise InputError(f"column {short_repr(names[at])}: {error}") from None
+                cells[at] = readers[at](None)
+            if fields[at].percent:
+                check_scale(NumericColumn(names[at], array("d", [cells[at]])), fields[at], None)
         return cells
 
     def read(case: Any) -> list[Any]:
@@ -76,7 +83,7 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
             pass
         return read_any(case)
 
-    return read
+    return read_any if schema.missing or any(field.percent for field in fields) else read
 
 
 def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
@@ -95,7 +102,8 @@ def _cells_in_order(case: Any, schema: Schema) -> list[Any]:
     if not is_sequence(case):
         raise InputError(f"a case must be a list or a dict of values, not {short_repr(case)}")
     if is_record(case):
-        keys, cells = list(case.keys()), [cell for _, cell in case.items()]
+        keys = list(case.keys())
+        cells = list(case.values() if isinstance(case, Mapping) else case)
     else:
         cells = list(case)
         keys = list(range(len(cells)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.events import emit
 from ..core.text import listed, short_repr
 from .columns import Field
 
@@ -21,8 +22,9 @@ class Schema(NamedTuple):
     step: float | None = None  # in seconds, if the times are dates
     named: bool = True  # false if the names x0, x1, ... are ours
     missing: tuple[str, ...] = ()  # the user's own words for a missing value
-    decimal: str | None = None  # the user's own decimal mark, for numbers such as 1,234
+    decimal: str | None = None  # the mark that settles numbers such as 1,234
     date_order: str | None = None
+    spacing: float | None = None  # the time from step to step, if training's was regular
 
 
 class Names:
@@ -56,19 +58,24 @@ class Names:
 
 
 def _loosely(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(name.removeprefix("# ").replace("_", " ").casefold().split())
 
 
 def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int | None]:
-    """Where each field of the schema is among `names`. An ignored field may be absent."""
+    """Where each field of the schema is among `names`. One that no test uses may be absent."""
     fields, finder = schema.fields, Names(names)
     found = [finder.find(field.name) for field in fields]
     exact = {at for field, at in zip(fields, found) if at is not None and names[at] == field.name}
     # A column called "a" must not stand for both "a" and "A".
     found = [None if at in exact and names[at] != f.name else at for f, at in zip(fields, found)]
     absent = [f.name for f, at in zip(fields, found) if at is None and not f.ignored]
+    if schema.named and found.count(None) < len(found):
+        absent = [f.name for f in fields if f.used and f.name in absent] if absent else []
     noun = "channel" if schema.series else "column"
     if named and not absent:
+        for field, at in zip(fields, found):
+            if at is not None and names[at] != field.name:
+                emit("note", f"took {noun} {short_repr(names[at])} for {short_repr(field.name)}")
         return found
     if named and schema.named:
         raise InputError(
@@ -100,4 +107,5 @@ def check_distinct(names: Sequence[str], place: str = "the data") -> None:
 def option(name: str, value: object) -> str:
     """How to set an option, both in Python and on the command line."""
     word = str(value[0] if isinstance(value, list) else value)
-    return f"{name}={value!r} (--{name.replace('_', '-')} {word if word.isalnum() else repr(word)})"
+    word = word if word.replace("-", "").replace(".", "").isalnum() else repr(word)
+    return f"{name}={value!r} (--{name.replace('_', '-')} {word})"

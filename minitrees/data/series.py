@@ -265,5 +265,6 @@ def _first(values: Any) -> Any:
     if not is_sequence(values) or not len(values) or type(values).__name__ == "matrix":
         return None
     if is_frame(values):
-        return values[values.columns[0]] if len(set(values.columns)) == values.shape[1] > 0 else []
+        names = getattr(values, "column_names", values.columns)  # pyarrow's `columns` are data
+        return values[names[0]] if len(set(names)) == values.shape[1] > 0 else []
     return next(iter(values.values() if isinstance(values, Mapping) else values))

@@ -9,6 +9,7 @@ import math
 import os
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -38,13 +39,14 @@ def is_frame(data: Any) -> bool:
 
 
 def is_record(data: Any) -> bool:
-    """Whether this is a dict or a pandas row: one case, with names."""
-    return isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 1)
+    """Whether this is a dict, a pandas row or a database's: one case, with names."""
+    return hasattr(data, "keys") and getattr(data, "ndim", 1) == 1
 
 
 def has_category_type(values: Any) -> bool:
-    """Whether pandas or polars marks this column as categorical."""
-    return type(getattr(values, "dtype", 0)).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+    """Whether pandas, polars or pyarrow marks this column as categorical."""
+    kind = type(getattr(values, "dtype", getattr(values, "type", 0))).__name__
+    return kind in ("CategoricalDtype", "Categorical", "Enum", "DictionaryType")
 
 
 def _dtype(values: Any, attribute: str) -> Any:
@@ -68,6 +70,8 @@ def plain(cell: Any) -> Category | None:
         return plain(cell.item())
     if isinstance(cell, str):
         return str.__str__(cell)
+    if isinstance(cell, Enum) and not isinstance(cell, (int, float)):
+        return cell.value if isinstance(cell.value, str) else cell.name
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "backslashreplace")
     if hasattr(cell, "total_seconds"):
@@ -132,6 +136,7 @@ def raw_columns(data: Any) -> RawColumns:
     if rows and hasattr(rows[0], "_asdict") and len(set(map(type, rows))) == 1:
         return checked_columns(rows[0]._fields, list(zip(*rows)))
     if rows and all(map(is_record, rows)):
+        rows = [row if hasattr(row, "get") else dict(row) for row in rows]
         keys = list(dict.fromkeys(chain.from_iterable(row.keys() for row in rows)))
         return checked_columns(keys, [[row.get(key) for row in rows] for key in keys])
     columns = [list(map(itemgetter(at), rows)) for at in range(_common_width(rows))]

@@ -57,7 +57,21 @@ def numbers_among(texts: Iterable[str]) -> set[str]:
 
 
 def are_codes(numbers: Collection[str]) -> bool:
-    return any(map(is_code, numbers)) and all(map(str.isdigit, numbers))
+    """Whether these digits are names: many start with 0, or a float could not tell them apart."""
+    if not all(map(str.isdigit, numbers)):
+        return False
+    long = {text.lstrip("0") for text in numbers if len(text) > 15}
+    padded = sum(map(is_code, numbers))
+    many = padded > (len(numbers) > 12) and 20 * padded >= len(numbers)
+    return many or len(set(map(float, long - {""}))) < len(long - {""})
+
+
+def without_case(text: str) -> str:
+    """The same for yes, Yes and YES, but not for symbols such as a and A, Aa and AA, mW and MW."""
+    lower = text.lower()
+    is_word = len(set(filter(str.isalpha, lower))) > 1 and not any(map(str.isdigit, lower))
+    usual = text in (text.upper(), text.capitalize(), text.title())
+    return lower if is_word and usual else text
 
 
 def is_code(text: str) -> bool:

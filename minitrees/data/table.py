@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import index
 from typing import Any
@@ -19,8 +19,9 @@ from .cells import (
     read_column,
     row_place,
 )
-from .columns import Column, blank, packed, pick
-from .schema import Names, Schema, match_fields
+from .columns import Column, Field, absent, packed, pick
+from .ranges import check_scale, suspect_code
+from .schema import Names, Schema, match_fields, option
 from .shapes import RawColumns, as_list, has_category_type, raw_columns
 
 
@@ -42,9 +43,13 @@ class Table:
     schema: Schema
     notes: list[str]  # what was decided in reading
     cache: dict[Any, Any]  # for whatever others derive from the columns
-    keep: frozenset[str] = frozenset()  # columns that are used even if they look like ids
+    keep: frozenset[str] = frozenset()  # columns whose type the user gave, which are never judged
+    screened = False  # whether it, or the table that it is part of, was made ready for training
     source: str = ""  # the file's name
     lines: Sequence[int] | None = None  # each row's line in the file
+    # What reading merged is harmless in a feature, but not in a target.
+    written: Mapping[str, Mapping[int, Any]] = {}  # each line's cell, where Yes and yes became one
+    twins: Mapping[str, Sequence[str]] = {}  # two spellings of one number, such as 2.1 and 2.10
 
     def __init__(self, data: Any, categorical: Any = None) -> None:
         if isinstance(data, Table):
@@ -55,20 +60,23 @@ class Table:
 
     @classmethod
     def of(cls, columns: Iterable[Column], schema: Schema | None = None) -> Table:
-        """A table around ready columns. It takes all but its fields from `schema`."""
+        """A table around ready columns. It takes all but their types from `schema`."""
         table = cls.__new__(cls)
         table.columns, table.notes, table.cache = tuple(columns), [], {}
         if not table.columns:
             raise InputError("the data is empty: it has no columns to learn from")
-        fields = tuple(column.field for column in table.columns)
-        table.schema = (schema or Schema(()))._replace(fields=fields)
+        schema = schema or Schema(())
+        rest = {field.name: field[3:] for field in schema.fields}
+        fields = (Field._make(c.field[:3] + rest.get(c.name, c.field[3:])) for c in table.columns)
+        table.schema = schema._replace(fields=tuple(fields))
         return table
 
     def with_columns(self, columns: Iterable[Column], **changes: Any) -> Table:
         """The same rows with other columns, and with these changes to the schema."""
         table = Table.of(columns, self.schema._replace(**changes))
         table.notes, table.keep = self.notes[:], self.keep
-        table.source, table.lines = self.source, self.lines
+        table.source, table.lines, table.screened = self.source, self.lines, self.screened
+        table.written, table.twins = self.written, self.twins
         return table
 
     def _with_categorical(self, names: Any) -> Table:
@@ -137,7 +145,9 @@ class Table:
         if not others:
             raise InputError(f"the data has no column besides the target {listed(self.names)}")
         if not (missing := target.count_missing()):
-            return self.with_columns(others, target=target.name), labels_of(target, self.place)
+            return self.with_columns(others, target=target.name), labels_of(
+                self.as_target(target), self.place
+            )
         cells, share = target.cells(), f"{missing:,} of {counted(len(self), 'row')}"
         if not labelled_only or missing == len(self):
             raise InputError(
@@ -149,17 +159,33 @@ class Table:
         labelled.note(f"left out {share}, which have no {short_repr(target.name)}")
         return labelled.split_target(name)
 
+    def as_target(self, column: Column) -> Column:
+        """A column of this table with its labels as written, if nothing in it is in doubt."""
+        name = column.name
+        if name in self.written and self.lines:
+            return categorical_column(name, pick(self.written[name], self.lines))
+        doubt = suspect_code(column)
+        if name in self.twins:
+            doubt = (
+                f"column {short_repr(name)} has {listed(self.twins[name])}, which are one number; "
+                f"if they are different labels, pass {option('categorical', [name])}"
+            )
+        if doubt and self.source and name not in self.keep:
+            raise InputError(f"{self.source}: {doubt}, or else {option('numeric', [name])}")
+        return column
+
     def conformed(self, schema: Schema) -> Table:
         """The table with the columns and types of a model's schema; itself, if it has them."""
-        if self.schema.fields == schema.fields:
+        if (self.schema.fields, self.schema.missing) == (schema.fields, schema.missing):
             return self
+
+        def read(field: Field, at: int) -> Column:
+            column = conform_column(self.columns[at], field, schema, self.place)
+            check_scale(column, field, self.schema.fields[at].percent if self.source else None)
+            return column
+
         named = self.schema.named or self.names == [field.name for field in schema.fields]
-        columns = tuple(
-            blank(field.name, len(self))
-            if at is None
-            else conform_column(self.columns[at], field, self.place)
-            for field, at in zip(schema.fields, match_fields(schema, self.names, named))
-        )
+        columns = _read_fields(schema, match_fields(schema, self.names, named), len(self), read)
         return self if columns == self.columns else self.with_columns(columns, named=schema.named)
 
     def place(self, row: int) -> str:
@@ -194,15 +220,33 @@ def infer_table(raw: RawColumns, categorical: Any, place: Place) -> Table:
 
 
 def table_for(schema: Schema, raw: RawColumns, place: Place) -> Table:
-    """A table for prediction. Columns that the model does not need are never looked at."""
+    """A table for prediction. Columns that the model was not fitted on are never looked at."""
+
+    def read(field: Field, at: int) -> Column:
+        if field.ignored:
+            return absent(field, size)
+        column = read_column(field, schema, raw.values[at], place)
+        check_scale(column, field, None)
+        return column
+
     size = len(raw.values[0]) if raw.values else 0
-    columns = (
-        blank(field.name, size)
-        if at is None or field.ignored
-        else read_column(field, raw.values[at], place)
-        for field, at in zip(schema.fields, match_fields(schema, raw.names, raw.named))
-    )
+    columns = _read_fields(schema, match_fields(schema, raw.names, raw.named), size, read)
     return Table.of(columns, schema._replace(series=False))
+
+
+def _read_fields(
+    schema: Schema, found: list[int | None], size: int, read: Callable[[Field, int], Column]
+) -> tuple[Column, ...]:
+    """A column for each field. One that no test uses may be absent, or even unreadable."""
+    columns = []
+    for field, at in zip(schema.fields, found):
+        try:
+            columns.append(absent(field, size) if at is None else read(field, at))
+        except InputError:
+            if field.used:
+                raise
+            columns.append(absent(field, size))
+    return tuple(columns)
 
 
 def positions(rows: Iterable[int], size: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Reading a CSV file into a table, for tables and for series alike.
+"""Reading a CSV, ARFF or JSON Lines file into a table, for tables and for series alike.
 
 `layout` finds the delimiter and the header, `records` gives the rows, and `inference` decides
 what each column's text means.
@@ -13,15 +13,15 @@ from typing import Any, Optional, Union
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from ..data.cells import finite_column
-from ..data.columns import Column, Field, is_empty, packed
-from ..data.schema import Names, Schema, match_fields
+from ..data.columns import Field, absent, is_empty, packed
+from ..data.schema import Names, Schema, match_fields, option
 from ..data.table import Table
-from .inference import MissingWords, NumberCells, TextCells
+from .inference import Marks, MissingWords, NumberCells, TextCells
 from .layout import UNNAMED, Layout, find_layout
 from .options import Options, numbered_as_in_training
 from .records import Batch, batches
 from .source import Source
+from .typed_formats import Typed, read_typed
 
 Cells = Union[NumberCells, TextCells]
 Wanted = dict[int, Optional[Field]]  # the positions to read, each with its type if that is known
@@ -29,43 +29,66 @@ Wanted = dict[int, Optional[Field]]  # the positions to read, each with its type
 
 def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Table:
     """The columns of a file. With a schema, only its fields, the id and those named in `roles`."""
-    schema = options.schema
-    expected = [name for name in (*roles, options.id) if isinstance(name, str)]
-    expected += [field.name for field in schema.fields] if schema else []
-    expect_header = not schema or schema.named
+    schema, typed = options.schema, read_typed(source)
     notes: list[str] = []
-    layout = find_layout(source, options.delimiter, options.header, expected, expect_header, notes)
+    if typed:
+        layout = Layout(",", typed.names, True, 1)
+    else:
+        expected = [name for name in (*roles, options.id) if isinstance(name, str)]
+        expected += [field.name for field in schema.fields] if schema else []
+        named = not schema or schema.named
+        layout = find_layout(source, options.delimiter, options.header, expected, named, notes)
     wanted = (
         _as_in_training(layout, options, schema, roles) if schema else _as_asked(layout, options)
     )
+    chosen = frozenset(field.name for field in wanted.values() if field)
+    for at in wanted.keys() & typed.nominal if typed else ():
+        wanted[at] = wanted[at] or Field(layout.names[at], "categorical")
     # With no target to learn or to score by, the rows are cases to predict.
     cases = bool(schema and not schema.series and all(wanted.values()))
-    rows = partial(batches, source, layout, cases, notes)
-    collected, lines, mark = _collect(source, rows, layout, wanted, options)
+    rows = (
+        partial(_typed_batches, typed, cases)
+        if typed
+        else partial(batches, source, layout, cases, notes)
+    )
+    collected, lines, marks = _collect(source, rows, layout, wanted, options, notes)
     if not lines and not (schema and schema.named):  # a model may be given an empty batch
-        raise InputError(
-            f"{source.name} has a header but no rows; if its one line is data, "
-            "pass header=False (--no-header)"
-        )
+        advice = "" if typed else "; if its one line is data, pass header=False (--no-header)"
+        raise InputError(f"{source.name} has a header but no rows{advice}")
 
-    place, mark = source.place(lines), mark or (schema.decimal if schema else None)
-    columns = []
+    place, decimal = source.place(lines), options.decimal or ("," if marks.shown == "," else None)
+    columns, fields, written, twins = [], [], {}, {}
     for at, field in wanted.items():
         cells, name = collected.pop(at), field.name if field else layout.names[at]
-        if isinstance(cells, NumberCells):
-            column: Column = finite_column(name, cells.values, place)
-        else:
-            column = cells.as_column(name, field, options.decimal, mark, place)
+        try:
+            column = cells.as_column(name, field, marks, place)
+        except InputError:
+            if not field or field.used:
+                raise
+            column = absent(field, len(lines))
+        if not field and name.startswith(UNNAMED) and is_empty(column):
+            continue
+        columns.append(column)
+        if isinstance(cells, TextCells):
             notes += (f"column {short_repr(name)}: {remark}" for remark in cells.remarks)
-        if field or not name.startswith(UNNAMED) or not is_empty(column):
-            columns.append(column)
-    how_read = Schema((), named=layout.named, missing=options.missing, decimal=options.decimal)
+            fields.append(column.field._replace(percent=cells.percent))
+            decimal = decimal or cells.mark or None
+            if cells.written:
+                written[name] = dict(zip(lines, cells.written))
+        elif pair := cells.twins():
+            twins[name] = pair
+    how_read = Schema(tuple(fields), named=layout.named, missing=options.missing, decimal=decimal)
     table = Table.of(columns, how_read)
-    table.source, table.lines = source.name, lines
-    table.keep = frozenset(field.name for field in wanted.values() if field)
+    table.source, table.lines, table.keep = source.name, lines, chosen
+    table.written, table.twins = written, twins
     for note in dict.fromkeys(notes):
         table.note(note)
     return table
+
+
+def _typed_batches(typed: Typed, cases: bool) -> list[Batch]:
+    rows = {line: row for line, row in typed.rows.items() if cases or any(row)}
+    return [Batch(list(rows), list(zip(*rows.values())))] if rows else []
 
 
 def _as_asked(layout: Layout, options: Options) -> Wanted:
@@ -111,33 +134,44 @@ def _collect(
     layout: Layout,
     wanted: Wanted,
     options: Options,
-) -> tuple[dict[int, Cells], Sequence[int], str | None]:
-    """Each column's cells, each row's line, and the file's decimal mark if it shows.
+    notes: list[str],
+) -> tuple[dict[int, Cells], Sequence[int], Marks]:
+    """Each column's cells, each row's line, and what is known of the decimal mark.
 
     Columns are taken for plain numbers at first. Those that turn out otherwise after the first
     rows are read again, together, so that no text is kept for the usual column.
     """
     missing = MissingWords(options.missing)
+    likely_targets = (options.target, layout.names[-1])
     collected: dict[int, Cells] = {
-        at: TextCells(missing) if field and field.kind != "numeric" else NumberCells(missing)
+        at: TextCells(missing)
+        if field and field.kind != "numeric"
+        else NumberCells(missing, 2000 if layout.names[at] in likely_targets else 30)
         for at, field in wanted.items()
     }
     lines = _fill(collected, rows())
-    mark = options.decimal or _proven_mark(collected.values())
-    # 1.234 is a plain number except where semicolons hint at decimal commas.
-    trusted = {"", mark or ("" if layout.delimiter == ";" else ".")}
-    doubtful = {
-        at
-        for at, cells in collected.items()
-        if isinstance(cells, NumberCells) and cells.mark not in trusted
-        if options.decimal or not cells.proven
-    }
+    trained = options.schema.decimal if options.schema else None
+    marks = Marks(options.decimal, trained, _proven_mark(collected.values()))
+    plain = {at: c for at, c in collected.items() if isinstance(c, NumberCells) and c.mark}
+    points = [at for at, cells in plain.items() if cells.mark == "."]
+    commas = any(cells.mark == "," for cells in plain.values())
+    if points and commas and layout.delimiter == "," and not trained:
+        # Between commas, a quoted "1,2" may be a list, so it says nothing of the other columns.
+        proven = any(plain[at].proven for at in points)
+        marks = marks._replace(given=marks.given or ("." if proven else None), shown=None)
+    elif points and layout.delimiter != ";" and not any(marks):
+        marks = marks._replace(shown=".")
+        if layout.delimiter != "," or len(layout.names) == 1:
+            flag = option("decimal", ",")
+            notes.append(f"read numbers such as 1.200 as 1.2; if they are thousands, pass {flag}")
     again: dict[int, Cells] = {
-        at: TextCells(missing) for at in wanted if at in doubtful or at not in collected
+        at: TextCells(missing)
+        for at in wanted
+        if at not in collected or (at in plain and not plain[at].is_settled(marks))
     }
     if again and _fill(again, rows()) != lines:
         raise InputError(f"{source.name} changed while it was being read")
-    return {**collected, **again}, lines, mark
+    return {**collected, **again}, lines, marks
 
 
 def _fill(collected: dict[int, Cells], rows: Iterable[Batch]) -> array[int]:

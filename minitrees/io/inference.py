@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import short_repr
@@ -21,13 +21,16 @@ from ..data.spelling import (
     MISSING_AMONG_NUMBERS,
     TRUTH,
     are_codes,
+    is_code,
     number,
     numbers_among,
     unit,
+    without_case,
 )
 
+_OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
-_LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
+_CODE = re.compile(r"\n[ \t]*(?:0[0-9]|[0-9]{16})")
 # A point or comma that cannot separate thousands, as in 1.5, 1234.567, .567 and 0.567.
 _NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
 
@@ -46,11 +49,26 @@ class MissingWords:
         return [math.nan if v in self.numbers else v for v in values] if self.numbers else values
 
 
+class Marks(NamedTuple):
+    """What is known of the decimal mark before a column is read."""
+
+    given: str | None  # by the user
+    trained: str | None  # that of the model's training data
+    shown: str | None  # by the file's other columns
+
+    def choose(self, own: str | None) -> tuple[str, bool]:
+        """The mark for a column that shows its `own`, and whether that settles 1,234 too."""
+        mark = self.given or own or self.shown or self.trained
+        return mark or ".", bool(self.given) or mark == (self.trained or mark or ".")
+
+
 class NumberCells:
     """Collects a column for as long as its cells are plain numbers, which take no more room."""
 
-    def __init__(self, missing: MissingWords) -> None:
+    def __init__(self, missing: MissingWords, most_spellings: int) -> None:
         self.missing = missing
+        self._spellings: set[str] = set()  # kept while they are as few as labels would be
+        self._most_spellings = most_spellings
         self.values = array("d")
         self.mark = ""  # the point or comma in these numbers
         self.proven = False  # that it is a decimal mark, by a number unlike 1,234
@@ -68,14 +86,31 @@ class NumberCells:
                 return False
             values = pick(dict(zip(distinct, self.missing.without_sentinels(numbers))), cells)
         self.values += packed("d", values)
+        if self.mark and len(self._spellings) <= self._most_spellings:
+            self._spellings.update(cells)
         return True
+
+    def is_settled(self, marks: Marks) -> bool:
+        """Whether the point or comma in these numbers is surely a decimal mark."""
+        return marks.choose(self.mark if self.proven else None) == (self.mark, True)
+
+    def as_column(self, name: str, field: Field | None, marks: Marks, place: Place) -> Column:
+        return finite_column(name, self.values, place)
+
+    def twins(self) -> list[str]:
+        """Two spellings of one number, such as 250.1 and 250.10, which may be two labels."""
+        if len(self._spellings) > self._most_spellings:
+            return []
+        texts = set(map(str.strip, self._spellings))
+        padded = (text for text in sorted(texts) if re.search("[.,][0-9]*[1-9]0+$", text))
+        return next(([text.rstrip("0"), text] for text in padded if text.rstrip("0") in texts), [])
 
     def _floats(self, cells: Sequence[str]) -> list[float] | None:
         text = "\n".join(["", *cells, ""])  # so that each test below is one search
         mark = "".join(mark for mark in ".," if mark in text)
         if "_" in text or not text.isascii():  # `float` takes 1_000, and the digits of all scripts
             return None
-        if len(set(mark + self.mark)) > 1 or (not mark and _LEADING_ZERO.search(text)):
+        if len(set(mark + self.mark)) > 1 or (not mark and _CODE.search(text)):
             return None
         if mark == ",":
             cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
@@ -95,6 +130,9 @@ class TextCells:
         self.missing = missing
         self.codes = array("i")
         self.remarks: list[str] = []  # what the user should know about the interpretation
+        self.percent = False
+        self.mark = ""  # the decimal mark, if some number has the other between its thousands
+        self.written: Sequence[Category | None] = ()  # each row's cell, if spellings were merged
         self._code_of: dict[str, int] = defaultdict(count().__next__)
 
     def add(self, cells: Sequence[str]) -> bool:
@@ -123,18 +161,13 @@ class TextCells:
     def rows_with(self) -> Counter[str]:
         return Counter(map(self.texts.__getitem__, self.codes))
 
-    def as_column(
-        self, name: str, field: Field | None, decimal: str | None, mark: str | None, place: Place
-    ) -> Column:
-        """The cells as the type of `field`, or with none, as the type that they show.
-
-        `decimal` is the mark that the user gave, and `mark` is that of the rest of the file.
-        """
+    def as_column(self, name: str, field: Field | None, marks: Marks, place: Place) -> Column:
+        """The cells as the type of `field`, or with none, as the type that they show."""
         if field and field.categories:
-            return self._as_known(name, field.categories)
+            return self._as_known(name, field.categories, marks.choose(None)[0])
         if field.kind == "numeric" if field else self._is_numeric():
-            own_mark = self.marks[0] if len(self.marks) == 1 else None
-            return self._as_numbers(name, decimal or own_mark or mark, place)
+            own = self.marks[0] if len(self.marks) == 1 else None
+            return self._as_numbers(name, *marks.choose(own), place)
         return self._as_categories(name, place, literally=field is not None)
 
     def _is_numeric(self) -> bool:
@@ -146,24 +179,24 @@ class TextCells:
         rows = self.rows_with
         return are_slips([rows[w] for w in self.words], [rows[n] for n in self.numbers])
 
-    def _as_numbers(self, name: str, mark: str | None, place: Place) -> NumericColumn:
-        """`mark` is the decimal mark, or None if there is nothing to go by."""
-        value_of = {text: number(text, mark or ".") for text in self.numbers}
+    def _as_numbers(self, name: str, mark: str, sure: bool, place: Place) -> NumericColumn:
+        """Unless the decimal mark is `sure`, a number that the other mark changes is an error."""
+        value_of = {text: number(text, mark) for text in self.numbers}
         if not self.numbers and all(word.lower() in TRUTH for word in self.words):
             value_of = {word: float(TRUTH[word.lower()]) for word in self.words}  # indicators
-        if first_fault := next(self._faults(name, value_of, mark), None):
+        if first_fault := next(self._faults(name, value_of, mark, sure), None):
             text, fault = first_fault
             row = self.codes.index(self.texts.index(text))
             raise InputError(f"{place(row)}: column {short_repr(name)} {fault}")
-        for text in filter(value_of.__contains__, self.texts):
-            if unit(text) or ("." if mark == "," else ",") in text:
-                self.remarks.append(f"read {short_repr(text)} as {value_of[text]:.15g}, and so on")
-                break
+        grouped = [text for text in sorted(value_of) if _OTHER_MARK[mark] in text]
+        self.mark, self.percent = mark if grouped else "", any("%" in text for text in value_of)
+        for text in (grouped or [t for t in sorted(value_of) if unit(t) or is_code(t)])[:1]:
+            self.remarks.append(f"read {short_repr(text)} as {value_of[text]:.15g}, and so on")
         values = self.missing.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
         return finite_column(name, packed("d", pick(values, self.codes)), place)
 
     def _faults(
-        self, name: str, value_of: dict[str, float | None], mark: str | None
+        self, name: str, value_of: dict[str, float | None], mark: str, sure: bool
     ) -> Iterator[tuple[str, str]]:
         """The cells that cannot be read as numbers for sure, each with the reason."""
         as_text = f"if the column holds categories, pass {option('categorical', [name])}"
@@ -173,11 +206,11 @@ class TextCells:
             yield text, f"holds numbers, but also {short_repr(text)}; {fix}"
         units = set()
         for text in filter(value_of.__contains__, self.texts):
-            value, other = value_of[text], None if mark else number(text, ",")
+            value, other = value_of[text], None if sure else number(text, _OTHER_MARK[mark])
             units.add(unit(text))
             if value is None:
-                fix = "correct it, or pass decimal= (--decimal)"
-                clash = f"has {short_repr(text)}, but the decimal mark is {mark or '.'!r}"
+                fix = f"correct it, or pass decimal= (--decimal); {as_text}"
+                clash = f"has {short_repr(text)}, but the decimal mark is {mark!r}"
                 yield text, f"{clash}; {fix}"
             elif other not in (value, None):
                 fix = f"pass {option('decimal', '.')} or {option('decimal', ',')}"
@@ -223,15 +256,22 @@ class TextCells:
             return {text: text for text in present}
         usual: dict[str, str] = {}
         by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
-        meaning = {text: usual.setdefault(_without_case(text), text) for text in by_use}
+        meaning = {text: usual.setdefault(without_case(text), text) for text in by_use}
         if odd := next((text for text in by_use if meaning[text] != text), None):
             self.remarks.append(f"read {short_repr(odd)} as {short_repr(meaning[odd])}; {undo}")
+            self.written = pick(
+                [text if text in present else None for text in self.texts], self.codes
+            )
         return meaning
 
-    def _as_known(self, name: str, known: Sequence[Category]) -> CategoricalColumn:
-        """The cells as text, for matching with the categories of training."""
+    def _as_known(self, name: str, known: Sequence[Category], mark: str) -> CategoricalColumn:
+        """The cells as text or, where training's categories were numbers, as numbers."""
         missing = self.missing.in_text.difference(known)
-        return self._column(name, [None if text in missing else text for text in self.texts])
+        meaning: dict[str, Any] = dict.fromkeys(missing)
+        if all(type(category) in (int, float) for category in known):
+            spelt = (text for text in self.numbers if not text.isdigit())
+            meaning.update((text, v) for text in spelt if (v := number(text, mark)) is not None)
+        return self._column(name, list(map(meaning.get, self.texts, self.texts)))
 
     def _column(self, name: str, meanings: list[Category | None]) -> CategoricalColumn:
         distinct = categorical_column(name, meanings)
@@ -242,11 +282,3 @@ def _survives_as_number(text: str) -> bool:
     """Whether 7 or 2.5 can stand for this text. 007, 1.10 and twenty digits would be changed."""
     value = number(text)
     return value is not None and abs(value) < 2**53 and text in (repr(value), f"{value:.0f}")
-
-
-def _without_case(text: str) -> str:
-    """The same for yes, Yes and YES, but not for symbols such as a and A, Aa and AA, mW and MW."""
-    lower = text.lower()
-    is_word = len(set(filter(str.isalpha, lower))) > 1 and not any(map(str.isdigit, lower))
-    usual = text in (text.upper(), text.capitalize(), text.title())
-    return lower if is_word and usual else text

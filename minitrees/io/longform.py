@@ -20,7 +20,14 @@ from ..data.series import SeriesSet
 from ..data.table import Table
 from .csvfile import read_csv
 from .options import Options
-from .roles import date_and_clock, distinct_within, find_target, find_time, without_ids
+from .roles import (
+    check_not_archive,
+    date_and_clock,
+    distinct_within,
+    find_target,
+    find_time,
+    without_ids,
+)
 from .source import Source
 from .times import are_compact_dates, evident_order, parse_times
 
@@ -33,7 +40,10 @@ MAX_GRID_STRETCH = 1000  # steps per row of the file
 def read_long(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:
     schema = options.schema
     if not schema:
-        return gather_series(read_csv(source, options, [options.time, options.target]), options)
+        table = read_csv(source, options, [options.time, options.target])
+        if options.id is None and options.time is None:
+            check_not_archive(table)
+        return gather_series(table, options)
     id = schema.id if options.id is None else options.id
     time = schema.time if options.time is None else options.time
     target = schema.target if options.target is None else options.target
@@ -93,7 +103,7 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     taken = [name for name in roles.values() if name is not None]
     if len(set(taken)) < len(taken):
         raise InputError(f"the id, the time and the target must differ, but are {listed(taken)}")
-    labels = _labels(table, target, starts, ids) if target else None
+    labels = _labels(table, table.as_target(target), starts, ids) if target else None
 
     date_order = options.date_order or evident_order(time.field.categories if time else ())
     channels = [column for column in table.columns if column.name not in taken]

@@ -201,6 +201,7 @@ def model_from_state(state: Any, plugins: Sequence[Any] = (), version: int = VER
             raise damaged("it has no classes")
         model._adopt(_load_schema(state["schema"]), classes and _distinct("classes", classes))
         model._restore(typed("learned", state["learned"], dict), plugins)
+        model._mark_used()
         if classes:
             model._decide_by(_load_decision(state["decision"], len(classes)))
     except InputError:
@@ -320,7 +321,13 @@ def _schema_state(schema: Schema) -> State:
 
 def _field_state(field: Field) -> State:
     categories = {} if field.kind == "numeric" else {"categories": list(field.categories)}
-    return {"name": field.name, "kind": field.kind, **categories}
+    reading = {"percent": field.percent, "exact": field.exact, "span": list(field.span or ())}
+    return {
+        "name": field.name,
+        "kind": field.kind,
+        **categories,
+        **{k: v for k, v in reading.items() if v},
+    }
 
 
 def _load_schema(state: Any) -> Schema:
@@ -335,12 +342,15 @@ def _load_schema(state: Any) -> Schema:
     if saved.decimal not in (None, ".", ",") or saved.date_order not in (None, "dmy", "mdy", "ymd"):
         raise damaged("its decimal mark or its order of dates is unknown")
     missing = [typed("missing", word, str) for word in typed("missing", state["missing"], list)]
-    step = None if saved.step is None else number("step", saved.step, math.ulp(0))
-    return saved._replace(fields=fields, missing=tuple(missing), step=step)
+    step, spacing = (
+        None if time is None else number("a step", time, math.ulp(0))
+        for time in (saved.step, saved.spacing)
+    )
+    return saved._replace(fields=fields, missing=tuple(missing), step=step, spacing=spacing)
 
 
 def _load_field(state: Any) -> Field:
-    record("a field", state, ["name", "kind"], ["categories"])
+    record("a field", state, ["name", "kind"], ["categories", "percent", "exact", "span"])
     name, kind = typed("a field's name", state["name"], str), state["kind"]
     categories = _distinct("categories", typed("categories", state.get("categories", []), list))
     field = Field(name, kind, categories)
@@ -348,7 +358,14 @@ def _load_field(state: Any) -> Field:
         raise damaged(
             f"{short_repr(name)} cannot be {short_repr(kind)} with {short_repr(categories)}"
         )
-    return field
+    percent, exact = (typed(key, state.get(key, False), bool) for key in ("percent", "exact"))
+    span = [
+        typed("a span's end", end, float, int)
+        for end in typed("a span", state.get("span", []), list)
+    ]
+    if span and (len(span) != 2 or not -1e301 < span[0] <= span[1] < 1e301):
+        raise damaged(f"{short_repr(name)} cannot span {short_repr(span)}")
+    return field._replace(percent=percent, exact=exact, span=(span[0], span[1]) if span else None)
 
 
 def _distinct(name: str, values: list[Any]) -> tuple[Any, ...]:

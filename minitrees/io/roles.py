@@ -18,6 +18,7 @@ from ..data.screening import ID_NAME, ignore_reason, unlearnable_text
 from ..data.table import Table
 
 _SERIES_NAME = r"(?i)recording|run|series|session|trial|sequence"
+_TARGET_NAME = r"(?i)(?:.*[ _])?(?:label|class|target|outcome|result)"
 _CALENDAR_NAME = r"(?i)epoch|unix|time|date|millis|clock|^ts?$"
 
 
@@ -65,8 +66,27 @@ def find_target(table: Table, starts: Sequence[int], taken: Sequence[str | None]
     found = [c for c in table.columns if c.name not in taken and _could_be_target(c, starts)]
     if target := _only(found, "target", table, example=-1):
         name = short_repr(target.name)
+        _check_no_rival(table, target, taken)
         table.note(f"column {name} is the target, as it is constant in each series")
     return target
+
+
+def _check_no_rival(table: Table, target: Column, taken: Sequence[str | None]) -> None:
+    """Labels may change within a series, while a column such as `operator` stays the same."""
+    columns = [column for column in table.columns if column.name not in taken]
+    if re.fullmatch(_TARGET_NAME, target.name):
+        return
+    rivals = [column for column in columns if re.fullmatch(_TARGET_NAME, column.name)]
+    if columns[-1] is not target and (
+        columns[-1].field.categories or len(set(columns[-1].stored)) == 2
+    ):
+        rivals.append(columns[-1])
+    if rivals:
+        raise InputError(
+            f"{table.source}: the target could be {short_repr(target.name)}, which is constant in "
+            f"each series, or {short_repr(rivals[0].name)}, which is not; "
+            "name it with target= (--target)"
+        )
 
 
 def _could_be_target(column: Column, starts: Sequence[int]) -> bool:
@@ -103,7 +123,10 @@ def without_ids(steps: Table, starts: Sequence[int]) -> Table:
     for column in steps.columns:
         if column.name in steps.keep:
             continue
-        reason = ignore_reason(column)
+        notes: list[str] = []
+        reason = ignore_reason(column, steps, notes)
+        for note in notes:
+            steps.note(note)
         if _is_calendar(column, starts):
             reason = f"it is a clock; to use it, pass {option('numeric', [column.name])}"
         if reason:
@@ -121,11 +144,29 @@ def _is_calendar(column: Column, starts: Sequence[int]) -> bool:
     return rising and len({values[0] for values in series}) > max(2, len(series) / 2)
 
 
+def check_not_archive(table: Table) -> None:
+    """The UCR archive's .tsv files have a label and then a series on each line, and no header."""
+    first, last = table.columns[0].stored, table.columns[-1].stored
+    if (
+        table.schema.named
+        or len(table.columns) < 9
+        or any(f.categories for f in table.schema.fields)
+    ):
+        return
+    if all(map(float.is_integer, first)) and 2 * len(set(first)) <= len(set(last)):
+        raise InputError(
+            f"{table.source} seems to have a label and then a series on each line; use the set's "
+            f".ts file or, for a table, name its target, as in {option('target', 'x0')}"
+        )
+
+
 def check_cases(table: Table, target: str | int | None) -> None:
     """Refuse a file whose rows or last column are evidently not the cases and their target.
 
     Steps of series that are taken for cases would give test scores that are far too good.
     """
+    if target is None:
+        check_not_archive(table)
     label, times = table.column(-1 if target is None else target), time_columns(table)[:2]
     labels = table.columns if target is None else [label]
     for id in table.columns:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ..core.checks import check_float, check_int
 from ..core.errors import InputError, NotFittedError
 from ..core.text import listed, short_repr
-from ..data.convert import as_table, conform, wants_arrays
+from ..data.convert import as_table, conform, training_schema, wants_arrays
 from ..data.labels import as_labels, match_labels, paired
 from ..data.one_case import conform_one
 from ..data.schema import Schema
@@ -56,10 +56,11 @@ class Model:
         target = self._target(paired(X, y), paired(X, sample_weight), len(data))
         # A fit that fails or is interrupted leaves the earlier model whole.
         fitted = type(self)(**self.get_params(deep=False))
-        fitted._adopt(data.schema, target.classes)
+        fitted._adopt(training_schema(data), target.classes)
         counts = target.class_counts(target.rows()) if target.classes else ()
         fitted._decide_by(fitted._wanted_decision(rarer_of_two(counts)))
         fitted._fit(data, target, executor)
+        fitted._mark_used()
         fitted._decide_by(fitted._decision)
         fitted._fitted_on_arrays = wants_arrays(X)
         if fitted._classes is not None and wants_arrays(X):
@@ -207,6 +208,12 @@ class Model:
 
     def _wanted_decision(self, default_positive: int | None) -> Decision:
         return LIKELIEST
+
+    def _mark_used(self) -> None:
+        """Record in the schema which columns the tests read, as new data needs only those."""
+        if ensemble := self.ensemble_:
+            fields = (f._replace(used=f.name in ensemble.features) for f in self.schema_.fields)
+            self.schema_ = ensemble.schema = self.schema_._replace(fields=tuple(fields))
 
     def _decide_by(self, decision: Decision) -> None:
         self._decision = decision

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.checks import check_float
 from ..core.errors import InputError
-from ..data.labels import as_labels
+from ..data.labels import as_labels, check_near_copies
 from ..tree.target import Target
 
 LARGEST = 1e50  # squares and products of targets and weights must stay finite
@@ -22,6 +22,7 @@ def class_target(y: Any, sample_weight: Any, class_weight: Any, size: int) -> Ta
             f"the target is continuous ({len(classes):,} different numbers in {size:,} cases), "
             "not a set of classes; use a regressor, or --task regress"
         )
+    check_near_copies(labels, classes)
     position = {label: index for index, label in enumerate(classes)}
     values = list(map(position.__getitem__, labels))
     target = Target(values, classes, case_weights(sample_weight, size))

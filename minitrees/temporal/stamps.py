@@ -1,13 +1,16 @@
-"""The time stamps of series that come from Python, as seconds."""
+"""The time stamps of series: as seconds, if they come from Python, and how far apart they are."""
 
 from __future__ import annotations
 
 import math
 from array import array
+from operator import sub
 from typing import Any
 
+from ..core.errors import InputError
 from ..core.text import short_repr
-from ..data.series import RawSeries, Recording
+from ..data.schema import Schema, option
+from ..data.series import RawSeries, Recording, SeriesSet
 from .stepwise import seconds
 
 
@@ -37,6 +40,26 @@ def _plain_stamps(stamps: Any) -> Any:
         return stamps
     ticks = getattr(stamps, "values", stamps).astype(f"{kind}8[us]").astype("int64").tolist()
     return [tick / 1e6 if tick > -(2**63) else math.nan for tick in ticks]
+
+
+def spacing(series: SeriesSet) -> float | None:
+    """The usual time from a step to the next, if most of the first steps keep to it."""
+    times = (series.times or [])[:1000]
+    starts = set(series.starts[:1000])
+    gaps = sorted(gap for at, gap in enumerate(map(sub, times[1:], times), 1) if at not in starts)
+    if len(gaps) < 3 or not 0 < gaps[len(gaps) * 4 // 5] <= 1.1 * gaps[len(gaps) // 5]:
+        return None
+    return float(f"{gaps[len(gaps) // 2]:.6g}")
+
+
+def check_spacing(series: SeriesSet, schema: Schema) -> None:
+    """Windows and changes count steps, so at another rate a formula would mean something else."""
+    now, then = spacing(series), schema.spacing
+    if now and then and not series.schema.step and max(now, then) > 1.2 * min(now, then):
+        raise InputError(
+            f"the steps are {now:g} apart, but in training they were {then:g} apart; resample "
+            f"them or, to take each row as a step all the same, read with {option('step', now)}"
+        )
 
 
 def _own_stamps(item: Any) -> Any:

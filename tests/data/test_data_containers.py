@@ -114,7 +114,11 @@ def test_ids_and_dates_are_kept_out_of_training():
         "joined": [f"2024-01-{n % 20 + 1:02}" for n in range(size)],
         "nothing": [None] * size,
     }
-    useful = {"x": list(range(size)), "paid": list(range(size)), "shop_id": [1, 2] * 20}
+    useful = {
+        "x": [n / 2 for n in range(size)],
+        "paid": list(range(0, 3 * size, 3)),
+        "shop_id": [1, 2] * 20,
+    }
     chosen = as_table({**useless, **useful})  # in Python, numbers are kept, with a note
     assert [field.name for field in chosen.schema.fields if field.ignored] == list(useless)[2:]
     assert len(chosen.notes) == len(useless)
@@ -135,7 +139,7 @@ def test_a_first_column_that_counts_the_rows():
     rows = "".join(f"{n + 1},{n % 3}\n" for n in range(20))
     assert as_table(read(rows)).row(0) == {"x0": None, "x1": 0}
     named = as_table(read("dose,b\n" + rows))
-    assert named.row(0) == {"dose": 1, "b": 0} and "counts the rows" in named.notes[0]
+    assert named.row(0) == {"dose": None, "b": 0} and "counts the rows" in named.notes[0]
 
 
 def test_a_fold_is_not_judged_anew():

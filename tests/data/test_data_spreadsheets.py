@@ -25,7 +25,14 @@ def test_total_may_be_a_category(rows):
 
 @pytest.mark.parametrize(
     ("name", "step", "ignored"),
-    [("CUSTID", 1, True), ("Sr. No.", 7, True), ("day", 1, False), ("paid", 7, False)],
+    [
+        ("CUSTID", 1, True),
+        ("Sr. No.", 1, True),
+        ("id", 7, True),
+        ("Mach number", 7, False),
+        ("day", 1, False),
+        ("paid", 7, False),
+    ],
 )
 def test_row_numbers_are_ignored(name, step, ignored):
     rows = "".join(f"{1 + step * row},{row % 2},{row % 3}\n" for row in range(20))
@@ -107,8 +114,8 @@ def test_a_model_remembers_the_order_of_day_and_month(day, order):
 
 def test_a_model_remembers_the_decimal_mark_for_numbers_that_leave_it_open():
     schema = read("a;b\n1,500;x\n", decimal=",").schema
-    for text in "a;b\n1,234;x\n", "a,b\n1.234,x\n":
-        assert cells(read(text, schema=schema))["a"] == [1.234]
+    for text, value in ("a;b\n1,234;x\n", 1.234), ("a,b\n1.234,x\n", 1234), ("a,b\n1.5,x\n", 1.5):
+        assert cells(read(text, schema=schema))["a"] == [value]
 
 
 def test_the_word_that_makes_numbers_categories_has_its_line():
