@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -18,3 +19,11 @@ def optional(module: str) -> Any:
         if not str(error.name).startswith(f"{_PACKAGE}."):
             raise
         raise UnavailableError(f"this needs {error.name}, which this copy lacks") from None
+
+
+def resource(path: str) -> bytes:
+    """One of the package's files, such as "temporal/classic.grammar", even from inside a zip."""
+    package: Any = import_module(_PACKAGE)
+    return bytes(
+        package.__spec__.loader.get_data(os.path.join(*package.__path__, *path.split("/")))
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapq import nlargest
 from itertools import islice
 
-from ..core.compat import require
+from ..core.parts import resource
 from ..core.seeds import stream
 from ..core.text import percent
 from ..data.series import Data
@@ -61,7 +61,7 @@ def _viewer(picture: Markup) -> Markup:
         "asked early, and closeness for one that is soon reached. Degree counts a box's arrows."
     )
     view = tag("div", picture, class_="view", style=f"--height:{svg.dimensions(picture)[1]}px")
-    script = require("pkgutil", "a report").get_data(__package__, "viewer.html").decode()
+    script = resource("explain/viewer.html").decode()
     return svg.join([tag("figure", controls, view, meanings, class_="graph"), Markup(script)])
 
 

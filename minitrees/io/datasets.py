@@ -6,6 +6,7 @@ import io
 from typing import NamedTuple
 
 from ..core.errors import UnavailableError
+from ..core.parts import resource
 
 
 class Dataset(NamedTuple):
@@ -51,10 +52,8 @@ DATASETS = {
 
 
 def read_bundled(name: str) -> io.BytesIO:
-    import pkgutil  # slow to import, and rarely needed
-
     try:
-        file = io.BytesIO(pkgutil.get_data(__package__, f"bundled/{name}.csv.gz") or b"")
+        file = io.BytesIO(resource(f"io/bundled/{name}.csv.gz"))
     except OSError:
         raise UnavailableError(
             f"this copy of the package has no bundled data set {name!r}"

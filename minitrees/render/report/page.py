@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import __version__
-from ...core.compat import require
 from ...core.errors import InputError
 from ...core.events import muted
 from ...core.files import Path, write_atomically
@@ -87,7 +86,7 @@ def report(
 
 
 def _page(title: str, *parts: Markup) -> str:
-    style = Markup(require("pkgutil", "a report").get_data(__package__, "page.css").decode())
+    style = Markup(resource("render/report/page.css").decode())
     head = tag("head", _HEAD, tag("title", title), tag("style", style))
     body = tag("body", tag("main", svg.join(parts, "\n")))
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
