@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from ..core.parts import optional
 from .options import add_model_argument, check_outputs, load_model
@@ -14,10 +15,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "such as sql or c (default: by the ending of the output's name, or else python)"
     parser.add_argument("--to", "--format", metavar="LANGUAGE", help=about)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    add_sql_options(parser)
+
+
+def add_sql_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("SQL").add_argument
+    add("--proba", action="store_true", help="give each class's probability beside the prediction")
+    about = "default: SQL that suits both SQLite and PostgreSQL"
+    add("--dialect", choices=["sqlite", "postgres", "duckdb", "mysql"], help=about)
+    add("--table", metavar="NAME", help="write a whole query, which reads this table")
+
+
+def sql_options(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("proba", "dialect", "table")}
 
 
 def run(options: Namespace) -> None:
     exports = optional("exports")
     check_outputs([options.output], [options.model, *options.plugin])
     language = options.to or exports.language_of(options.output or "") or "python"
-    deliver(exports.export(load_model(options), language), options.output)
+    deliver(exports.export(load_model(options), language, **sql_options(options)), options.output)

@@ -7,47 +7,61 @@ language has one writer for all of them, with a table of links by name.
 from __future__ import annotations
 
 import os
-from typing import Any, Union
+from importlib import import_module
+from typing import Any
 
 from ..core.checks import check_choice
 from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.files import Path
+from ..models.base import Classifier
 from ..models.tree_model import TreeModel
 from ..tree.regularized import RegularizedTree
-from .regularized import RegularizedC, RegularizedPython, RegularizedSql
-from .to_c import CWriter
-from .to_python import PythonWriter
-from .to_sql import SqlWriter
+from .dialects import DIALECTS
 
 LANGUAGES = {".py": "python", ".sql": "sql", ".c": "c"}
 
-_Writers = dict[str, type[Union[PythonWriter, SqlWriter, CWriter]]]
-_WRITERS: _Writers = {"python": PythonWriter, "sql": SqlWriter, "c": CWriter}
-_REGULARIZED: _Writers = {"python": RegularizedPython, "sql": RegularizedSql, "c": RegularizedC}
-
 
 @collector_paused()
-def export(model: Any, language: str = "python") -> str:
+def export(
+    model: Any,
+    language: str = "python",
+    *,
+    proba: bool = False,
+    dialect: str | None = None,
+    table: str | None = None,
+) -> str:
     """The source code of a program that predicts exactly what the model does.
 
     model: a fitted tree, rule set or ensemble of them.
-    language: "python" gives a module with `predict(case)`, "sql" one expression for SQLite and
-        PostgreSQL, and "c" a C99 file. Models of time series export to Python only.
+    language: "python" gives a module and "c" a C99 file, each with `predict` and, for classes,
+        `predict_proba`. "sql" gives one expression. Models of time series export to Python only.
+    proba: in SQL, give the columns `prediction` and `p(label)` for each class.
+    dialect: "sqlite", "postgres", "duckdb" or "mysql". Without one, SQL suits the first two.
+    table: in SQL, give a whole query, which adds the answers to the rows of this table.
 
     >>> model = mt.TreeClassifier(prune=False).fit({"age": [20, 40]}, ["young", "old"])
-    >>> print(export(model, "sql").partition("\\n")[2].strip())
-    CASE
-      WHEN ("age" <= 30 OR "age" IS NULL) THEN 'young'
-      ELSE 'old'
-    END
+    >>> import sqlite3
+    >>> database = sqlite3.connect(":memory:").execute("CREATE TABLE people AS SELECT 25 AS age")
+    >>> database.execute(export(model, "sql", proba=True, table="people")).fetchall()
+    [(25, 'young', 0.0, 1.0)]
     """
-    language = check_choice("language", str(language).lower(), list(_WRITERS))
+    language = check_choice("language", str(language).lower(), list(LANGUAGES.values()))
     check_exportable(model, language)
     ensemble = model._ensemble()
-    check_exportable(model, language, ensemble.schema.series)
-    writers = _REGULARIZED if isinstance(ensemble, RegularizedTree) else _WRITERS
-    return writers[language](ensemble).source(f"{type(model).__name__}, exported by minitrees.")
+    check_exportable(model, language, ensemble.schema.series, proba, dialect)
+    if language != "sql" and (dialect or table):
+        raise InputError(f"a dialect or a table is for sql, not for {language}")
+    # Only the writer in use is loaded, which saves much of a short command's time.
+    name = {"python": "Python", "sql": "Sql", "c": "C"}[language]
+    if isinstance(ensemble, RegularizedTree):
+        writer = getattr(import_module(".regularized", __name__), f"Regularized{name}")
+    else:
+        writer = getattr(import_module(f".to_{language}", __name__), f"{name}Writer")
+    title = f"{type(model).__name__}, exported by minitrees."
+    if language == "sql":
+        return str(writer(ensemble, DIALECTS[dialect]).source(title, proba, table))
+    return str(writer(ensemble).source(title))
 
 
 def language_of(path: Path) -> str | None:
@@ -55,12 +69,17 @@ def language_of(path: Path) -> str | None:
     return LANGUAGES.get(os.path.splitext(path)[1].lower())
 
 
-def check_exportable(model: Any, language: str, series: bool = False) -> None:
+def check_exportable(
+    model: Any, language: str, series: bool = False, proba: bool = False, dialect: str | None = None
+) -> None:
     """Refuse what cannot be exported. It works before a fit, so that no long fit is wasted."""
     if not isinstance(model, TreeModel):
         raise InputError(
             f"a {type(model).__name__} cannot be exported: trees and rules can, "
             "but not a Gaussian process"
         )
+    check_choice("dialect", dialect, list(DIALECTS))
+    if proba and not isinstance(model, Classifier):
+        raise InputError("probabilities are for models of classes, and this one predicts numbers")
     if series and language != "python":
         raise InputError(f"a model of time series can be exported as python, not as {language}")

@@ -1,68 +1,65 @@
-"""Copying the package's own functions into exported Python, so that each is written only once."""
+"""Copying the package's own functions into exported Python, so that each is written only once.
+
+`ast` and `inspect` take longer to import than a whole export takes. But in formatted source, a
+statement at the top level is a line that starts with a name, and Python's compiler lists the
+names that it uses.
+"""
 
 from __future__ import annotations
 
-import ast
-import inspect
+import re
 from collections.abc import Iterable
-from functools import cache
-from types import ModuleType
-from typing import NamedTuple
+from functools import cache, lru_cache
+from types import CodeType, ModuleType
 
-
-class Definition(NamedTuple):
-    """The statement at the top level of a module that defines a name."""
-
-    text: str
-    statement: ast.stmt
-
-    @property
-    def is_import(self) -> bool:
-        return isinstance(self.statement, (ast.Import, ast.ImportFrom))
+_START = re.compile(r"^(?=[A-Za-z_#])", re.MULTILINE)
+_DEFINED = re.compile(r"(?:def |import )?(\w+)")
 
 
 class Helpers:
-    """The functions, constants and imports of some modules. `replacements` overrule them."""
+    """The functions, constants and imports of some modules, by name."""
 
-    def __init__(self, modules: Iterable[ModuleType], **replacements: str) -> None:
-        self.definitions: dict[str, Definition] = {}
-        for source in [*map(inspect.getsource, modules), *replacements.values()]:
-            self.definitions.update(_definitions_in(source))
+    def __init__(self, modules: Iterable[ModuleType]) -> None:
+        self.definitions: dict[str, str] = {}
+        for module in modules:
+            self.definitions.update(_definitions_in(module))
 
     def needed_by(self, code: str, also: set[str]) -> tuple[list[str], list[str]]:
         """The imports, and the other definitions, that the code and these names need in turn."""
         needed: set[str] = set()
-        names = _names_in(ast.parse(code)) | also
+        names = _names_in(code) | also
         while new := (names & self.definitions.keys()) - needed:
             needed |= new
-            names = {used for name in new for used in _names_in(self.definitions[name].statement)}
-        found = [definition for name, definition in self.definitions.items() if name in needed]
-        imports = {definition.text for definition in found if definition.is_import}
+            names = {used for name in new for used in _names_in(self.definitions[name])}
+        found = [text for name, text in self.definitions.items() if name in needed]
+        imports = [text for text in found if text.startswith(("import ", "from "))]
         return (
             sorted(imports, key=lambda text: (text.startswith("from"), text)),
-            [definition.text for definition in found if not definition.is_import],
+            [text for text in found if text not in imports],
         )
 
 
 @cache
-def _definitions_in(source: str) -> dict[str, Definition]:
-    lines, found = source.splitlines(), {}
-    for statement in ast.parse(source).body:
-        text = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
-        found.update(dict.fromkeys(_defined_by(statement), Definition(text, statement)))
+def _definitions_in(module: ModuleType) -> dict[str, str]:
+    source = module.__loader__.get_source(module.__name__)  # type: ignore[union-attr]
+    found = {}
+    for text in map(str.rstrip, _START.split(source.partition(" import annotations\n")[2])):
+        if text.startswith("from ."):  # These are found where they are defined.
+            continue
+        if text.startswith("from "):
+            start, _, names = text.partition(" import ")
+            found.update({name: f"{start} import {name}" for name in re.findall(r"\w+", names)})
+        elif defined := _DEFINED.match(text):
+            found[defined[1]] = text
     return found
 
 
-def _defined_by(statement: ast.stmt) -> Iterable[str]:
-    if isinstance(statement, (ast.Import, ast.ImportFrom)):
-        return [alias.name for alias in statement.names]
-    if isinstance(statement, ast.FunctionDef):
-        return [statement.name]
-    if isinstance(statement, (ast.Assign, ast.AnnAssign)):
-        return sorted(_names_in(statement, ast.Store))
-    return []
-
-
-def _names_in(code: ast.AST, role: type = ast.Load) -> set[str]:
-    """The names that some code reads or, with `ast.Store`, assigns."""
-    return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, role)}
+@lru_cache(maxsize=256)
+def _names_in(source: str) -> set[str]:
+    """The global names that some code uses, in annotations too, and the attributes."""
+    names: set[str] = set()
+    codes = [compile(source, "<export>", "exec", dont_inherit=True)]
+    for code in codes:
+        names.update(code.co_names)
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    return names

@@ -11,27 +11,27 @@ from collections.abc import Sequence
 from ..core.errors import InputError
 from ..tree.regularized import RegularizedTree
 from . import to_c
+from .dialects import double
 from .shapes import Tables
-from .sql_dialect import double
 from .to_python import PythonWriter, listing
-from .to_sql import Cases, Choice, SqlWriter, text, using
+from .to_sql import Cases, Choice, SqlWriter, text
 
 _MOST_SQL_LEVELS = 200  # Each level needs its own copy of the tree.
 
 _C_BLEND = """\
     /* The row's own leaf, mixed with those reached by turning the other way further up. */
-    long starts[{depth} + 1], depth = 0, place = roots[0];
+    long starts[{depth} + 1], depth = 0, place = {root};
     double total = 0, weights = 0;
     volatile double weight = 1, product; /* so that no compiler fuses a product with a sum */
     while (place >= 0) {{
-        const struct node *node = &nodes[place];
-        int yes = holds(&tests[node->test], row);
+        const struct MT_OWN(node) *node = &MT_OWN(nodes)[place];
+        int yes = MT_OWN(holds)(node->test, cells);
         starts[depth++] = yes ? node->no : node->yes;
         place = yes ? node->yes : node->no;
     }}
     starts[depth] = place;
     for (long height = 0; height <= depth && height <= {height}; height++) {{
-        product = weight * leaves[descend(starts[depth - height], row)];
+        product = weight * leaves[MT_OWN(descend)(starts[depth - height], cells)];
         total += product;
         weights += weight;
         weight *= {decay!r};
@@ -59,16 +59,17 @@ class RegularizedC(to_c.CWriter):
 
     def combine(self, tables: Tables) -> list[str]:
         values = (to_c.number(value) for (value,) in tables.leaves)
-        self.helpers.append(to_c.array("double leaves[]", values, 4))
         depth = max(self.ensemble.tree.depths)
         height = min(self.ensemble.max_height, depth)
-        return [_C_BLEND.format(depth=depth, height=height, decay=self.ensemble.regularization)]
+        decay, root = self.ensemble.regularization, tables.roots[0]
+        blend = _C_BLEND.format(depth=depth, height=height, decay=decay, root=root)
+        return [to_c.array("double leaves[]", values, 4, "    "), blend]
 
 
 class RegularizedSql(SqlWriter):
     ensemble: RegularizedTree
 
-    def prediction(self) -> str:
+    def score(self, at: int) -> str:
         """The column `o3` is the value that a row reaches by turning the other way at depth 3."""
         tree = self.ensemble.tree
         deepest = max(tree.depths)
@@ -81,9 +82,9 @@ class RegularizedSql(SqlWriter):
             weights.append(weights[-1] * self.ensemble.regularization)
             sums.append(sums[-1] + weights[-1])
 
-        cases = Cases(self.dialect, lambda leaf: self.number(tree.values[leaf][0]))
+        cases = Cases(self.terms, lambda leaf: self.number(tree.values[leaf][0]))
         subtrees = cases.subtrees(tree)
-        depth = Cases(self.dialect, lambda leaf: str(tree.depths[leaf])).tree(tree)
+        depth = Cases(self.terms, lambda leaf: str(tree.depths[leaf])).tree(tree)
         columns = [f"{double(text(subtrees[0]))} AS own", f"{text(depth)} AS levels"]
         terms = ["own"]
         for level in reversed(range(deepest)):
@@ -91,7 +92,7 @@ class RegularizedSql(SqlWriter):
             weight = self._look_up(f"levels - {level}", weights[1 : deepest - level + 1], 1, 0.0)
             terms.append(f"o{level} * {weight}")
         total, divisor = "\n+ ".join(terms), self._look_up("levels", sums, 0, sums[-1])
-        return using(f"({total})\n/ {divisor}", ",\n".join(columns))
+        return self.using(f"({total})\n/ {divisor}", columns)
 
     def _turned(self, cases: Cases, subtrees: list[Choice], level: int) -> Choice:
         """The tree with the branches of its nodes at one level swapped, and 0 above that."""

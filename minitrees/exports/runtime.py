@@ -9,12 +9,12 @@ import math
 import unicodedata
 from typing import Any
 
-MISSING_WORDS: Any = ()  # An export writes the package's own list here.
+from ..data.spelling import MISSING_AMONG_NUMBERS
 
 
 def number(value: Any) -> float:
     """A cell as a float, or NaN if it is missing. Any `<` or `>` with NaN is false."""
-    if value is None or (isinstance(value, str) and value.strip() in MISSING_WORDS):
+    if value is None or (isinstance(value, str) and value.strip() in MISSING_AMONG_NUMBERS):
         return math.nan
     return float(value)
 
@@ -31,7 +31,7 @@ def category(value: Any, known: Any) -> Any:
     is_code = isinstance(value, str) and value.isdigit() and value.startswith("0") and value != "0"
     if len(alike) == 1 and not is_code:
         return alike[0]
-    return None if value in MISSING_WORDS else value
+    return None if value in MISSING_AMONG_NUMBERS else value
 
 
 def meaning(value: Any) -> Any:

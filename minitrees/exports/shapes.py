@@ -36,12 +36,6 @@ def is_small(ensemble: TreeEnsemble) -> bool:
     return all(len(member.lineage(leaf)) - 1 <= _MOST_LEVELS for leaf in member.leaves)
 
 
-def answer(ensemble: TreeEnsemble, values: Sequence[float]) -> Any:
-    """The prediction at a leaf with these values, in a model of one member."""
-    totals = [base + value for base, value in zip(ensemble.base, values)]
-    return ensemble.decide(ensemble.link.apply(totals, 1))
-
-
 class TablesOnly:
     """A visitor of predicates that has no way to write a temporal formula."""
 
@@ -50,13 +44,12 @@ class TablesOnly:
 
 
 class Syntax(NamedTuple):
-    """How a language spells an `if` statement. The first two and `return_` are format strings."""
+    """How a language spells an `if` statement. The first two are format strings."""
 
     if_: str
     elif_: str
     else_: str
     end: str
-    return_: str  # of a value and a comment
     and_: str
     or_: str
 
@@ -64,8 +57,8 @@ class Syntax(NamedTuple):
 class IfStatements:
     """Writes a model's only member as the lines of a function's body.
 
-    `visitor` turns a predicate into the conditions of which one must be true, and `literal` spells
-    a prediction.
+    `visitor` turns a predicate into the conditions of which one must be true, and `finish` writes
+    the statement that returns a leaf's scores, with a comment.
     """
 
     def __init__(
@@ -73,10 +66,10 @@ class IfStatements:
         ensemble: TreeEnsemble,
         syntax: Syntax,
         visitor: PredicateVisitor[list[str]],
-        literal: Callable[[Any], str],
+        finish: Callable[[list[float], str], str],
     ) -> None:
         self.ensemble, self.syntax = ensemble, syntax
-        self.visitor, self.literal = visitor, literal
+        self.visitor, self.finish = visitor, finish
 
     def lines(self) -> list[str]:
         return [_INDENT + line for line in self.ensemble.members[0].accept(self)]
@@ -116,9 +109,11 @@ class IfStatements:
         return self.syntax.and_.join(terms)
 
     def _return(self, member: Member, leaf: int) -> str:
-        prediction = self.literal(answer(self.ensemble, member.values[leaf]))
+        scores = self.ensemble.leaf_scores(member, leaf)
         comment = f"{member.leaf_noun} {leaf + 1}, {counted(member.stats[leaf].size, 'case')}"
-        return self.syntax.return_.format(prediction, comment)
+        if self.ensemble.classes:
+            comment = f"{self.ensemble.decide(scores)!r}: {comment}"
+        return self.finish(scores, comment)
 
 
 class Tables:
@@ -179,10 +174,3 @@ def filled(items: Iterable[str], per_line: int, separator: str = ", ") -> Iterat
     listed = list(items)
     for start in range(0, len(listed), per_line):
         yield "    " + separator.join(listed[start : start + per_line]) + separator.rstrip()
-
-
-def are_words(categories: Sequence[Any]) -> bool:
-    """Whether SQL and C can match these in any letter case: ASCII texts that then still differ."""
-    texts = [text for text in categories if isinstance(text, str) and text.isascii()]
-    lowered = {text.lower() for text in texts if text == text.strip()}
-    return len(lowered) == len(categories) and any(map(str.islower, lowered))

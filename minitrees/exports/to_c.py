@@ -1,22 +1,24 @@
-"""A model of a table as one C99 file. Users' text enters it only as string literals."""
+"""A model of a table as one C99 file. Users' text enters it only with escapes.
+
+Each field that a test uses is first read as a number. A text becomes its category's code.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import listed
-from ..data.columns import Field
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
+from .cells import Reading, holds_text, readings
 from .shapes import (
     IfStatements,
     Syntax,
     Tables,
     TablesOnly,
-    answer,
-    are_words,
     bounds_of,
     filled,
     identifiers,
@@ -24,33 +26,68 @@ from .shapes import (
     whole_text,
 )
 
-_SYNTAX = Syntax(
-    "if ({}) {{", "}} else if ({}) {{", "} else {", "}", "return {}; /* {} */", " && ", " || "
-)
+_SYNTAX = Syntax("if ({}) {{", "}} else if ({}) {{", "} else {", "}", " && ", " || ")
+
+_OPENING = """\
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#if DBL_MANT_DIG < 53 && !defined(MT_SHORT_DOUBLE)
+#error "a short double changes answers near thresholds; to accept, define MT_SHORT_DOUBLE"
+#endif
+
+/* For two models in one program, #define predict and row as other names around each.
+   Every other name here starts with what predict is called. */
+#define MT_PASTE(start, end) start##end
+#define MT_JOIN(start, end) MT_PASTE(start, end)
+#define MT_OWN(name) MT_JOIN(predict, _##name)
+#ifndef predict_proba
+#define predict_proba MT_OWN(proba)
+#endif"""
+
+_EACH = "    for (int at = 0; at < width; at++) "
+_SHARES = f"""\
+    double total = 0;
+{_EACH}total += scores[at];
+{_EACH}scores[at] /= total;"""
 
 # The statements that apply each link to `scores`, in place.
 _LINKS = {
-    "mean": "    for (int at = 0; at < width; at++) scores[at] /= n_members;",
-    "shares": """\
-    double total = 0;
-    for (int at = 0; at < width; at++) total += scores[at];
-    for (int at = 0; at < width; at++) scores[at] /= total;""",
+    "identity": "    /* The totals are the scores. */",
+    "mean": f"{_EACH}scores[at] /= n_members;",
+    "exp": f"{_EACH}scores[at] = exp(fmin(scores[at], {LARGEST_EXPONENT}));",
+    "shares": _SHARES,
+    "softmax": f"""\
+    double highest = scores[0];
+{_EACH}highest = fmax(highest, scores[at]);
+{_EACH}scores[at] = exp(scores[at] - highest);
+{_SHARES}""",
 }
 
 _ADD_UP = """\
     enum {{ n_members = {n_members}, width = {width} }};
     double scores[width] = {base};
     for (long member = 0; member < n_members; member++) {{
-        const double *values = leaves[descend(roots[member], row)];
+        const double *values = leaves[MT_OWN(descend)(roots[member], cells)];
         for (int at = 0; at < width; at++) scores[at] += values[at];
     }}"""
 
-_BEST_CLASS = """\
+_DECIDE = """\
+const char *predict(const struct row *x) {{
+    double proba[{width}];
     int best = 0;
-    for (int at = 1; at < width; at++) {
-        if (scores[at] > scores[best]) best = at;
-    }
-    return classes[best];"""
+    predict_proba(x, proba);{threshold}
+    for (int at = 1; at < {width}; at++) {{
+        if (proba[at] > proba[best]) best = at;
+    }}
+    return MT_OWN(classes)[best];
+}}"""
+
+_THRESHOLD = """
+    if (proba[{0}] >= {1!r}) return MT_OWN(classes)[{0}];
+    proba[{0}] = -1; /* so that the likeliest of the others wins */"""
 
 # The keywords of C and C++, and the macros that compilers and common headers spell in lower case.
 _RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
@@ -61,54 +98,50 @@ public register requires restrict return short signed sizeof static static_asser
 stdout struct switch template this thread_local throw true try typedef typeid typename typeof
 typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq"""
 
-_IS = """\
-/* With `loosely`, the text may have capitals, and spaces around it. */
-static int is(const char *text, const char *category, int loosely) {
-    if (text == NULL || !loosely) return text != NULL && strcmp(text, category) == 0;
-    while (*text == ' ') text++;
-    for (; *category; text++, category++) {
-        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *category) return 0;
-    }
-    while (*text == ' ') text++;
-    return *text == 0;
-}"""
+_CODE = """\
+/* A text is compared as it is (how = 0), trimmed (1), or trimmed and in lower case (2). */
+struct MT_OWN(spelling) { const char *text; int how; double code; };
 
-_TYPES = """\
-#include <stdint.h>
-
-/* A column of categories is read as positions in `categories`. */
-struct category { const char *text; int loosely; double number; };
-/* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
-struct test { int column, if_missing; double low, high; long from, to; int if_listed; };
-/* A place is a node's number, or -1 - n for leaf n. */
-struct node { int_least32_t test, yes, no; };"""
-
-_WALK = """\
-/* A category's position within categories[from..to); -1 if it is new, and NAN if missing. */
-static double position(const char *text, double number, long from, long to) {
-    if (text == NULL && isnan(number)) return NAN;
-    for (long at = from; at < to; at++) {
-        const struct category *known = &categories[at];
-        if (text ? is(text, known->text, known->loosely) : number == known->number) return at;
+/* The code of the first spelling that a text has, or -1. The list ends in NULL. */
+static double MT_OWN(code)(const char *text, const struct MT_OWN(spelling) *spelling) {
+    const char *spaces = " \\t\\r\\n";
+    if (text == NULL) return NAN;
+    for (; spelling->text; spelling++) {
+        const char *given = text + (spelling->how ? strspn(text, spaces) : 0);
+        const char *wanted = spelling->text;
+        for (; *wanted; given++, wanted++) {
+            int lowers = spelling->how == 2 && *given >= 'A' && *given <= 'Z';
+            if ((lowers ? *given - 'A' + 'a' : *given) != *wanted) break;
+        }
+        if (!*wanted && !given[spelling->how ? strspn(given, spaces) : 0]) return spelling->code;
     }
     return -1;
-}
+}"""
+_EXACT, _TRIMMED, _LOWERED = range(3)
 
-static int holds(const struct test *test, const double *row) {
-    double value = row[test->column];
+_TYPES = """\
+/* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
+struct MT_OWN(test) { int column, if_missing; double low, high; long from, to; int if_listed; };
+/* A place is a node's number, or -1 - n for leaf n. */
+struct MT_OWN(node) { int_least32_t test, yes, no; };"""
+
+_WALK = """\
+static int MT_OWN(holds)(long number, const double *cells) {
+    const struct MT_OWN(test) *test = &MT_OWN(tests)[number];
+    double value = cells[test->column];
     if (isnan(value)) return test->if_missing;
     if (!test->from) return test->low < value && value <= test->high;
     for (long at = test->from; at < test->to; at++) {
-        if (listed[at] == value) return test->if_listed;
+        if (MT_OWN(listed)[at] == value) return test->if_listed;
     }
     return !test->if_listed;
 }
 
 /* The number of the leaf that a row reaches from this place. */
-static long descend(long place, const double *row) {
+static long MT_OWN(descend)(long place, const double *cells) {
     while (place >= 0) {
-        const struct node *node = &nodes[place];
-        place = holds(&tests[node->test], row) ? node->yes : node->no;
+        const struct MT_OWN(node) *node = &MT_OWN(nodes)[place];
+        place = MT_OWN(holds)(node->test, cells) ? node->yes : node->no;
     }
     return -1 - place;
 }"""
@@ -118,170 +151,168 @@ class CWriter(TablesOnly):
     """Writes `struct row`, the arrays and functions that `predict` needs, and `predict`."""
 
     def __init__(self, ensemble: TreeEnsemble) -> None:
-        self.ensemble = ensemble
+        self.ensemble, self.readings = ensemble, {cell.name: cell for cell in readings(ensemble)}
         self.fields = {field.name: field for field in ensemble.schema.fields if not field.ignored}
         self.variables = identifiers(self.fields, _RESERVED.split())
-        self.texts = {name for name, field in self.fields.items() if _holds_text(field)}
-        self.words = {name for name, field in self.fields.items() if are_words(field.categories)}
-        self.literal = _string if ensemble.classes else number
-        self.helpers: list[str] = []  # Only those in use, since an unused one earns a warning.
+        self.codes = {
+            (name, category): code
+            for name, cell in self.readings.items()
+            if cell.is_text
+            for code, category in enumerate(cell.categories)
+        }
+        # Only the helpers in use, since an unused one earns a warning.
+        self.helpers = [_CODE] if any(cell.is_text for cell in self.readings.values()) else []
         for values in ensemble.classes or (), *(f.categories for f in self.fields.values()):
             if len(set(map(str, values))) < len(values):
                 raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
 
     def source(self, title: str) -> str:
-        body = self.body()
-        result = "const char *" if self.ensemble.classes else "double "
+        body = "\n".join([*self._read_cells(), *self.body(), "}"])
         usage = "Set every field: a missing number is NAN, and missing text is NULL."
-        blocks = [
-            f"/* {title}\n   {usage} */",
-            "#include <math.h>\n#include <string.h>",
-            "\n".join(["struct row {", *self._declarations(), "};"]),
-            *self.helpers,
-            "\n".join([f"{result}predict(const struct row *x) {{", *body, "}"]),
-        ]
+        functions = [f"double predict(const struct row *x) {{\n{body}"]
+        if classes := self.ensemble.classes:
+            usage += "\n   predict_proba gives the probability of each of the predict_classes."
+            positive, threshold = self.ensemble.decision
+            check = "" if None in (positive, threshold) else _THRESHOLD.format(positive, threshold)
+            functions = [
+                array("char *const MT_OWN(classes)[]", map(_string, classes), 4),
+                f"void predict_proba(const struct row *x, double proba[{len(classes)}]) {{\n{body}",
+                _DECIDE.format(width=len(classes), threshold=check),
+            ]
+        row = "\n".join(["struct row {", *self._declarations(), "};"])
+        blocks = [f"/* {title}\n   {usage} */", _OPENING, row, *self.helpers, *functions]
         return "\n\n".join(blocks) + "\n"
 
     def body(self) -> list[str]:
         if not is_small(self.ensemble):
             return self.walk_tables()
-        lines = IfStatements(self.ensemble, _SYNTAX, self, self.literal).lines()
-        return lines if len(lines) > 1 else ["    (void)x;", *lines]
+        return IfStatements(self.ensemble, _SYNTAX, self, self._return).lines()
+
+    def _return(self, scores: list[float], comment: str) -> str:
+        if not self.ensemble.classes:
+            return f"return {number(scores[0])}; {_comment(comment)}"
+        each = ", ".join(f"proba[{at}] = {number(score)}" for at, score in enumerate(scores))
+        return f"{each}; return; {_comment(comment)}"
 
     def walk_tables(self) -> list[str]:
         """C has no empty arrays, so each starts with a blank entry or falls back on one."""
-        tables = Tables(self.ensemble)
-        cells, categories, positions = self._read_row()
-        entries = _TestEntries(self.fields, positions)
+        tables, entries = Tables(self.ensemble), _TestEntries(self)
         tests = [test.accept(entries) for test in tables.tests]
         nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
         self.helpers += [
             _TYPES,
-            array("struct category categories[]", categories, 2),
-            array("int_least32_t listed[]", map(str, entries.listed), 16),
-            array("struct test tests[]", tests or ["{0, 0, 0, 0, 0, 0, 0}"], 1),
-            array("struct node nodes[]", nodes or ["{0, 0, 0}"], 4),
-            array("long roots[]", map(str, tables.roots), 10),
-            _IS,
+            array("double MT_OWN(listed)[]", entries.listed, 12),
+            array("struct MT_OWN(test) MT_OWN(tests)[]", tests or ["{0, 0, 0, 0, 0, 0, 0}"], 1),
+            array("struct MT_OWN(node) MT_OWN(nodes)[]", nodes or ["{0, 0, 0}"], 4),
             _WALK,
         ]
-        row = ["    const double row[] = {", *(f"        {cell}," for cell in cells), "    };"]
-        unused = [] if positions else ["    (void)position, (void)x;"]
-        return [*row, *unused, *self.combine(tables)]
+        cells = ", ".join(map(self._cell, self.readings)) or "0"
+        return [f"    const double cells[] = {{{cells}}};", *self.combine(tables)]
 
     def combine(self, tables: Tables) -> list[str]:
-        """The statements that turn the leaves that a row reaches into a prediction."""
-        ensemble = self.ensemble
-        if len(ensemble.members) == 1:
-            kind = "char *const" if ensemble.classes else "double"
-            answers = (self.literal(answer(ensemble, values)) for values in tables.leaves)
-            self.helpers.append(array(f"{kind} leaves[]", answers, 4))
-            return ["    return leaves[descend(roots[0], row)];"]
-        if ensemble.classes:
-            self.helpers.append(array("char *const classes[]", map(_string, ensemble.classes), 4))
-        width, base = len(ensemble.base), _vector(ensemble.base)
-        self.helpers.append(array(f"double leaves[][{width}]", map(_vector, tables.leaves), 1))
+        """The statements that turn the leaves that a row reaches into its scores."""
+        ensemble, width = self.ensemble, len(self.ensemble.base)
         return [
-            _ADD_UP.format(n_members=len(ensemble.members), width=width, base=base),
+            array("long roots[]", map(str, tables.roots), 10, "    "),
+            array(f"double leaves[][{width}]", map(_vector, tables.leaves), 1, "    "),
+            _ADD_UP.format(n_members=len(tables.roots), width=width, base=_vector(ensemble.base)),
             _LINKS[ensemble.link.name],
-            _BEST_CLASS if ensemble.classes else "    return scores[0];",
+            f"{_EACH}proba[at] = scores[at];" if ensemble.classes else "    return scores[0];",
         ]
 
     # A predicate is written as a list of conditions, of which one must be true.
 
     def interval(self, test: Interval) -> list[str]:
-        cell, missing = self._cell(test.feature), self._is_missing(test.feature)
-        if test.low == test.high:
-            return [missing if test.missing else "0"]
+        cell = self._cell(test.feature)
+        missing = f"isnan({cell})"
+        if test.low == test.high:  # Naming the cell keeps it from being an unused variable.
+            return [missing if test.missing else f"{cell} > INFINITY"]
         sides = [f"{cell} {sign} {number(bound)}" for sign, bound in bounds_of(test)]
         inside = [f"({' && '.join(sides)})"] if len(sides) > 1 else sides or [f"!{missing}"]
         return [*inside, missing] if test.missing else inside
 
     def in_set(self, test: InSet) -> list[str]:
+        cell = self._cell(test.feature)
         matches = [
-            self._is_missing(test.feature) if value is None else self._equals(test.feature, value)
+            f"isnan({cell})" if value is None else f"{cell} == {self.code(test.feature, value)}"
             for value in test.cells
-        ]
-        if test.negated:
-            return [f"!({' || '.join(matches)})" if matches else "1"]
-        return matches or ["0"]
+        ] or [f"{cell} > INFINITY"]
+        return [f"!({' || '.join(matches)})"] if test.negated else matches
+
+    def code(self, name: str, category: Any) -> str:
+        """The number that a cell of this category is read as."""
+        code = self.codes.get((name, category))
+        return number(category) if code is None else f"{code} {_comment(repr(category))}"
 
     def _cell(self, name: str) -> str:
-        return f"x->{self.variables[name]}"
-
-    def _is_missing(self, name: str) -> str:
-        return f"{self._cell(name)} == NULL" if name in self.texts else f"isnan({self._cell(name)})"
-
-    def _equals(self, name: str, category: Any) -> str:
-        if name not in self.texts:
-            return f"{self._cell(name)} == {number(category)}"
-        self.helpers = [_IS]
-        return f"is({self._cell(name)}, {self._text(name, category)})"
-
-    def _text(self, name: str, category: Any) -> str:
-        """A category, and whether to match it loosely, as the C function `is` takes them."""
-        loosely = name in self.words
-        return f"{_string(category.lower() if loosely else category)}, {loosely:d}"
+        return f"{self.variables[name]}_"
 
     def _declarations(self) -> Iterator[str]:
         for name, variable in self.variables.items():
-            kind = "const char *" if name in self.texts else "double "
-            quoted = _string(name).replace("/", "\\057")  # It must not open or end a comment.
-            yield f"    {kind}{variable};" + (f" /* {quoted} */" if variable != name else "")
+            kind = "const char *" if holds_text(self.fields[name]) else "double "
+            yield f"    {kind}{variable};" + (
+                f" {_comment(repr(name))}" if variable != name else ""
+            )
         if not self.variables:
             yield "    char unused;"
 
-    def _read_row(self) -> tuple[list[str], list[str], dict[tuple[str, Any], int]]:
-        """The code that reads each field as a number, all categories, and their positions."""
-        cells, categories, positions = [], ["{NULL, 0, 0}"], {}
-        for name, field in self.fields.items():
-            cell, text, start = self._cell(name), name in self.texts, len(categories)
-            for value in field.categories:
-                positions[name, value] = len(categories)
-                entry = f"{self._text(name, value)}, 0" if text else f"NULL, 0, {number(value)}"
-                categories.append(f"{{{entry}}}")
-            if field.categories:
-                given = f"{cell}, NAN" if text else f"NULL, {cell}"
-                cell = f"position({given}, {start}, {len(categories)})"
-            cells.append(cell)
-        return cells or ["0"], categories, positions
+    def _read_cells(self) -> Iterator[str]:
+        for name, cell in self.readings.items():
+            given, variable = f"x->{self.variables[name]}", self._cell(name)
+            if cell.is_text:
+                declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
+                yield array(declaration, self._spellings(cell), 4, "    ")
+                given = f"MT_OWN(code)({given}, {variable}_spellings)"
+            elif markers := [f"{given} == {number(marker)}" for marker in cell.missing_numbers]:
+                given = f"{' || '.join(markers)} ? NAN : {given}"
+            yield f"    const double {variable} = {given};"
+        if not self.readings:
+            yield "    (void)x;"
+
+    def _spellings(self, cell: Reading) -> Iterator[str]:
+        for form, category in cell.forms().items():
+            how = _EXACT if cell.exact else _LOWERED
+            yield f"{{{_string(form)}, {how}, {self.codes[cell.name, category]}}}"
+        yield from (f"{{{_string(word)}, {_TRIMMED}, NAN}}" for word in cell.missing_words)
+        yield "{NULL, 0, 0}"
 
 
 class _TestEntries(TablesOnly):
-    """Writes predicates as values of `struct test`, and collects the categories that they list."""
+    """Writes predicates as values of `struct test`, and collects the codes that they list."""
 
-    def __init__(self, names: Iterable[str], positions: dict[tuple[str, Any], int]) -> None:
-        self.columns = {name: column for column, name in enumerate(names)}
-        self.positions = positions
-        self.listed = [0]
+    def __init__(self, writer: CWriter) -> None:
+        self.columns = {name: column for column, name in enumerate(writer.readings)}
+        self.codes = writer.codes
+        self.listed = ["0"]
 
     def interval(self, test: Interval) -> str:
         return self._entry(test, f"{number(test.low)}, {number(test.high)}, 0, 0, 0")
 
     def in_set(self, test: InSet) -> str:
         start = len(self.listed)
-        self.listed += [self.positions[test.feature, value] for value in test.values]
+        self.listed += [number(self.codes.get((test.feature, v), v)) for v in test.values]
         return self._entry(test, f"0, 0, {start}, {len(self.listed)}, {not test.negated:d}")
 
     def _entry(self, test: Interval | InSet, rest: str) -> str:
         return f"{{{self.columns[test.feature]}, {bool(test.missing):d}, {rest}}}"
 
 
-def array(declaration: str, items: Iterable[str], per_line: int) -> str:
-    return "\n".join([f"static const {declaration} = {{", *filled(items, per_line), "};"])
+def array(declaration: str, items: Iterable[str], per_line: int, indent: str = "") -> str:
+    lines = [f"static const {declaration} = {{", *filled(items, per_line), "};"]
+    return indent + f"\n{indent}".join(lines)
 
 
 def number(value: Any) -> str:
     return repr(float(value)).replace("inf", "INFINITY")
 
 
-def _vector(values: Iterable[float]) -> str:
+def _vector(values: Sequence[float]) -> str:
     return "{" + ", ".join(map(number, values)) + "}"
 
 
-def _holds_text(field: Field) -> bool:
-    """Whether a field is a string in C. Booleans and numeric codes are doubles."""
-    return any(isinstance(value, str) or not abs(value) < 2**53 for value in field.categories)
+def _comment(text: str) -> str:
+    """The text must not open or end a comment."""
+    return "/* " + _string(text)[1:-1].replace("/", "\\057") + " */"
 
 
 def _string(value: Any) -> str:

@@ -9,15 +9,16 @@ from typing import Any
 
 from ..core.parts import optional
 from ..core.text import exact
+from ..data import spelling
 from ..data.columns import Field
-from ..data.spelling import MISSING_AMONG_NUMBERS
 from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
 from . import runtime
-from .shapes import IfStatements, Syntax, Tables, TablesOnly, answer, filled, identifiers, is_small
+from .copying import Helpers
+from .shapes import IfStatements, Syntax, Tables, TablesOnly, filled, identifiers, is_small
 
-_SYNTAX = Syntax("if {}:", "elif {}:", "else:", "", "return {}  # {}", " and ", " or ")
+_SYNTAX = Syntax("if {}:", "elif {}:", "else:", "", " and ", " or ")
 _OWN_NAMES = "case cell holds leaves len max root row scores steps test tests totals zip"
 
 
@@ -27,10 +28,13 @@ class PythonWriter:
     def __init__(self, ensemble: TreeEnsemble) -> None:
         self.ensemble, self.series = ensemble, ensemble.schema.series
         self.fields = [field for field in ensemble.schema.fields if field.name in ensemble.features]
-        from .copying import Helpers  # Its imports are slow, and SQL and C do without them.
-
-        modules = [runtime, links, *([optional("temporal.stepwise")] if self.series else [])]
-        self.helpers = Helpers(modules, MISSING_WORDS=_missing_words())
+        modules = [
+            spelling,
+            runtime,
+            links,
+            *([optional("temporal.stepwise")] if self.series else []),
+        ]
+        self.helpers = Helpers(modules)
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants: list[str] = []
@@ -39,19 +43,40 @@ class PythonWriter:
             self.constants += ["CATEGORIES = {", *filled(categories, 1), "}"]
 
     def source(self, title: str) -> str:
-        predict = "\n".join(["def predict(case: Any) -> Any:", *self.body()])
-        imports, helpers = self.helpers.needed_by(predict, also=self.used_by_constants)
         case = "with a list of values per channel" if self.series else "of values by column name"
         usage = f"predict(case) takes a dict {case}. None and NaN are missing."
+        if classes := self.ensemble.classes:
+            usage += "\npredict_proba(case) gives the probability of each of the CLASSES."
+            self.constants += listing("CLASSES", map(repr, classes), 5)
+            start = [*self._decide(), "", "", "def predict_proba(case: Any) -> list[float]:"]
+        else:
+            start = ["def predict(case: Any) -> float:"]
+        predict = "\n".join([*start, *self.body()])
+        imports, helpers = self.helpers.needed_by(predict, also=self.used_by_constants)
         opening = [f'"""{title}\n\n{usage}\n"""\n\nfrom __future__ import annotations\n', *imports]
         blocks = ["\n".join(opening), predict, *helpers]
         return "\n\n\n".join(filter(None, [*blocks, "\n".join(self.constants)])) + "\n"
 
+    def _decide(self) -> list[str]:
+        """`Decision.choose`, as the function `predict`."""
+        lines = ["def predict(case: Any) -> Any:", "    scores = predict_proba(case)"]
+        positive, threshold = self.ensemble.decision
+        if positive is not None and threshold is not None:
+            lines += [
+                f"    if scores[{positive}] >= {threshold!r}:",
+                f"        return CLASSES[{positive}]",
+                f"    scores[{positive}] = -1.0  # so that the likeliest of the others wins",
+            ]
+        return [*lines, "    return CLASSES[scores.index(max(scores))]"]
+
     def body(self) -> list[str]:
         if not is_small(self.ensemble):
             return self.walk_tables()
-        statements = IfStatements(self.ensemble, _SYNTAX, self, repr)
+        statements = IfStatements(self.ensemble, _SYNTAX, self, self._return)
         return [*self._read_variables(), *statements.lines()]
+
+    def _return(self, scores: list[float], comment: str) -> str:
+        return f"return {scores if self.ensemble.classes else scores[0]!r}  # {comment}"
 
     def walk_tables(self) -> list[str]:
         tables = Tables(self.ensemble)
@@ -70,22 +95,15 @@ class PythonWriter:
         return [*reading, "", *function, "", *combining]
 
     def combine(self, tables: Tables) -> list[str]:
-        """The statements that turn the leaves that a case reaches into a prediction."""
+        """The statements that turn the leaves that a case reaches into its scores."""
         ensemble = self.ensemble
-        if len(ensemble.members) == 1:
-            answers = (repr(answer(ensemble, values)) for values in tables.leaves)
-            self.constants += listing("LEAVES", answers, 4)
-            return ["    return LEAVES[descend(NODES, ROOTS[0], holds)]"]
-        if ensemble.classes:
-            self.constants += listing("CLASSES", map(repr, ensemble.classes), 5)
         self.constants.append(f"BASE = {tuple(ensemble.base)!r}")
         self.constants += listing("LEAVES", map(repr, tables.leaves), 1 if ensemble.classes else 4)
-        decision = "CLASSES[scores.index(max(scores))]" if ensemble.classes else "scores[0]"
+        scores = f"{ensemble.link.apply.__name__}(totals, len(leaves))"
         return [
             "    leaves = [LEAVES[descend(NODES, root, holds)] for root in ROOTS]",
             "    totals = [add_up(values) for values in zip(BASE, *leaves)]",
-            f"    scores = {ensemble.link.apply.__name__}(totals, len(leaves))",
-            f"    return {decision}",
+            f"    return {scores}" + ("" if ensemble.classes else "[0]"),
         ]
 
     # A predicate is written as a list of conditions, of which one must be true.
@@ -169,8 +187,3 @@ def _read_cell(field: Field, cell: str) -> str:
     if field.kind == "numeric":
         return f"number({cell})"
     return "None" if field.ignored else f"category({cell}, CATEGORIES[{field.name!r}])"
-
-
-def _missing_words() -> str:
-    words = filled(map(ascii, sorted(MISSING_AMONG_NUMBERS)), 12)
-    return "\n".join(["MISSING_WORDS = {", *words, "}"])

@@ -1,4 +1,7 @@
-"""A model of a table as one SQL expression.
+"""A model of a table as SQL.
+
+It is worked out in layers, each a subquery that names what the next one needs: the cells, the
+total for each class, the probabilities, and the decision.
 
 Parsers allow only a few nested CASEs. So each node's most deeply nested branch comes last and
 goes on in the same CASE, as further WHENs. The nesting is then the tree's Strahler number, which
@@ -9,79 +12,142 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.text import short_repr
+from ..tree import links
 from ..tree.ensemble import TreeEnsemble
-from ..tree.member import Member
 from ..tree.rules import RuleList
 from ..tree.tree import Tree
-from .shapes import answer
-from .sql_dialect import Dialect, double, number
+from .dialects import Dialect, double
+from .sql_terms import Terms, number
 
-_MOST_TERMS = 900  # SQLite refuses an expression that is 1,000 operators deep.
-_MOST_NESTING = 6  # Old SQLite's parser has room for about 15 CASEs, less what surrounds them.
+_MOST_TERMS = 900  # SQLite and DuckDB refuse an expression that is 1,000 operators deep.
+_MOST_NESTING = 5  # Old SQLite's parser has room for about 15 CASEs, less what surrounds them.
 _MOST_ANDS = 100
+_LONG = 20_000  # characters, from which PostgreSQL's compiler takes longer than the query
 
-# Each link, as a function from the expressions of the totals to those of the scores.
-_LINKS: dict[str, Callable[[list[str], int], list[str]]] = {
-    "mean": lambda totals, n_members: [f"{total} / {n_members}" for total in totals],
-    "shares": lambda totals, _: [f"{total} / ({' + '.join(totals)})" for total in totals],
-}
+Layers = list[list[str]]  # the columns of each subquery, the innermost first
 
 
 class SqlWriter:
-    """Writes a CASE for each member and class, adds them up, and picks the largest score."""
+    """Writes a CASE for each member and class, adds them up, and decides."""
 
-    def __init__(self, ensemble: TreeEnsemble) -> None:
-        self.ensemble, self.dialect = ensemble, Dialect(ensemble.schema)
-        self.number = cache(number)
+    def __init__(self, ensemble: TreeEnsemble, dialect: Dialect) -> None:
+        self.ensemble, self.dialect, self.terms = ensemble, dialect, Terms(ensemble, dialect)
+        self.number, self._total = cache(number), cache(self._add_up)
 
-    def source(self, title: str) -> str:
-        return f"/* {title} Use it as: SELECT ... FROM your_table */\n{self.prediction()}\n"
+    def source(self, title: str, proba: bool = False, table: str | None = None) -> str:
+        """One expression; with `proba`, a list of named ones; with a `table`, a whole query."""
+        sql, name = self.prediction(), self.dialect.name
+        sql += " AS prediction" if proba or table else ""
+        for at, label in enumerate(self.ensemble.classes or () if proba else ()):
+            sql += f",\n{self.score(at)} AS {name(f'p({label})')}"
+        notes = [f"{title} For {self.dialect.engines}."]
+        if table:
+            sql = f"SELECT *,\n{sql}\nFROM {'.'.join(map(name, table.split('.')))};"
+        else:
+            notes.append("Use it as: SELECT ... FROM your_table")
+        if self.dialect.compiles and len(sql) > _LONG:
+            notes.append("PostgreSQL compiles it for minutes unless you first run: SET jit = off;")
+        return "/* " + "\n   ".join(notes) + f" */\n{sql}\n"
 
     def prediction(self) -> str:
-        ensemble = self.ensemble
-        n_members, width = len(ensemble.members), len(ensemble.base)
-        if n_members == 1:
-            return self._only_member(ensemble.members[0])
-        if max(n_members, width) > _MOST_TERMS:
-            raise InputError(
-                f"SQL can hold an ensemble of at most {_MOST_TERMS} members and classes"
-            )
-        link = _LINKS[ensemble.link.name]
-        if not ensemble.classes:
-            return link([f"({self._total(0)}\n)"], n_members)[0]
-        totals = ",\n".join(f"{self._total(at)} AS t{at}" for at in range(width))
-        linked = link([f"t{at}" for at in range(width)], n_members)
-        scores = ", ".join(f"{score} AS p{at}" for at, score in enumerate(linked))
-        parts = f"{scores} FROM (SELECT\n{totals}\nLIMIT 1) AS totals"
-        return using(self._best_class(ensemble.classes), parts)
+        ensemble, classes = self.ensemble, self.ensemble.classes
+        if classes is None:
+            return self.score(0)
+        if len(ensemble.members) == 1:
+            return self.using(self._by_leaf(lambda scores: self._label(ensemble.decide(scores))))
+        layers, scores = self._link(range(len(classes)))
+        return self.using(self._decision(classes), *layers, _named("p", scores))
 
-    def _only_member(self, member: Member) -> str:
-        """With one member, each leaf's prediction is known in advance."""
-        ensemble = self.ensemble
-        literal = self.dialect.literal if ensemble.classes else self.number
-        cases = Cases(self.dialect, lambda leaf: literal(answer(ensemble, member.values[leaf])))
-        expression = text(member.accept(cases))
-        return expression if ensemble.classes else double(expression)
+    def score(self, at: int) -> str:
+        """The probability of one class, or the predicted number."""
+        if len(self.ensemble.members) == 1:
+            return self.using(double(self._by_leaf(lambda scores: self.number(scores[at]))))
+        layers, (score,) = self._link([at])
+        return self.using(score, *layers)
 
-    def _total(self, at: int) -> str:
+    def using(self, expression: str, *layers: list[str]) -> str:
+        """An expression of the columns of the last layer, or of the cells if there is none."""
+        rest = ""
+        for columns in filter(None, [self.terms.cells(), *layers]):
+            rest = "\nFROM (SELECT\n" + ",\n".join(columns) + f"{rest}{self.dialect.once}) AS parts"
+        return f"(SELECT {expression}{rest})"
+
+    def _by_leaf(self, spell: Callable[[list[float]], str]) -> str:
+        """With one member, each leaf's scores are known in advance."""
+        ensemble, (member,) = self.ensemble, self.ensemble.members
+        cases = Cases(self.terms, lambda leaf: spell(ensemble.leaf_scores(member, leaf)))
+        return text(member.accept(cases))
+
+    def _add_up(self, at: int) -> str:
         """One entry of the base plus that of each member's leaf, added in the model's order."""
+        terms = [double(self.number(self.ensemble.base[at]))]
+        for member in self.ensemble.members:
+            values = [self.number(value[at]) for value in member.values]
+            terms.append(text(member.accept(Cases(self.terms, values.__getitem__))))
+        return _joined("\n+ ", [term for term in terms if term != "0"], _MOST_TERMS + 1)
 
-        def term(member: Member) -> str:
-            values = member.values
-            return text(member.accept(Cases(self.dialect, lambda n: self.number(values[n][at]))))
+    def _link(self, wanted: Sequence[int]) -> tuple[Layers, list[str]]:
+        """The layers that lead to these scores, and the scores in terms of the last layer."""
+        link, n_members = self.ensemble.link, len(self.ensemble.members)
+        needed = range(len(self.ensemble.base)) if link in (links.SHARES, links.SOFTMAX) else wanted
+        layers = [[f"{self._total(at)} AS t{at}" for at in needed]]
+        totals = [f"t{at}" for at in needed]
+        if link == links.MEAN:
+            return layers, [f"{total} / {n_members}" for total in totals]
+        if link == links.IDENTITY:
+            return layers, totals
+        if link == links.EXP:
+            most = number(links.LARGEST_EXPONENT)
+            return layers, [
+                _exp(f"CASE WHEN {t} < {most} THEN {t} ELSE {most} END") for t in totals
+            ]
+        if link == links.SOFTMAX:
+            layers.append([*totals, f"{text(_choose(_largest(totals, totals)))} AS highest"])
+            layers.append(_named("e", [_exp(f"{total} - highest") for total in totals]))
+            totals = [f"e{at}" for at in needed]
+        return layers, [f"{totals[at]} / ({_joined(' + ', totals, _MOST_TERMS)})" for at in wanted]
 
-        base = double(self.number(self.ensemble.base[at]))
-        return "\n+ ".join([base, *map(term, self.ensemble.members)])
+    def _decision(self, classes: Sequence[Any]) -> str:
+        """`Decision.choose`, from the probabilities p0, p1..."""
+        scores, labels = [f"p{at}" for at in range(len(classes))], list(map(self._label, classes))
+        positive, threshold = self.ensemble.decision
+        first = []
+        if positive is not None and threshold is not None:
+            first = [
+                (f"{scores.pop(positive)} >= {number(threshold)}", Choice(labels.pop(positive)))
+            ]
+        return text(_choose(first + _largest(scores, labels)))
 
-    def _best_class(self, classes: Sequence[object]) -> str:
-        """The class with the largest of the scores p0, p1... The first wins a tie."""
-        places = range(len(classes))
-        wins = [_all_of(f"p{at} >= p{later}" for later in places[at + 1 :]) for at in places]
-        labels = [Choice(self.dialect.literal(label)) for label in classes]
-        return text(_choose(list(zip(wins, labels))))
+    def _label(self, label: Any) -> str:
+        kinds = {type(other) for other in self.ensemble.classes or ()}
+        if isinstance(label, str) or (str in kinds and not self.dialect.mixes_types):
+            return self.dialect.string(str(label))
+        if isinstance(label, bool):  # In SQLite, TRUE means a column called "true" if there is one.
+            return "(1 = 1)" if label else "(1 = 0)"
+        if isinstance(label, float):
+            return double(number(label))
+        if not -(2**63) < label < 2**63:
+            raise InputError(f"{short_repr(label)} is too large a whole number for SQL")
+        return str(label)
+
+
+def _named(prefix: str, expressions: list[str]) -> list[str]:
+    return [f"{expression} AS {prefix}{at}" for at, expression in enumerate(expressions)]
+
+
+def _exp(power: str) -> str:
+    """PostgreSQL takes a result that is too small for a float as an error."""
+    return f"CASE WHEN {power} < -700 THEN 0 ELSE EXP({power}) END"
+
+
+def _largest(keys: list[str], values: list[str]) -> list[tuple[str, Choice]]:
+    """Branches that give the value whose key is largest. The first wins a tie."""
+    wins = (_all_of(f"{key} >= {later}" for later in keys[at:]) for at, key in enumerate(keys, 1))
+    return list(zip(wins, map(Choice, values)))
 
 
 class Choice(NamedTuple):
@@ -95,8 +161,8 @@ class Choice(NamedTuple):
 class Cases:
     """Turns a member into a Choice. `value` gives the expression at each leaf."""
 
-    def __init__(self, dialect: Dialect, value: Callable[[int], str]) -> None:
-        self.condition, self.value = dialect.condition, value
+    def __init__(self, terms: Terms, value: Callable[[int], str]) -> None:
+        self.condition, self.value = terms.condition, value
 
     def tree(self, tree: Tree) -> Choice:
         return self.subtrees(tree)[0]
@@ -148,13 +214,11 @@ def _whens(choice: Choice, given: list[str], indent: str) -> Iterator[str]:
 
 
 def _all_of(conditions: Iterable[str]) -> str:
-    terms = list(conditions)
-    while len(terms) > _MOST_ANDS:
-        groups = (terms[at : at + _MOST_ANDS] for at in range(0, len(terms), _MOST_ANDS))
-        terms = [f"({' AND '.join(group)})" for group in groups]
-    return " AND ".join(terms)
+    return _joined(" AND ", list(conditions), _MOST_ANDS)
 
 
-def using(expression: str, columns: str) -> str:
-    """An expression with named parts. LIMIT keeps a database from working out each at every use."""
-    return f"(SELECT {expression} FROM (SELECT\n{columns}\nLIMIT 1) AS parts)"
+def _joined(operator: str, terms: list[str], most: int) -> str:
+    """The terms with an operator between them. Brackets keep a long chain from being as deep."""
+    while len(terms) > most:
+        terms = [f"({operator.join(terms[at : at + most])})" for at in range(0, len(terms), most)]
+    return operator.join(terms)

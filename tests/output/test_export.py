@@ -65,8 +65,10 @@ def test_a_small_tree_reads_like_the_tree():
     assert (
         "    petal_length = number(case['Petal length'])\n    if petal_length <= 2.5"
     ) in mt.export(model)
-    assert '"Petal length" <= 2.5' in mt.export(model, "SQL")
-    assert 'return "b"; /* leaf 3, 2 cases */' in mt.export(model, "c")
+    assert "WHEN (petal_length_ <= 2.5" in mt.export(model, "SQL")
+    assert "proba[0] = 0.0, proba[1] = 1.0; return; /* 'b': leaf 3, 2 cases */" in mt.export(
+        model, "c"
+    )
 
 
 def test_an_unseen_category_goes_with_the_majority():
@@ -178,12 +180,8 @@ def test_other_refusals():
         mt.export(mt.TreeClassifier())
     with pytest.raises(mt.MinitreesError, match="a GPRegressor cannot be exported"):
         mt.export(mt.GPRegressor().fit([[0], [1], [2]], [0, 1, 4]))
-    X, y = {"x": [0, 1]}, [1, 1]
-    model = mt.ForestRegressor(n_estimators=900).fit(X, y)
-    assert run_sql(mt.export(model, "sql"), model, [{"x": 1}]) == [1]
-    model = mt.ForestRegressor(n_estimators=901).fit(X, y)
-    with pytest.raises(mt.MinitreesError, match="at most 900 members"):
-        mt.export(model, "sql")
+    with pytest.raises(mt.MinitreesError, match="this one predicts numbers"):
+        mt.export(mt.TreeRegressor().fit([[0], [1]], [0, 1]), "sql", proba=True)
 
 
 @pytest.mark.parametrize("text", ["true", "false", "not true"])

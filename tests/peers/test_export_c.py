@@ -50,7 +50,7 @@ def check(model, cases):
         source, program = Path(folder, "model.c"), Path(folder, "model")
         source.write_text(mt.export(model, "c") + MAIN % (",\n".join(rows), show), "ascii")
         flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-O1"]
-        subprocess.run([COMPILER, *flags, source, "-o", program], check=True)
+        subprocess.run([COMPILER, *flags, source, "-o", program, "-lm"], check=True)
         output = subprocess.run([program], capture_output=True, check=True).stdout
     answers, expected = output.decode().split("\0")[:-1], model.predict(cases)
     if classifies:

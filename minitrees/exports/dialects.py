@@ -1,0 +1,109 @@
+"""What differs between databases: how each spells a name and a text, and reads a cell."""
+
+from __future__ import annotations
+
+from ..core.errors import InputError
+from .shapes import whole_text
+
+
+class Dialect:
+    """The SQL that SQLite and PostgreSQL share. MySQL refuses it, so it cannot misread it."""
+
+    engines = "SQLite and PostgreSQL"
+    quote = '"'
+    # This keeps a database from working out a subquery's columns anew at every use.
+    once = " LIMIT 1"
+    mixes_types = True  # whether the branches of a CASE may be of different types
+    compiles = True  # whether PostgreSQL may spend minutes turning it into machine code
+
+    def name(self, name: str) -> str:
+        if not name:
+            raise InputError("SQL has no way to name a column whose name is empty")
+        return self.quote + whole_text(name, "SQL").replace(self.quote, 2 * self.quote) + self.quote
+
+    def string(self, text: str) -> str:
+        return "'" + whole_text(text, "SQL").replace("'", "''") + "'"
+
+    def text(self, column: str) -> str:
+        return f"CAST({column} AS TEXT)"
+
+    def trimmed(self, text: str) -> str:
+        spaces = self.string(" \t\r\n")  # No way of escaping them is shared.
+        return f"LTRIM(RTRIM({text}, {spaces}), {spaces})"
+
+    def number(self, column: str) -> str:
+        """The last clauses of a CASE that gives a cell as a number, or fails if it is none.
+
+        SQLite would read "1,200" as 1, and its one way of failing that is shared is an overflow.
+        """
+        overflow = f"ABS(-9223372036854775807 - CAST({column} IS NOT NULL AS INTEGER))"
+        return (
+            f"WHEN {double(column)} = {column} THEN {double(column)} "
+            f"WHEN {column} IS NOT NULL THEN /* not a number */ {overflow}"
+        )
+
+
+class SQLite(Dialect):
+    engines, compiles = "SQLite", False
+    quote = "`"  # A "name" that the table lacks would silently be a text.
+
+    def trimmed(self, text: str) -> str:
+        return f"TRIM({text}, CHAR(32, 9, 13, 10))"
+
+    def number(self, column: str) -> str:
+        """A bad path is the one error in which SQLite quotes our words."""
+        failure = f"JSON_EXTRACT('0', 'not a number: ' || {column})"
+        return f"WHEN CAST({column} AS REAL) = {column} THEN CAST({column} AS REAL) ELSE {failure}"
+
+
+class PostgreSQL(Dialect):
+    engines, mixes_types = "PostgreSQL", False
+
+    def trimmed(self, text: str) -> str:
+        return rf"TRIM({text}, E' \t\r\n')"
+
+    def number(self, column: str) -> str:
+        return f"ELSE {double(column)}"
+
+
+class DuckDB(PostgreSQL):
+    engines, once, compiles = "DuckDB", "", False
+
+
+class MySQL(Dialect):
+    engines, quote, mixes_types, compiles = "MySQL 8", "`", False, False
+
+    def string(self, text: str) -> str:
+        """Whatever the connection's character set, and whether or not backslashes escape."""
+        if "\\" in text or not text.isprintable():
+            return f"_utf8mb4 X'{whole_text(text, 'SQL').encode().hex()}'"
+        return ("" if text.isascii() else "_utf8mb4") + super().string(text)
+
+    def text(self, column: str) -> str:
+        """The default collation would take "e" for "é"."""
+        return f"CONVERT({column} USING utf8mb4) COLLATE utf8mb4_0900_bin"
+
+    def trimmed(self, text: str) -> str:
+        return rf"REGEXP_REPLACE({text}, '^[ \t\r\n]+|[ \t\r\n]+$', '')"
+
+    def number(self, column: str) -> str:
+        """CAST would read "1,200" as 1, with only a warning. Reading it as JSON fails."""
+        plain = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?[[:space:]]*$'"
+        failure = f"CAST(CONCAT('not a number: ', {column}) AS JSON)"
+        return (
+            f"WHEN {self.text(column)} REGEXP {plain} THEN {double(column)} ELSE {double(failure)}"
+        )
+
+
+DIALECTS = {
+    None: Dialect(),
+    "sqlite": SQLite(),
+    "postgres": PostgreSQL(),
+    "duckdb": DuckDB(),
+    "mysql": MySQL(),
+}
+
+
+def double(expression: str) -> str:
+    """A database would otherwise calculate in decimal, or divide whole numbers."""
+    return f"CAST({expression} AS DOUBLE PRECISION)"

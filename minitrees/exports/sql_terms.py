@@ -1,0 +1,123 @@
+"""The parts of a model in SQL: its cells, its tests and its numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from ..core.text import exact
+from ..tree.ensemble import TreeEnsemble
+from ..tree.predicates import InSet, Interval
+from .cells import Reading, readings
+from .dialects import Dialect, double
+from .shapes import TablesOnly, bounds_of, identifiers
+
+_WIDEST_SHIFT = 62  # A power of two must fit in a 64-bit integer.
+_LONGEST_DECIMAL = 9  # A longer one is marked as a float, lest DuckDB round it twice.
+
+
+class Terms(TablesOnly):
+    """Reads each of the user's columns once, into a variable, and writes tests of the variables.
+
+    A condition is true if its test holds, and otherwise false or NULL, which WHEN treats alike.
+    """
+
+    def __init__(self, ensemble: TreeEnsemble, dialect: Dialect) -> None:
+        self.dialect, self.readings = dialect, readings(ensemble)
+        booleans = {field.name for field in ensemble.schema.fields if field.kind == "boolean"}
+        self.texts = booleans.union(cell.name for cell in self.readings if cell.is_text)
+        # No keyword ends in "_". DuckDB would take a variable for a column of the same name.
+        names = [cell.name for cell in self.readings]
+        taken = [name.lower()[:-1] for name in names if name.endswith("_")]
+        self.variables = {name: f"{stem}_" for name, stem in identifiers(names, taken).items()}
+        self.condition: Callable[[Any], str] = cache(lambda test: test.accept(self))
+
+    def cells(self) -> list[str]:
+        """The columns of the innermost query, which alone names the user's."""
+        return [
+            f"{(self._category if cell.name in self.texts else self._number)(cell)}"
+            f" AS {self.variables[cell.name]}"
+            for cell in self.readings
+        ]
+
+    def _number(self, cell: Reading) -> str:
+        """A column of any type will do, as after importing a CSV file."""
+        column = self.dialect.name(cell.name)
+        value = f"CASE {self._when_missing(cell)}\n  {self.dialect.number(column)} END"
+        for marker in cell.missing_numbers:
+            value = f"NULLIF({value}, {number(marker)})"
+        return value
+
+    def _category(self, cell: Reading) -> str:
+        """The category in the model's own spelling, or the cell as it is if no test names it."""
+        string, text = self.dialect.string, self.dialect.text(self.dialect.name(cell.name))
+        otherwise = f"CASE {self._when_missing(cell)} ELSE {text} END"
+        whens = [
+            f"\n  WHEN {string(form) if form.isascii() or cell.exact else f'LOWER({string(form)})'}"
+            f" THEN {string(str(category))}"
+            for form, category in cell.forms().items()
+        ]
+        key = text if cell.exact else f"LOWER({self.dialect.trimmed(text)})"
+        return f"CASE {key}{''.join(whens)}\n  ELSE {otherwise} END" if whens else otherwise
+
+    def _when_missing(self, cell: Reading) -> str:
+        text = self.dialect.trimmed(self.dialect.text(self.dialect.name(cell.name)))
+        return f"WHEN {text} IN ({self._strings(cell.missing_words)}) THEN NULL"
+
+    def _strings(self, values: Iterable[Any]) -> str:
+        return ", ".join(self.dialect.string(str(value)) for value in values)
+
+    def interval(self, test: Interval) -> str:
+        if test.low == test.high:
+            return self._or_missing(test, "")
+        cell = self.variables[test.feature]
+        bounds = [f"{cell} {sign} {number(bound)}" for sign, bound in bounds_of(test)]
+        return self._or_missing(test, " AND ".join(bounds) or f"{cell} IS NOT NULL")
+
+    def in_set(self, test: InSet) -> str:
+        cell, values = self.variables[test.feature], test.values
+        if not values:
+            return self._or_missing(test, f"{cell} IS NOT NULL" if test.negated else "")
+        is_text = test.feature in self.texts
+        listed = self._strings(values) if is_text else ", ".join(map(number, map(float, values)))
+        if len(values) == 1:
+            return self._or_missing(test, f"{cell} {'<>' if test.negated else '='} {listed}")
+        return self._or_missing(test, f"{cell} {'NOT IN' if test.negated else 'IN'} ({listed})")
+
+    def _or_missing(self, test: Interval | InSet, present: str) -> str:
+        """The whole condition, from that for a value that is present ("" if none passes)."""
+        if not test.missing:
+            return present or "1 = 0"
+        missing = f"{self.variables[test.feature]} IS NULL"
+        return f"({present} OR {missing})" if present else missing
+
+
+def number(value: float) -> str:
+    """A constant that is read as exactly this float.
+
+    SQLite does not always round a decimal to the nearest float. One that lies close to halfway
+    between two gets more digits, and a very large or small number is scaled by powers of two.
+    """
+    if value and not 1e-30 < abs(value) < 1e30:
+        fraction, exponent = math.frexp(value)
+        shifts, rest = divmod(abs(exponent - 53), _WIDEST_SHIFT)
+        factors = [str(2**shift) for shift in [_WIDEST_SHIFT] * shifts + [rest]]
+        operator = " * " if exponent > 53 else " / "
+        return f"({operator.join([double(str(int(fraction * 2**53))), *factors])})"
+    text = exact(value)
+    if not _is_clear_of_halfway(text, value):
+        return double(f"{value:.17e}")
+    return text if len(text) <= _LONGEST_DECIMAL or "e" in text else f"{text}e0"
+
+
+def _is_clear_of_halfway(text: str, value: float) -> bool:
+    """Whether a decimal is within 0.49 steps of its float, worked out in whole numbers."""
+    mantissa, _, exponent = text.partition("e")
+    whole, _, decimals = mantissa.partition(".")
+    power = int(exponent or 0) - len(decimals)
+    top, bottom = int(whole + decimals) * 10 ** max(power, 0), 10 ** max(-power, 0)
+    numerator, denominator = value.as_integer_ratio()
+    error = abs(top * denominator - numerator * bottom) / (bottom * denominator)
+    return bool(error <= 0.49 * math.ulp(math.nextafter(value, 0)))
