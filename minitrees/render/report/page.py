@@ -10,6 +10,7 @@ from ... import __version__
 from ...core.errors import InputError
 from ...core.events import muted
 from ...core.files import Path, write_atomically
+from ...core.parts import resource
 from ...core.text import counted
 from ...data.columns import Column
 from ...data.labels import match_labels, paired
