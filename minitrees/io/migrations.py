@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.text import short_repr
-from ..tree.bagging import confidence_vote
 from ..tree.decision import rarer_of_two
 from .json_checks import damaged
 
@@ -19,6 +18,7 @@ def _from_version_1(state: State) -> None:
     learned, classes = state["learned"], state["classes"] or []
     for inner in learned.get("estimators", []):
         _from_version_1(inner)
+        learned["winner_takes_all"] = True
     totals = [0.0] * len(classes)
     if "members" in learned:
         voting = learned.pop("voting", None)
@@ -33,11 +33,17 @@ def _from_version_1(state: State) -> None:
                 _add_counts(summary, are_rules)
         if voting == "confidence":
             for member, own in zip(learned["members"], members):
-                member["values"] = [list(confidence_vote(summary["value"])) for summary in own]
+                member["values"] = [_confidence_vote(summary["value"]) for summary in own]
         for summary in members[0] if are_rules else members[0][:1]:
             totals = [t + summary["cases"] * share for t, share in zip(totals, summary["value"])]
     if classes:
         state["decision"] = {"positive": rarer_of_two(totals), "threshold": None}
+
+
+def _confidence_vote(shares: list[float]) -> list[float]:
+    """A bag's member voted for its likeliest class alone, with that class's probability."""
+    winner = shares.index(max(shares))
+    return [share if label == winner else 0.0 for label, share in enumerate(shares)]
 
 
 def _summaries(member: State, learned: State) -> list[State]:

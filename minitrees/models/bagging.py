@@ -13,11 +13,9 @@ from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.parts import optional
 from ..data.series import Data
-from ..tree.bagging import bag, out_of_bag_scores, voting
+from ..tree.bagging import bag, out_of_bag_scores
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
-from ..tree.links import SHARES
-from ..tree.member import Member
 from ..tree.target import Target
 from .base import Classifier
 from .metrics import accuracy, r_squared
@@ -48,12 +46,9 @@ class Bagged(TreeModel):
         # Formulas may run users' code, whose garbage could hold cycles.
         with nullcontext() if data.schema.series else collector_paused():
             members = bag(learn, target.rows(), n_members, self._seed(), resample, *workers)
-        self.ensemble_ = self._combine(members)
+        self.ensemble_ = TreeEnsemble(self.schema_, self._classes, members)
         if self.oob_score:
             self.oob_score_ = self._out_of_bag_score(data, target)
-
-    def _combine(self, members: list[Member]) -> TreeEnsemble:
-        return TreeEnsemble(self.schema_, self._classes, members)
 
     def _out_of_bag_score(self, data: Data, target: Target) -> float:
         scores = out_of_bag_scores(self._ensemble(), data, target.rows(), self._seed())
@@ -75,9 +70,7 @@ class Bagged(TreeModel):
 
 
 class BaggingClassifier(Bagged, Classifier):
-    """Classifiers fitted to bootstrap samples, each voting with its confidence (Breiman, 1996).
-
-    A class's probability is its share of the votes.
+    """The mean of the probabilities of classifiers fitted to bootstrap samples (Breiman, 1996).
 
     estimator: The classifier to bag, by default a rule set. Forests and Gaussian processes are
         kept whole, in `estimators_`. Such a bag predicts and saves, but has no rules or export.
@@ -89,6 +82,7 @@ class BaggingClassifier(Bagged, Classifier):
 
     estimator: Any
     estimators_: list[Any]
+    _winner_takes_all: bool
 
     def __init__(
         self,
@@ -116,9 +110,6 @@ class BaggingClassifier(Bagged, Classifier):
     def _learner(self, data: Data, target: Target) -> Learner:
         return (self.estimator or RulesetClassifier())._learner(data, target)
 
-    def _combine(self, members: list[Member]) -> TreeEnsemble:
-        return TreeEnsemble(self.schema_, self._classes, list(map(voting, members)), SHARES)
-
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         if self.estimator is None or learns_one_member(self.estimator):
             super()._fit(data, target, executor)
@@ -131,16 +122,17 @@ class BaggingClassifier(Bagged, Classifier):
             size = check_int("n_estimators", self.n_estimators, 1)
             rows, seed = target.rows(), self._seed()
             self.estimators_ = bag(fit, rows, size, seed, True, self.n_jobs, executor)
+            self._winner_takes_all = False
 
     def _predictor(self) -> Predictor:
         if hasattr(self, "estimators_"):
-            return ModelBag(
-                self.schema_, self._classes or [], self.estimators_, self.estimator, self._decision
-            )
+            parts = self.estimators_, self.estimator, self._decision, self._winner_takes_all
+            return ModelBag(self.schema_, self._classes or [], *parts)
         return super()._predictor()
 
     def _restore(self, state: dict[str, Any], plugins: Sequence[Any]) -> None:
         if "estimators" in state:
             self.estimators_ = ModelBag.models_in(state, self._classes or [], plugins)
+            self._winner_takes_all = state["winner_takes_all"] is True
         else:
             super()._restore(state, plugins)

@@ -21,7 +21,7 @@ class ID3Classifier(TreeModel, Classifier):
 
     default: The label of a case that no branch covers, such as one with an unseen category. With
         None, it gets the majority of the node where it stopped.
-    prune: Whether to cut back the splits that save too few errors.
+    prune: Whether to cut back the splits that tell too little, and smooth the probabilities.
     """
 
     criterion: str | ShareFunction
@@ -66,4 +66,4 @@ class ID3Classifier(TreeModel, Classifier):
             min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
             default=target.classes.index(self.default) if has_default else None,
         )
-        return pruned(id3, self.prune)
+        return pruned(id3, len(data.columns), self.prune)

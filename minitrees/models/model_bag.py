@@ -1,4 +1,4 @@
-"""A bag of whole models, such as forests or Gaussian processes, which vote by confidence."""
+"""A bag of whole models, such as forests or Gaussian processes, with their mean probabilities."""
 
 from __future__ import annotations
 
@@ -43,12 +43,15 @@ class ModelBag(NamedTuple):
     models: list[Any]
     estimator: Classifier
     decision: Decision
+    winner_takes_all: bool  # in version-1 files, each model votes for its likeliest class alone
 
     def scores(self, data: Data) -> list[list[float]]:
         votes = [dict.fromkeys(self.classes, 0.0) for _ in range(len(data))]
         for model in self.models:  # a model lacks the classes that its sample lacked
             for vote, shares in zip(votes, model._scores(conform(data, model.schema_))):
-                vote[model._classes[shares.index(max(shares))]] += max(shares)
+                winner = shares.index(max(shares))
+                for label in [winner] if self.winner_takes_all else range(len(shares)):
+                    vote[model._classes[label]] += shares[label]
         return [[amount / math.fsum(vote.values()) for amount in vote.values()] for vote in votes]
 
     def predict(self, data: Data) -> list[Any]:
@@ -74,7 +77,8 @@ class ModelBag(NamedTuple):
         return explanation
 
     def state(self) -> dict[str, Any]:
-        return {"estimators": list(map(optional("io.model_file").model_state, self.models))}
+        models = list(map(optional("io.model_file").model_state, self.models))
+        return {"estimators": models, "winner_takes_all": self.winner_takes_all}
 
     @staticmethod
     def models_in(state: dict[str, Any], classes: list[Any], plugins: Sequence[Any]) -> list[Any]:

@@ -8,6 +8,7 @@ MEANINGS = {
     "criterion": """The impurity that splits lower: "gini", "entropy", "gain_ratio" (entropy, with
         a split's gain divided by the bits needed to name its branch), or your own function of a
         list of class shares, such as `lambda shares: 1 - max(shares)`.""",
+    "max_leaves": "Keep the best subtree with at most this many leaves, or None for no limit.",
     "max_depth": "The most tests on a path, or None for no limit.",
     "min_samples_split": "The fewest cases that a node needs to be split.",
     "min_samples_leaf": "The fewest cases that a split may leave in a branch.",
@@ -19,7 +20,7 @@ MEANINGS = {
     "extreme": "Try one random cut per column, as extremely randomised trees do.",
     "penalty": """Multiply the gain of a column that is not yet in use by `1 - penalty`, so that
         fewer are used (Deng and Runger, 2012).""",
-    "prune": "Remove the splits that do not earn their price.",
+    "prune": "Remove the splits that do not earn their price, and smooth any probabilities.",
     "ccp_alpha": "Prune instead to the subtree with the least mean impurity + ccp_alpha * leaves.",
     "n_estimators": "The number of members.",
     "bootstrap": "Grow each member on a sample drawn with replacement, not on all cases.",
@@ -30,7 +31,8 @@ MEANINGS = {
         costs c false alarms, use 1 / (1 + c). None predicts the likeliest class.""",
     "class_weight": """A dict with a weight for each label, or "balanced" to give all classes the
         same total weight.""",
-    "categorical": "The columns of numbers to treat as categories, by name, or True for all.",
+    "categorical": """The columns to treat as categories, by name, or True for all. In these alone,
+        a test may name categories that have only a row or two, as ids do.""",
     "n_jobs": "The number of worker processes; -1 for one per processor. It changes no result.",
     "random_state": "The seed. The same seed and data give the same model.",
 }

@@ -28,7 +28,7 @@ class TableTrees(TreeModel):
     extreme: bool
     penalty: float
 
-    def _grower(self, table: Data, target: Target) -> TableLearner:
+    def _grower(self, table: Data, target: Target, subsets_pay: bool = False) -> TableLearner:
         assert isinstance(table, Table)
         criterion = VARIANCE if target.classes is None else as_criterion(self.criterion)
         max_bins = self.max_bins
@@ -42,6 +42,7 @@ class TableTrees(TreeModel):
             bin_factor=check_float("bin_factor", self.bin_factor, 0),
             extreme=check_bool("extreme", self.extreme),
             penalty=check_float("penalty", self.penalty, 0, 1),
+            subsets_pay=subsets_pay,
         )
         return TableLearner(table, target, settings)
 

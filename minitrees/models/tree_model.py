@@ -15,7 +15,7 @@ from ..data.series import Data
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner, TreeLearner
 from ..tree.importances import Importances
-from ..tree.pruning import Pruned, prune_by_cost, prune_by_errors
+from ..tree.pruning import Pruned, prune_by_cost, prune_by_evidence
 from ..tree.rules import Rules
 from ..tree.target import Target
 from .base import Model
@@ -139,8 +139,22 @@ def depth_limit(max_depth: int | None) -> float:
     return math.inf if max_depth is None else check_int("max_depth", max_depth)
 
 
-def pruned(grower: TreeLearner, prune: bool, ccp_alpha: float | None = None) -> TreeLearner:
+def leaf_limit(max_leaves: int | None) -> float:
+    return math.inf if max_leaves is None else check_int("max_leaves", max_leaves, 1)
+
+
+def pruned(
+    grower: TreeLearner,
+    n_features: int,
+    prune: bool,
+    ccp_alpha: float | None = None,
+    max_leaves: int | None = None,
+) -> TreeLearner:
     """The grower, with the pruning that the parameters of these names ask for."""
-    if ccp_alpha is not None:
-        return Pruned(grower, partial(prune_by_cost, alpha=check_float("ccp_alpha", ccp_alpha, 0)))
-    return Pruned(grower, prune_by_errors) if check_bool("prune", prune) else grower
+    most = leaf_limit(max_leaves)
+    if ccp_alpha is None and check_bool("prune", prune):
+        return Pruned(grower, partial(prune_by_evidence, n_features=n_features, max_leaves=most))
+    if ccp_alpha is None and max_leaves is None:
+        return grower
+    alpha = 0.0 if ccp_alpha is None else check_float("ccp_alpha", ccp_alpha, 0)
+    return Pruned(grower, partial(prune_by_cost, alpha=alpha, max_leaves=most))

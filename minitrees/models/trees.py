@@ -16,28 +16,33 @@ from ..tree.target import Target
 from ..tree.tuning import Folds
 from .base import Classifier, Regressor
 from .table_trees import TableTrees
-from .tree_model import pruned
+from .tree_model import leaf_limit, pruned
 
 
 class TreeClassifier(TableTrees, Classifier):
     """A binary tree with thresholds on numbers and subsets of categories, pruned by default.
 
     Each node takes the test that lowers the impurity most, as in CART (Breiman et al., 1984).
-    Missing values go to the side that gains most.
+    Missing values go to the side that gains most. Pruning keeps the splits that sharpen the
+    probabilities, even if no label changes; see tree/pruning.py.
 
-    >>> print(mt.TreeClassifier().fit({"x": [1, 2, 8, 9]}, ["low", "low", "high", "high"]))
-    [1] all  (4 cases)
-    |-- [2] x <= 5 => low  (2 cases, 100%)
-    `-- [3] x > 5 => high  (2 cases, 100%)
+    >>> late = [day % 4 == 0 for day in range(100)] + [False] * 300
+    >>> print(mt.TreeClassifier().fit({"weight": range(400)}, late))
+    [1] all  (400 cases)
+    |-- [2] weight <= 96.5 => False  (True: 25 of 97, risk 0.24)
+    `-- [3] weight > 96.5 => False  (True: 0 of 303, risk 0.0062)
+    Risk is the probability of True, smoothed where cases are few.
     """
 
     prune: bool
     ccp_alpha: float | None
+    max_leaves: int | None
 
     def __init__(
         self,
         *,
         criterion: str | ShareFunction = "gini",
+        max_leaves: int | None = None,
         max_depth: int | None = None,
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,
@@ -57,7 +62,8 @@ class TreeClassifier(TableTrees, Classifier):
         self._keep(locals())
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        return pruned(self._grower(data, target), self.prune, self.ccp_alpha)
+        grower = self._grower(data, target, subsets_pay=self.prune and self.ccp_alpha is None)
+        return pruned(grower, len(data.names), self.prune, self.ccp_alpha, self.max_leaves)
 
 
 class TreeRegressor(TableTrees, Regressor):
@@ -74,6 +80,7 @@ class TreeRegressor(TableTrees, Regressor):
 
     prune: bool
     ccp_alpha: float | None
+    max_leaves: int | None
     regularization: Any
     max_height: int
 
@@ -82,6 +89,7 @@ class TreeRegressor(TableTrees, Regressor):
         *,
         regularization: float | str = 0.0,
         max_height: int = 1000,
+        max_leaves: int | None = None,
         max_depth: int | None = None,
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,
@@ -109,15 +117,17 @@ class TreeRegressor(TableTrees, Regressor):
             0.0 if automatic else check_float("regularization", self.regularization, 0, 1)
         )
         alpha = None if self.ccp_alpha is None else check_float("ccp_alpha", self.ccp_alpha, 0)
-        grower = self._grower(data, target)
+        max_leaves = leaf_limit(self.max_leaves)
+        prune = check_bool("prune", self.prune) and alpha is None
+        grower = self._grower(data, target, subsets_pay=prune and not self.regularization)
         folds = Folds(data, target, grower.afresh, stream(self._seed(), "folds"))
         if automatic:
             regularization = folds.best_regularization(max_height)
-        if alpha is None and check_bool("prune", self.prune) and not regularization:
+        if prune and not regularization:
             alpha = folds.best_alpha()
         tree = grower.afresh(target.rows(), stream(self._seed()))
-        if alpha is not None:
-            tree = prune_by_cost(tree, alpha)
+        if alpha is not None or self.max_leaves:
+            tree = prune_by_cost(tree, alpha or 0.0, max_leaves)
         if regularization:
             self.ensemble_ = RegularizedTree(self.schema_, tree, regularization, max_height)
         else:

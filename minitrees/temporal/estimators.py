@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ..core.checks import check_choice, check_float, check_int
@@ -16,6 +17,7 @@ from ..models.base import Classifier
 from ..models.tree_model import TreeModel, depth_limit, pruned
 from ..tree.criteria import GINI
 from ..tree.grow import Learner
+from ..tree.pruning import Pruned, smoothed
 from ..tree.target import Target
 from .evaluator import CACHE_MB
 from .grammars import Grammar, as_grammar
@@ -106,11 +108,13 @@ class GrammarTreeClassifier(_GrammarTrees):
         0.1 if the grammar fits no constants.
     cache_mb: The most memory for the values of sub-expressions. It does not change the result.
     prune: With None, a grammar that fits constants stops where the best test gains no more than
-        chance would. False grows on until the leaves are pure, and True also prunes as on tables.
+        chance would, and the probabilities are smoothed. False grows on until the leaves are pure,
+        and True also prunes as on tables.
     """
 
     prune: bool | None
     ccp_alpha: float | None
+    max_leaves: int | None
 
     def __init__(
         self,
@@ -120,6 +124,7 @@ class GrammarTreeClassifier(_GrammarTrees):
         n_candidates: int | None = None,
         loss: SplitLoss | None = None,
         size_penalty: float | None = None,
+        max_leaves: int | None = None,
         max_depth: int | None = None,
         min_samples_split: int = 2,
         min_samples_leaf: int = 1,
@@ -137,7 +142,13 @@ class GrammarTreeClassifier(_GrammarTrees):
     def _learner(self, data: Data, target: Target) -> Learner:
         prune = check_choice("prune", self.prune, [None, True, False])
         grower = self._grower(data, target, significance_stop=prune is not False)
-        return pruned(grower, bool(prune), self.ccp_alpha)
+        settings = grower.context.settings
+        learner = pruned(
+            grower, settings.n_candidates, bool(prune), self.ccp_alpha, self.max_leaves
+        )
+        if prune is None and self.ccp_alpha is None and settings.grammar.fits_constants:
+            return Pruned(learner, partial(smoothed, n_features=settings.n_candidates))
+        return learner
 
 
 class GrammarForestClassifier(Bagged, _GrammarTrees):

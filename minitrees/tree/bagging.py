@@ -1,7 +1,7 @@
 """Bagging: learn each member of an ensemble from its own bootstrap sample (Breiman, 1996).
 
 A tree changes much when its cases change a little. Trees from different samples err in different
-places, so their vote errs less. A random forest is a bag of trees that also draw their features.
+places, so their mean errs less. A random forest is a bag of trees that also draw their features.
 
 >>> bootstrap(range(6), Random(1))
 [0, 5, 4, 1, 2, 2]
@@ -10,7 +10,6 @@ places, so their vote errs less. A random forest is a bag of trees that also dra
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import partial
 from random import Random
 from typing import Any, TypeVar
@@ -20,7 +19,6 @@ from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from ..data.series import Data
 from .ensemble import TreeEnsemble
-from .member import Member
 
 T = TypeVar("T")
 
@@ -59,23 +57,6 @@ def _learn_member(
         emit("trace", text, member=number + 1, drawn=drawn)
     with muted("note"):
         return learn(sample, rng)
-
-
-def confidence_vote(shares: Sequence[float]) -> tuple[float, ...]:
-    """A vote for the likeliest class alone, which weighs as much as that class's probability.
-
-    >>> confidence_vote([0.2, 0.7, 0.1])
-    (0.0, 0.7, 0.0)
-    """
-    winner = shares.index(max(shares))
-    return tuple(share if label == winner else 0.0 for label, share in enumerate(shares))
-
-
-def voting(member: Member) -> Member:
-    """The member with a confidence vote as the value of each leaf."""
-    voter = copy(member)
-    voter.values = list(map(confidence_vote, member.values))
-    return voter
 
 
 def out_of_bag_scores(

@@ -28,6 +28,7 @@ MOST_BINS = 255  # with the code for a missing value, that fills a byte
 AT_MOST = [(b"\1" * (code + 1)).ljust(256, b"\0") for code in range(256)]
 NOT = AT_MOST[0]
 
+_MANY_RARE = 8  # categories
 _ALL_CODES = bytes(range(256))
 _LONGEST_SUM = 65520  # Adler's checksum counts modulo 65521
 _SAMPLE = 4096  # rows; enough to place the edges of the bins
@@ -42,12 +43,14 @@ class BinnedTable:
     ([1, 0, 2, 1, 0], 4.0, 2)
     """
 
-    def __init__(self, table: Table, max_bins: int | None = MOST_BINS) -> None:
+    def __init__(
+        self, table: Table, max_bins: int | None = MOST_BINS, pool_rare: bool = False
+    ) -> None:
         listed = len(table) * len(table.columns) <= _MOST_LISTED_VALUES
         self.columns: list[BinnedColumn] = [
             BinnedNumbers(index, column, max_bins, listed)
             if isinstance(column, NumericColumn)
-            else BinnedCategories(index, column)
+            else BinnedCategories(index, column, pool_rare and column.name not in table.keep)
             for index, column in enumerate(table.columns)
         ]
         by_row = CodesByRow([column.codes for column in self.columns], len(table))
@@ -85,13 +88,34 @@ class BinnedColumn:
 
 
 class BinnedCategories(BinnedColumn):
-    """A categorical or Boolean column, with a bin for each category."""
+    """A categorical or Boolean column, with a bin for each category.
 
-    def __init__(self, index: int, column: CategoricalColumn) -> None:
+    With `pool_rare`, the `rare_categories` share the code `rare`, and no test may name them.
+    """
+
+    def __init__(self, index: int, column: CategoricalColumn, pool_rare: bool) -> None:
         super().__init__(index, column.name)
-        self.categories, self.missing = column.categories, len(column.categories)
-        codes = map(list(range(self.missing + 1)).__getitem__, column.codes)  # -1 becomes the last
+        self.known, rare = column.categories, rare_categories(column)
+        self.rare_by_choice = bool(rare) and not pool_rare
+        named = [code for code in range(len(self.known)) if not (pool_rare and code in rare)]
+        self.categories = [self.known[code] for code in named]
+        self.rare, self.missing = len(named), len(named) + 1
+        recoded = [self.rare] * len(self.known) + [self.missing]  # -1 finds the last
+        for new, old in enumerate(named):
+            recoded[old] = new
+        codes = map(recoded.__getitem__, column.codes)
         self.codes = bytes(codes) if self.missing <= MOST_BINS else list(codes)
+
+
+def rare_categories(column: CategoricalColumn) -> set[int]:
+    """The codes of the categories with only a row or two, if there are many such.
+
+    They are names, ids or free text: a model could only learn them by heart, and would leak them.
+    """
+    if len(column.categories) < _MANY_RARE:
+        return set()
+    rare = {code for code, rows in Counter(column.codes).items() if rows <= 2 and code >= 0}
+    return rare if len(rare) >= _MANY_RARE else set()
 
 
 class BinnedNumbers(BinnedColumn):

@@ -49,6 +49,14 @@ def variance(totals: Sequence[float], weight: float) -> float:
     return squares / weight - (total / weight) ** 2
 
 
+def case_weight(stats: NodeStats) -> float:
+    """The weight that counts as one case of evidence (Kish, 1965). Weighting a class adds none."""
+    if not stats.counts:
+        return stats.weight / stats.size
+    classes = zip(stats.value, stats.counts)
+    return stats.weight * math.fsum([share * share / count for share, count in classes if count])
+
+
 class Criterion(NamedTuple):
     """How tests are compared."""
 

@@ -30,7 +30,7 @@ class Multiway(ColumnTest):
 
     def split(self, node: Node, keep_orders: bool = True) -> Split:
         column = cast(BinnedCategories, self.column)
-        name, known, children = column.name, column.categories, node.divide_by(column)
+        name, known, children = column.name, column.known, node.divide_by(column)
         values = tuple(known[code] for code in children if code != column.missing)
         predicates: list[Predicate] = [InSet(name, (value,), known=known) for value in values]
         if column.missing in children:

@@ -1,17 +1,21 @@
-"""Pruning a grown tree: a split stays only if it earns its price."""
+"""Pruning a grown tree: a split stays only if it earns its price. Then smoothing what is left."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import product
 from random import Random
 
 from ..core.events import emit, wanted
+from .criteria import case_weight, entropy
 from .grow import TreeLearner
 from .target import NodeStats
 from .tree import Tree
 
-_ERRORS_PER_BIT = 0.45  # just under a half, so that one odd case in four still gets its split
+_PRICE_PER_BIT = 0.6  # under 1, since neighbouring thresholds are nearly the same test
+_BITS_PER_BRANCH = 2.0  # for each beyond the second
+_LUCKY_SHARE = 0.6  # of its price, which is about what a split gains by chance
 _SMALL_TABLE = 50  # cases; fewer pay less, or a textbook's dozen rows would end as one leaf
 
 
@@ -55,22 +59,97 @@ def cost_complexity_prune(
     return tree.pruned(new_leaves)
 
 
-def prune_by_errors(tree: Tree) -> Tree:
-    """A split of n cases must save about log2(n) / 2 errors, as BIC prices a parameter.
+def limit_leaves(
+    tree: Tree, loss: Callable[[NodeStats], float], price: Callable[[int], float], most: float
+) -> Tree:
+    """Of the subtrees with at most so many leaves, the one that costs least.
 
-    A price set by the node's own size prunes noise from a large table, and keeps a rare class.
+    Each node lists its best subtree of each size, made from those of its two children (Bohanec
+    and Bratko, 1994). So a weak split stays if it opens the way to strong ones.
     """
-    per_bit = _ERRORS_PER_BIT * min(1.0, tree.stats[0].size / _SMALL_TABLE)
+    if tree.n_leaves <= most:
+        return tree
+    best: dict[int, dict[int, tuple[float, list[int]]]] = {}  # by size: the cost, and the leaves
+    for node in reversed(range(len(tree))):
+        own = best[node] = {1: (loss(tree.stats[node]), [node])}
+        if tree.children[node]:
+            sides, paid = [best.pop(child).values() for child in tree.children[node]], price(node)
+            for (left_cost, left), (right_cost, right) in product(*sides):
+                size, cost = len(left) + len(right), left_cost + right_cost + paid
+                if size <= most and (size not in own or cost < own[size][0]):
+                    own[size] = cost, left + right
+    _, leaves = min(best[0].values())
+    return tree.pruned(set(leaves))
 
-    def price(node: int) -> float:
-        size, weight = tree.stats[node].size, tree.stats[node].weight
-        branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
-        return per_bit * math.log2(size) * math.log2(branches) * weight / size
 
-    return cost_complexity_prune(tree, lambda leaf: leaf.weight * (1 - max(leaf.value)), price)
-
-
-def prune_by_cost(tree: Tree, alpha: float) -> Tree:
+def prune_by_cost(tree: Tree, alpha: float, max_leaves: float = math.inf) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
     price = alpha * tree.stats[0].weight
-    return cost_complexity_prune(tree, lambda leaf: leaf.weight * leaf.impurity, lambda _: price)
+    costs = (lambda leaf: leaf.weight * leaf.impurity), (lambda _: price)
+    return limit_leaves(cost_complexity_prune(tree, *costs), *costs, max_leaves)
+
+
+def prune_by_evidence(tree: Tree, n_features: int, max_leaves: float = math.inf) -> Tree:
+    """Keep the splits that tell more about the classes than a lucky test would, and smooth them.
+
+    A leaf costs the bits needed to name its cases' classes, so a split pays by sharpening the
+    probabilities, even if no label changes. Its price grows with the number of tests that it was
+    chosen from, as in Quinlan and Rivest's minimum description length (1989).
+    """
+    bits = _price_in_bits(tree, n_features)
+
+    def price(node: int) -> float:
+        branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
+        return (bits + _BITS_PER_BRANCH * (branches - 2)) * case_weight(tree.stats[node])
+
+    kept = limit_leaves(cost_complexity_prune(tree, _bits, price), _bits, price, max_leaves)
+    return smoothed(kept, n_features)
+
+
+def smoothed(tree: Tree, n_features: int) -> Tree:
+    """The tree, with each node's probabilities moved toward its parent's as far as is prudent.
+
+    Shares are in doubt if they rest on few cases (Cestnik's m-estimate, 1990), or on a split that
+    saved hardly more than chance would (as in James and Stein, 1961).
+
+    >>> model = mt.TreeClassifier().fit({"x": range(100)}, ["ill"] * 10 + ["well"] * 90)
+    >>> [round(ill, 2) for ill, _ in model.predict_proba({"x": [0, 99]})]
+    [0.88, 0.01]
+    """
+    below = [0.0] * len(tree)  # the bits that are still needed in the leaves under each node
+    for node in range(len(tree) - 1, 0, -1):
+        below[tree.parents[node]] += below[node] if tree.children[node] else _bits(tree.stats[node])
+    lucky_bits = _LUCKY_SHARE * _price_in_bits(tree, n_features)
+    values, prior_cases = [tree.stats[0].value], _strictness(tree)
+    for own, parent in zip(tree.stats[1:], tree.parents[1:]):
+        saved = (_bits(tree.stats[parent]) - below[parent]) / case_weight(tree.stats[parent])
+        trust = (1 - lucky_bits / max(saved, lucky_bits)) * own.size / (own.size + prior_cases)
+        if not own.size and own.value == tree.stats[parent].value:
+            values.append(values[parent])  # a branch for unseen values answers as its parent
+        else:
+            values.append(_mixed(own.value, values[parent], trust if own.size else 1.0))
+    tree.values = values
+    return tree
+
+
+def _mixed(own: Sequence[float], prior: Sequence[float], trust: float) -> tuple[float, ...]:
+    """A weighted mean, with more trust if it would favour a class that none of the cases has."""
+    while True:
+        shares = tuple([trust * share + (1 - trust) * other for share, other in zip(own, prior)])
+        if own[shares.index(max(shares))]:
+            return shares
+        trust += (1 - trust) / 4
+
+
+def _bits(leaf: NodeStats) -> float:
+    return leaf.weight * entropy(leaf.value, 1.0)
+
+
+def _price_in_bits(tree: Tree, n_features: int) -> float:
+    """There is about one test to choose from for each row of each feature."""
+    tests = max(2, tree.stats[0].size * n_features)
+    return _PRICE_PER_BIT * math.log2(tests) * _strictness(tree)
+
+
+def _strictness(tree: Tree) -> float:
+    return min(1.0, tree.stats[0].size / _SMALL_TABLE)

@@ -24,7 +24,7 @@ from .criteria import GINI, Criterion
 from .fast import objective_for
 from .grow import Split, grow
 from .node import ANY_GAIN, Node
-from .subsets import best_subset, random_subset
+from .subsets import best_subset, paid_subset, random_subset
 from .target import Target
 from .thresholds import ThresholdSearch, random_threshold
 from .tree import Tree
@@ -45,6 +45,7 @@ class Settings(NamedTuple):
     bin_factor: float = 0.0
     extreme: bool = False
     penalty: float = 0.0
+    subsets_pay: bool = False  # see `paid_subset`
 
 
 class TableLearner:
@@ -58,7 +59,8 @@ class TableLearner:
         self.thresholds = ThresholdSearch(
             self.objective, settings.max_bins, settings.bin_factor, self.keep_orders
         )
-        self.table = BinnedTable(table, None) if settings.extreme else self.thresholds.bin(table)
+        bin_table = partial(BinnedTable, max_bins=None) if settings.extreme else self.thresholds.bin
+        self.table = bin_table(table, pool_rare=True)
         self.used: set[int] = set()
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
@@ -81,7 +83,7 @@ class TableSplitter:
         self.enough = self.settings.max_features or len(self.columns)
         self.tracing = wanted("trace")
         numbers: ColumnSearch = learner.thresholds.best
-        categories: ColumnSearch = best_subset
+        categories: ColumnSearch = paid_subset if self.settings.subsets_pay else best_subset
         if self.settings.extreme:
             numbers, categories = partial(random_threshold, rng), partial(random_subset, rng)
         self.searches = [

@@ -14,11 +14,13 @@ from random import Random
 
 from .binning import BinnedCategories
 from .choice import BinaryTest
+from .criteria import case_weight, entropy
 from .node import Bin, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
 
 _MOST_TRIED_IN_FULL = 6  # categories; with more, a few orders of them are tried instead
 _CLASSES_TO_ORDER_BY = 3
+_FREE_DIVISIONS = 16  # a threshold has about as much freedom
 
 Groups = dict[int, list[Bin]]  # the bins of each category, by its code
 Moves = Iterable[tuple[int, int]]  # a category's position, and +1 to move it left or -1 back
@@ -40,9 +42,10 @@ class Subset(BinaryTest):
         return self.left_weight, node.stats.weight - self.left_weight
 
     def sides(self, node: Node) -> tuple[tuple[Predicate, Predicate], bytes]:
-        """The smaller side is listed first. Whatever training did not see here takes the other."""
+        """The smaller side is listed, unless it has rare categories. New ones take the other."""
         column, listed, rest = self.column, self.left, self.right
-        if self.left_weight > node.stats.weight - self.left_weight:
+        is_larger = self.left_weight > node.stats.weight - self.left_weight
+        if column.rare in listed or (is_larger and column.rare not in rest):
             listed, rest = rest, listed
         key = tuple(sorted(listed)), column.missing in rest
         if key not in column.predicates:
@@ -62,8 +65,8 @@ def _predicates(
     inside, outside = MISSING_FAILS, MISSING_PASSES if missing_outside else MISSING_PASSES_SILENTLY
     if column.missing in codes:
         inside, outside = MISSING_PASSES, MISSING_FAILS
-    name, known = column.name, column.categories
-    values = tuple([known[code] for code in codes if code != column.missing])
+    name, known = column.name, column.known
+    values = tuple([column.categories[code] for code in codes if code != column.missing])
     return InSet(name, values, False, inside, known), InSet(name, values, True, outside, known)
 
 
@@ -95,6 +98,30 @@ def best_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset 
     left = [code for position, code in enumerate(groups) if best.below >> position & 1]
     right = [code for position, code in enumerate(groups) if not best.below >> position & 1]
     return Subset(column, best, left, right)
+
+
+def paid_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset | None:
+    """The best division, with its gain cut by the bits needed to say which division it is.
+
+    Fifty states can be divided in 10^14 ways, and the best of those looks good even on noise.
+    """
+    subset = best_subset(node, column, to_beat)
+    if not subset or column.rare_by_choice:
+        return subset
+    divisions = math.comb(len(subset.left) + len(subset.right), len(subset.left))
+    if divisions <= _FREE_DIVISIONS:
+        return subset
+    subset.gain -= math.log2(divisions / _FREE_DIVISIONS) * _gain_per_bit(node)
+    return subset if subset.gain > max(to_beat, 0.0) else None
+
+
+def _gain_per_bit(node: Node) -> float:
+    """Entropy is in bits already. Other gains are about chi-squared times the variance."""
+    stats = node.stats
+    if node.objective.criterion.impurity is entropy:
+        return case_weight(stats)
+    variance = stats.impurity / max(1, sum(map(bool, stats.counts)) - 1)
+    return 2 * math.log(2) * variance * case_weight(stats)
 
 
 def random_subset(

@@ -89,10 +89,10 @@ class ThresholdSearch:
         self.bisects = issubclass(kind, TwoClassNode) and not objective.weights
         self._inside_bins: _Search = bisect_exactly if self.bisects else _between_rows
 
-    def bin(self, table: Table) -> BinnedTable:
+    def bin(self, table: Table, pool_rare: bool = False) -> BinnedTable:
         """The table, with codes for its numbers if any node is large enough to use them."""
         needs_codes = len(table) >= min(self.sweep_below, self.exact_below)
-        return BinnedTable(table, (self.max_bins or MOST_BINS) if needs_codes else None)
+        return BinnedTable(table, (self.max_bins or MOST_BINS) if needs_codes else None, pool_rare)
 
     def shortlist(
         self, node: Node, columns: list[BinnedColumn]

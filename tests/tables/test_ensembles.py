@@ -25,15 +25,18 @@ def test_a_forest_is_the_mean_of_its_trees():
         assert forest.predict_one(X.row(row)) == forest.predict(X)[row] == pytest.approx(expected)
 
 
-def test_rule_sets_vote_with_the_accuracy_of_the_rule_that_fired():
+def test_a_bag_gives_the_mean_of_its_members_probabilities():
     X, y = IRIS
-    bag = mt.BaggingClassifier().fit(X, y)
+    bag = mt.BaggingClassifier(estimator=mt.TreeClassifier(), n_estimators=3).fit(X, y)
+    reached = [bag.node_members(X, tree=number) for number in (1, 2, 3)]
     for row in (0, 70, 83, 133):
-        votes = dict.fromkeys(bag.classes_, 0.0)
-        for rule in fired(bag, 10, X.row(row)):
-            votes[rule.prediction] += rule.accuracy
-        expected = [vote / sum(votes.values()) for vote in votes.values()]
+        each = [
+            tree.values[max(node for node, rows in nodes.items() if row in rows) - 1]
+            for tree, nodes in zip(bag.ensemble_.members, reached)
+        ]
+        expected = [sum(shares) / 3 for shares in zip(*each)]
         assert bag.predict_proba(X.take([row]))[0] == pytest.approx(expected)
+        assert min(expected) > 0
 
 
 def test_a_bootstrap_leaves_out_a_third():
