@@ -30,7 +30,7 @@ class TreeClassifier(TableTrees, Classifier):
     >>> print(mt.TreeClassifier().fit({"weight": range(400)}, late))
     [1] all  (400 cases)
     |-- [2] weight <= 96.5 => False  (True: 25 of 97, risk 0.24)
-    `-- [3] weight > 96.5 => False  (True: 0 of 303, risk 0.0062)
+    `-- [3] weight > 96.5 => False  (True: 0 of 303, risk 0.0037)
     Risk is the probability of True, smoothed where cases are few.
     """
 

@@ -13,8 +13,12 @@ from .grow import TreeLearner
 from .target import NodeStats
 from .tree import Tree
 
+Loss = Callable[[NodeStats], float]  # of a node, if it were a leaf
+Price = Callable[[Tree, int], float]  # of the split at a node
+
 _PRICE_PER_BIT = 0.6  # under 1, since neighbouring thresholds are nearly the same test
 _BITS_PER_BRANCH = 2.0  # for each beyond the second
+_BITS_FOR_ONE_CASE = 2.0  # a branch of a case or two may be just wrong labels
 _LUCKY_SHARE = 0.6  # of its price, which is about what a split gains by chance
 _SMALL_TABLE = 50  # cases; fewer pay less, or a textbook's dozen rows would end as one leaf
 
@@ -29,9 +33,7 @@ class Pruned:
         return self.prune(self.grow(rows, rng))
 
 
-def cost_complexity_prune(
-    tree: Tree, loss: Callable[[NodeStats], float], price: Callable[[int], float]
-) -> Tree:
+def cost_complexity_prune(tree: Tree, loss: Loss, price: Price) -> Tree:
     """From the bottom up, make a leaf of each node that then costs no more than its subtree.
 
     A subtree costs the loss of its leaves, plus the price of the split at each of its nodes.
@@ -47,7 +49,7 @@ def cost_complexity_prune(
     for node in reversed(range(len(tree))):
         cost, parent = loss(tree.stats[node]), tree.parents[node]
         if node in below:
-            subtree = below[node] + price(node)
+            subtree = below[node] + price(tree, node)
             if cost <= subtree * (1 + 1e-12):
                 new_leaves.add(node)
             if tracing:
@@ -59,9 +61,7 @@ def cost_complexity_prune(
     return tree.pruned(new_leaves)
 
 
-def limit_leaves(
-    tree: Tree, loss: Callable[[NodeStats], float], price: Callable[[int], float], most: float
-) -> Tree:
+def limit_leaves(tree: Tree, loss: Loss, price: Price, most: float) -> Tree:
     """Of the subtrees with at most so many leaves, the one that costs least.
 
     Each node lists its best subtree of each size, made from those of its two children (Bohanec
@@ -73,7 +73,8 @@ def limit_leaves(
     for node in reversed(range(len(tree))):
         own = best[node] = {1: (loss(tree.stats[node]), [node])}
         if tree.children[node]:
-            sides, paid = [best.pop(child).values() for child in tree.children[node]], price(node)
+            sides = [best.pop(child).values() for child in tree.children[node]]
+            paid = price(tree, node)
             for (left_cost, left), (right_cost, right) in product(*sides):
                 size, cost = len(left) + len(right), left_cost + right_cost + paid
                 if size <= most and (size not in own or cost < own[size][0]):
@@ -85,7 +86,7 @@ def limit_leaves(
 def prune_by_cost(tree: Tree, alpha: float, max_leaves: float = math.inf) -> Tree:
     """The smallest subtree that minimises mean impurity + alpha * leaves (Breiman et al.)."""
     price = alpha * tree.stats[0].weight
-    costs = (lambda leaf: leaf.weight * leaf.impurity), (lambda _: price)
+    costs = (lambda leaf: leaf.weight * leaf.impurity), (lambda tree, node: price)
     return limit_leaves(cost_complexity_prune(tree, *costs), *costs, max_leaves)
 
 
@@ -98,9 +99,10 @@ def prune_by_evidence(tree: Tree, n_features: int, max_leaves: float = math.inf)
     """
     bits = _price_in_bits(tree, n_features)
 
-    def price(node: int) -> float:
-        branches = sum(tree.stats[child].size > 0 for child in tree.children[node])
-        return (bits + _BITS_PER_BRANCH * (branches - 2)) * case_weight(tree.stats[node])
+    def price(tree: Tree, node: int) -> float:
+        sizes = [size for child in tree.children[node] if (size := tree.stats[child].size)]
+        extra = _BITS_PER_BRANCH * (len(sizes) - 2) + _BITS_FOR_ONE_CASE / min(sizes)
+        return (bits + extra * _strictness(tree)) * case_weight(tree.stats[node])
 
     kept = limit_leaves(cost_complexity_prune(tree, _bits, price), _bits, price, max_leaves)
     return smoothed(kept, n_features)
