@@ -113,6 +113,10 @@ def make_model(options: Namespace, task: Task, series: bool) -> Model:
         # The traces of several processes would be mixed up.
         model.set_params(n_jobs=1 if options.trace else options.jobs)
     settings = dict(map(_setting, options.set))
+    if options.max_leaves is not None:
+        if "max_leaves" not in model.get_params():
+            raise InputError(f"--max-leaves is for --model tree, not {options.model}")
+        settings["max_leaves"] = options.max_leaves
     if options.seed and "random_state" in settings:
         raise InputError("give either --seed or --set random_state, not both")
     return model.set_params(**{**settings, **decision(options, model)})

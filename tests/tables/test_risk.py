@@ -1,0 +1,140 @@
+"""Default trees and bags rank a rare class, keep to a size, and learn no names."""
+
+import math
+import random
+from itertools import product
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import minitrees as mt
+
+
+def loans(rows, seed):
+    """The risk rises with the rate from 0.2% to 24%. The other columns are noise."""
+    draw = random.Random(seed).random
+    X = {"rate": [5 + 20 * draw() for _ in range(rows)], "age": [draw() for _ in range(rows)]}
+    X["state"] = [f"S{int(50 * draw())}" for _ in range(rows)]
+    risks = [(rate / 40) ** 3 for rate in X["rate"]]
+    return X, [draw() < risk for risk in risks], risks
+
+
+def risks_of(model, X):
+    return [shares[1] for shares in model.predict_proba(X)]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mt.TreeClassifier(),
+        mt.TreeClassifier(max_leaves=3),
+        mt.BaggingClassifier(estimator=mt.TreeClassifier(max_depth=3)),
+        mt.BaggingClassifier(estimator=mt.ForestClassifier(n_estimators=2, max_depth=3)),
+    ],
+    ids=repr,
+)
+def test_a_class_that_is_never_the_likeliest_is_ranked_nearly_as_by_its_true_risk(model):
+    (X, y, _), (new_X, new_y, true_risks) = loans(4000, 0), loans(4000, 1)
+    risks = risks_of(model.fit(X, y), new_X)
+    assert mt.roc_auc(new_y, risks) > mt.roc_auc(new_y, true_risks) - 0.05
+    assert mt.brier_score(new_y, risks) < mt.brier_score(new_y, [sum(y) / len(y)] * len(y))
+    assert min(risks) > 0
+
+
+@pytest.mark.parametrize("weights", [None, "balanced"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tree_lists_no_states_that_say_nothing(seed, weights):
+    X, y, _ = loans(3000, seed)
+    tree = mt.TreeClassifier(class_weight=weights).fit(X, y)
+    assert "state" not in tree.selected_features_ and 2 <= tree.n_leaves_ <= 8
+    assert "state" in mt.TreeClassifier(prune=False, max_depth=3).fit(X, y).selected_features_
+
+
+def test_states_that_matter_are_listed():
+    X, _, _ = loans(3000, 0)
+    draw, risky = random.Random(1).random, {"S1", "S7", "S20", "S33"}
+    y = [draw() < (0.4 if state in risky else 0.05) for state in X["state"]]
+    assert set(mt.TreeClassifier().fit(X, y).rules()[0].premises[0].values) == risky
+
+
+def test_noise_gives_hardly_any_splits():
+    leaves = []
+    for seed in range(10):
+        X, y, _ = loans(1000, seed)
+        leaves.append(mt.TreeClassifier().fit(X, sorted(y)).n_leaves_)
+    assert sum(leaves) <= 15
+
+
+@pytest.mark.parametrize(
+    ("name", "accuracy", "leaves"),
+    [("iris", 0.92, 5), ("wine", 0.87, 10), ("breast_cancer", 0.91, 12), ("crabs", 0.83, 20)],
+)
+def test_default_trees_are_accurate_and_small(name, accuracy, leaves):
+    X, y = mt.load_dataset(name)
+    assert mt.accuracy(y, mt.cross_validate(mt.TreeClassifier(), X, y).predictions) > accuracy
+    assert mt.TreeClassifier().fit(X, y).n_leaves_ <= leaves
+
+
+def test_only_the_default_pruning_smooths():
+    X, y, ends = {"x": range(100)}, [True] * 10 + [False] * 90, {"x": [0, 99]}
+    saved_bits = -10 * math.log2(0.1) - 90 * math.log2(0.9)
+    trust = 1 - 0.6 * 0.6 * math.log2(100) / saved_bits
+    expected = [0.1 + 0.9 * trust * 10 / 11, 0.1 - 0.1 * trust * 90 / 91]
+    assert risks_of(mt.TreeClassifier().fit(X, y), ends) == pytest.approx(expected)
+    for model in mt.TreeClassifier(prune=False), mt.TreeClassifier(ccp_alpha=0), mt.ID3Classifier():
+        assert risks_of(model.fit(X, y), ends) == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["digits", "wine"])
+def test_smoothing_predicts_no_class_that_a_leaf_lacks(name):
+    X, y = mt.load_dataset(name)
+    tree = mt.TreeClassifier().fit(X, y)
+    predicted, (member,) = tree.predict(X), tree.ensemble_.members
+    for leaf, rows in tree.node_members(X).items():
+        assert sum(member.values[leaf - 1]) == pytest.approx(1)
+        assert member.children[leaf - 1] or any(predicted[row] == y[row] for row in rows)
+
+
+def subtrees(tree, node=0):
+    """The leaves of every subtree."""
+    yield [node]
+    if tree.children[node]:
+        for left, right in product(*(subtrees(tree, child) for child in tree.children[node])):
+            yield left + right
+
+
+@given(st.lists(st.integers(0, 9), min_size=2, max_size=12), st.integers(1, 6))
+def test_max_leaves_gives_the_best_of_all_subtrees(y, most):
+    X = {"x": range(len(y))}
+    (full,) = mt.TreeRegressor(prune=False).fit(X, y).ensemble_.members
+    least = min(
+        sum(full.stats[leaf].size * full.stats[leaf].impurity for leaf in leaves)
+        for leaves in subtrees(full)
+        if len(leaves) <= most
+    )
+    model = mt.TreeRegressor(prune=False, max_leaves=most).fit(X, y)
+    assert model.n_leaves_ <= most
+    assert len(y) * mt.rms_error(y, model.predict(X)) ** 2 == pytest.approx(least, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        (mt.TreeClassifier, "breast_cancer"),
+        (mt.TreeRegressor, "ames"),
+        (mt.GrammarTreeClassifier, "basicmotions"),
+    ],
+)
+def test_every_single_tree_takes_max_leaves(kind, name):
+    X, y = mt.load_dataset(name)
+    assert kind(max_leaves=3).fit(X, y).n_leaves_ == 3
+    with pytest.raises(mt.MinitreesError, match="max_leaves"):
+        kind(max_leaves=0).fit(X, y)
+
+
+def test_max_leaves_looks_past_a_split_that_gains_nothing():
+    X = [{"a": a, "b": b} for a in (0, 1) for b in (0, 1)] * 20
+    y = [case["a"] != case["b"] for case in X]
+    assert mt.TreeClassifier(max_leaves=4).fit(X, y).predict(X) == y
+    assert mt.TreeClassifier(max_leaves=2).fit(X, y).n_leaves_ == 1
