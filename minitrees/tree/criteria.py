@@ -50,11 +50,12 @@ def variance(totals: Sequence[float], weight: float) -> float:
 
 
 def case_weight(stats: NodeStats) -> float:
-    """The weight that counts as one case of evidence (Kish, 1965). Weighting a class adds none."""
-    if not stats.counts:
-        return stats.weight / stats.size
-    classes = zip(stats.value, stats.counts)
-    return stats.weight * math.fsum([share * share / count for share, count in classes if count])
+    """The weight that counts as one case of evidence at a node that is split.
+
+    Weighting a rare class makes a node look more mixed, and its gains larger, but proves no more.
+    """
+    inflation = gini(stats.value, 1.0) / gini(stats.counts, stats.size) if stats.counts else 1.0
+    return inflation * stats.weight / stats.size
 
 
 class Criterion(NamedTuple):

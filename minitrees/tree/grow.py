@@ -35,6 +35,7 @@ class Split(NamedTuple):
 
     branches: Sequence[tuple[Predicate, Cases]]
     loss: float | None = None  # printed beside the node, where a grammar search chose the test
+    freedom: float = 0.0  # the bits needed to name the test, beyond those of a threshold
 
 
 def grow(
@@ -60,6 +61,8 @@ def grow(
         if split:
             for predicate, cases in reversed(split.branches):
                 stack.append((node, predicate, cases, depth + 1))
+            if split.freedom:
+                tree.freedom[node] = split.freedom
             if split.loss is not None:
                 tree.losses[node] = split.loss
         if reporting:

@@ -102,6 +102,7 @@ def prune_by_evidence(tree: Tree, n_features: int, max_leaves: float = math.inf)
     def price(tree: Tree, node: int) -> float:
         sizes = [size for child in tree.children[node] if (size := tree.stats[child].size)]
         extra = _BITS_PER_BRANCH * (len(sizes) - 2) + _BITS_FOR_ONE_CASE / min(sizes)
+        extra += tree.freedom.get(node, 0.0)
         return (bits + extra * _strictness(tree)) * case_weight(tree.stats[node])
 
     kept = limit_leaves(cost_complexity_prune(tree, _bits, price), _bits, price, max_leaves)
@@ -135,12 +136,17 @@ def smoothed(tree: Tree, n_features: int) -> Tree:
 
 
 def _mixed(own: Sequence[float], prior: Sequence[float], trust: float) -> tuple[float, ...]:
-    """A weighted mean, with more trust if it would favour a class that none of the cases has."""
+    """A weighted mean, with as much more trust as keeps the answer credible to a reader.
+
+    The likeliest class must be the cases' commonest. Of two classes it need only be among them,
+    since the risk then stands beside it.
+    """
     while True:
         shares = tuple([trust * share + (1 - trust) * other for share, other in zip(own, prior)])
-        if own[shares.index(max(shares))]:
+        support = own[shares.index(max(shares))]
+        if support == max(own) or (support and len(own) == 2):
             return shares
-        trust += (1 - trust) / 4
+        trust = min(1.0, trust + 0.05)
 
 
 def _bits(leaf: NodeStats) -> float:

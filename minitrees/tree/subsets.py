@@ -15,6 +15,7 @@ from random import Random
 from .binning import BinnedCategories
 from .choice import BinaryTest
 from .criteria import case_weight, entropy
+from .grow import Split
 from .node import Bin, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
 
@@ -29,14 +30,17 @@ Moves = Iterable[tuple[int, int]]  # a category's position, and +1 to move it le
 class Subset(BinaryTest):
     """The codes that go left, and those that go right."""
 
-    __slots__ = ("left", "left_weight", "right")
+    __slots__ = ("freedom", "left", "left_weight", "right")
     column: BinnedCategories
 
     def __init__(
         self, column: BinnedCategories, cut: Cut, left: Sequence[int], right: Sequence[int]
     ) -> None:
         self.column, self.gain, self.left_weight = column, cut.gain, cut.left_weight
-        self.left, self.right = left, right
+        self.left, self.right, self.freedom = left, right, 0.0
+
+    def split(self, node: Node, keep_orders: bool = True) -> Split:
+        return Split(super().split(node, keep_orders).branches, freedom=self.freedom)
 
     def branch_weights(self, node: Node) -> Sequence[float]:
         return self.left_weight, node.stats.weight - self.left_weight
@@ -111,7 +115,8 @@ def paid_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset 
     divisions = math.comb(len(subset.left) + len(subset.right), len(subset.left))
     if divisions <= _FREE_DIVISIONS:
         return subset
-    subset.gain -= math.log2(divisions / _FREE_DIVISIONS) * _gain_per_bit(node)
+    subset.freedom = math.log2(divisions) - math.log2(_FREE_DIVISIONS)
+    subset.gain -= subset.freedom * _gain_per_bit(node)
     return subset if subset.gain > max(to_beat, 0.0) else None
 
 

@@ -25,6 +25,7 @@ class Tree(Member):
         self.predicates: list[Any] = []  # on the branch into the node; the root's is None
         self.stats: list[NodeStats] = []
         self.losses: dict[int, float] = {}  # of the test at a node, where a search chose it
+        self.freedom: dict[int, float] = {}  # for pruning; see `Split`
 
     def add(self, parent: int, predicate: Predicate | None, stats: NodeStats) -> int:
         """Append the next node in preorder, and return its number."""
@@ -96,6 +97,8 @@ class Tree(Member):
             if parent in renumbered and parent not in new_leaves:
                 copy = tree.add(renumbered[parent], self.predicates[node], self.stats[node])
                 renumbered[node] = copy
+                if node in self.freedom:
+                    tree.freedom[copy] = self.freedom[node]
                 if node in self.losses and node not in new_leaves:
                     tree.losses[copy] = self.losses[node]
         return tree
