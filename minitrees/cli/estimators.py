@@ -113,7 +113,7 @@ def make_model(options: Namespace, task: Task, series: bool) -> Model:
         # The traces of several processes would be mixed up.
         model.set_params(n_jobs=1 if options.trace else options.jobs)
     settings = dict(map(_setting, options.set))
-    if options.max_leaves is not None:
+    if getattr(options, "max_leaves", None) is not None:  # `compare` has no such option
         if "max_leaves" not in model.get_params():
             raise InputError(f"--max-leaves is for --model tree, not {options.model}")
         settings["max_leaves"] = options.max_leaves
