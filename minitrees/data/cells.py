@@ -13,8 +13,9 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import Enum
-from functools import cache
-from itertools import repeat
+from functools import cache, partial
+from itertools import count, repeat
+from operator import is_not
 from typing import Any
 
 from ..core.errors import InputError
@@ -72,12 +73,12 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
 def infer_column(name: str, values: Any, categorical: bool, place: Place) -> Column:
     """A column for training. Numbers are numeric unless `categorical`, as all else is."""
     floats = None if categorical else floats_of_array(values)
-    if floats is not None and not _may_be_rounded(floats):
+    if floats is not None and not may_be_rounded(floats):
         return finite_column(name, floats, place)
     cells, types = plain_cells(values, f"column {short_repr(name)}", place)
     if not categorical and _are_numbers(name, cells, types, place):
         column = _numeric_column(Field(name, "numeric"), _PLAIN, cells, types, place)
-        long = {c for c in cells if type(c) is int} if _may_be_rounded(column.values) else set()
+        long = {c for c in cells if type(c) is int} if may_be_rounded(column.values) else set()
         if len(set(map(float, long))) == len(long):  # or else they are codes
             return column
     return categorical_column(name, cells)
@@ -203,7 +204,7 @@ def _top_bytes(values: array[float]) -> bytes:
     return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
 
 
-def _may_be_rounded(values: array[float]) -> bool:
+def may_be_rounded(values: array[float]) -> bool:
     """Whether some have 15 to 24 digits, so that two whole numbers may have become one float."""
     top_bytes = _top_bytes(values)
     return b"\x43" in top_bytes or b"\x44" in top_bytes
@@ -222,14 +223,18 @@ def finite_column(name: str, values: array[float], place: Place) -> NumericColum
 
 def categorical_column(name: str, cells: Sequence[Any]) -> CategoricalColumn:
     """A column of plain cells, with its categories in an order that the rows do not affect."""
-    has_truths = bool in set(map(type, cells))
+    types = set(map(type, cells))
+    has_truths = bool in types
     if has_truths and any(type(c) is not bool and c is not None and c == c for c in cells):
         # To a dict, True and 1 are one key, but they are two categories.
         cells, has_truths = [str(cell) if type(cell) is bool else cell for cell in cells], False
-    present = {int_if_whole(cell) for cell in set(cells) if cell is not None and cell == cell}
-    in_order = sorted(present, key=lambda cell: (type(cell) is str, cell))
+    if types <= {str, type(None)}:  # the usual case, which needs no key to sort by
+        in_order = sorted(filter(partial(is_not, None), dict.fromkeys(cells)))
+    else:
+        present = {int_if_whole(cell) for cell in set(cells) if cell is not None and cell == cell}
+        in_order = sorted(present, key=lambda cell: (type(cell) is str, cell))
     categories = (False, True) if has_truths else tuple(in_order)
-    code_of = {category: code for code, category in enumerate(categories)}
+    code_of = dict(zip(categories, count()))
     codes = packed("i", list(map(code_of.get, cells, repeat(-1))))
     return CategoricalColumn(name, codes, categories)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 
 # Words that mean "missing" in any column, and those that do so only among numbers.
 MISSING = frozenset(["", "?", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"])
@@ -15,7 +16,7 @@ TRUTH = {"true": True, "false": False}
 _UNITS = "$€£¥%"
 _SPACERS = " '’\u00a0\u202f"
 _CODE = re.compile(r"0[0-9]+")
-_NUMBER_LIKE = re.compile(r"(?i)[^a-z:/]*(?:e[^a-z]+|inf(?:inity)?)?")  # a quick first test
+_NO_NUMBER = re.compile(r"[:/a-dghj-mo-su-xzA-DGHJ-MO-SU-XZ]")  # a quick test; 1e5 and inf pass
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"
@@ -49,11 +50,13 @@ def unit(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
-    return number(text) is not None or number(text, ",") is not None
+    return _NO_NUMBER.search(text) is None and (
+        number(text) is not None or number(text, ",") is not None
+    )
 
 
 def numbers_among(texts: Iterable[str]) -> set[str]:
-    return set(filter(is_number, filter(_NUMBER_LIKE.fullmatch, texts)))
+    return set(filter(is_number, filterfalse(_NO_NUMBER.search, texts)))
 
 
 def are_codes(numbers: Collection[str]) -> bool:

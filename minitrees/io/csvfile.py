@@ -167,7 +167,8 @@ def _collect(
     again: dict[int, Cells] = {
         at: TextCells(missing)
         for at in wanted
-        if at not in collected or (at in plain and not plain[at].is_settled(marks))
+        if not (cells := collected.get(at))
+        or (isinstance(cells, NumberCells) and not cells.is_settled(marks))
     }
     if again and _fill(again, rows()) != lines:
         raise InputError(f"{source.name} changed while it was being read")

@@ -13,7 +13,14 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import short_repr
-from ..data.cells import Place, are_slips, categorical_column, finite_column, recoded
+from ..data.cells import (
+    Place,
+    are_slips,
+    categorical_column,
+    finite_column,
+    may_be_rounded,
+    recoded,
+)
 from ..data.columns import CategoricalColumn, Category, Column, Field, NumericColumn, packed, pick
 from ..data.schema import option
 from ..data.spelling import (
@@ -30,7 +37,7 @@ from ..data.spelling import (
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
-_CODE = re.compile(r"\n[ \t]*(?:0[0-9]|[0-9]{16})")
+_LEADING_ZERO = re.compile(r"\n[ \t]*0[0-9]")
 # A point or comma that cannot separate thousands, as in 1.5, 1234.567, .567 and 0.567.
 _NOT_THOUSANDS = re.compile(r"[.,](?:(?![0-9]{3}\s)|(?<=[0-9]{4}.)|(?<![0-9].)|(?<=[^0-9]0.))")
 
@@ -76,7 +83,11 @@ class NumberCells:
 
     def add(self, cells: Sequence[str]) -> bool:
         """Take these cells, or say that they are not plain numbers."""
-        values: Sequence[float] | None = None if self._has_missing else self._floats(cells)
+        values: Sequence[float] | None = None
+        if not self._has_missing:
+            values = self._floats(cells)
+        elif not self.missing.own and len(set(cells[:40])) > 20:  # too few repeats to pay below
+            values = self._floats(list(map(self.missing.in_numbers.get, cells, cells)))
         if values is None:
             self._has_missing = True
             distinct = list(set(cells))
@@ -91,7 +102,9 @@ class NumberCells:
         return True
 
     def is_settled(self, marks: Marks) -> bool:
-        """Whether the point or comma in these numbers is surely a decimal mark."""
+        """Whether any point or comma in these numbers is surely a decimal mark, and no digit is lost."""
+        if not self.mark:
+            return not may_be_rounded(self.values)
         return marks.choose(self.mark if self.proven else None) == (self.mark, True)
 
     def as_column(self, name: str, field: Field | None, marks: Marks, place: Place) -> Column:
@@ -110,7 +123,7 @@ class NumberCells:
         mark = "".join(mark for mark in ".," if mark in text)
         if "_" in text or not text.isascii():  # `float` takes 1_000, and the digits of all scripts
             return None
-        if len(set(mark + self.mark)) > 1 or (not mark and _CODE.search(text)):
+        if len(set(mark + self.mark)) > 1 or (not mark and _LEADING_ZERO.search(text)):
             return None
         if mark == ",":
             cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
@@ -253,7 +266,7 @@ class TextCells:
                 present = others
                 self.remarks.append(f"'NA' is a missing value; {undo}")
         if len(set(map(str.lower, present))) == len(present):
-            return {text: text for text in present}
+            return dict(zip(present, present))
         usual: dict[str, str] = {}
         by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
         meaning = {text: usual.setdefault(without_case(text), text) for text in by_use}

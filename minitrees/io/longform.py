@@ -194,9 +194,11 @@ def _times(table: Table, column: Column, date_order: str | None) -> list[float]:
     if column.field.kind == "numeric" and not are_compact_dates(map(exact, cells)):
         return cells
     distinct = list(dict.fromkeys(cells))
-    texts = [str(int_if_whole(cell)) for cell in distinct]
+    texts = list(
+        map(str, map(int_if_whole, distinct) if column.field.kind == "numeric" else distinct)
+    )
     times = parse_times(texts, date_order, lambda at: table.place(cells.index(distinct[at])))
-    return list(pick(dict(zip(distinct, times)), cells))
+    return times if len(times) == len(cells) else list(pick(dict(zip(distinct, times)), cells))
 
 
 def _labels(table: Table, column: Column, starts: Sequence[int], ids: list[Any]) -> list[Any]:

@@ -6,10 +6,11 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress
-from operator import iadd
+from operator import iadd, not_
 from typing import NamedTuple
 
 from ..core.text import counted
+from ..data.columns import pick
 from ..data.spelling import is_number
 from .layout import Layout
 from .source import Block, Source
@@ -84,8 +85,11 @@ def _regular_batch(block: Block, layout: Layout) -> Batch | None:
     if not regular:
         return None
     columns = [cells[at::stride] for at in range(width)]
-    if all(map(str.strip, columns[-1])) or not any(map(_is_blank, zip(*columns))):
-        return Batch(range(block.start, block.start + height), columns)
+    empty: Sequence[int] = range(height)  # the rows that are empty in the columns so far
+    for column in reversed(columns):
+        if all(filled := list(map(str.strip, pick(column, empty)))):
+            return Batch(range(block.start, block.start + height), columns)
+        empty = list(compress(empty, map(not_, filled)))
     return None
 
 

@@ -6,9 +6,10 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from functools import cache
-from itertools import takewhile
+from itertools import repeat, takewhile
+from operator import sub
 from typing import Any
 
 from ..core.checks import check_float
@@ -36,7 +37,7 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
             list(takewhile(lambda time: time is not None, map(number, texts)))
         ]
     else:
-        with suppress(ValueError):
+        with suppress(ValueError, TypeError):  # other spellings, or zones in only some
             return _iso_times(texts)
         stamps = list(map(split_clock, texts))
         readings = [_reading(stamps, each) for each in ([order] if order else _USUAL_ORDERS)]
@@ -58,9 +59,9 @@ def parse_times(texts: Sequence[str], order: str | None, place: Place) -> list[f
 
 def _iso_times(texts: Sequence[str]) -> list[float]:
     """The usual spelling, which `datetime` reads many times faster than the others."""
-    naive, aware = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=timezone.utc)
-    moments = map(datetime.fromisoformat, texts)
-    return [(moment - (aware if moment.tzinfo else naive)).total_seconds() for moment in moments]
+    moments = list(map(datetime.fromisoformat, texts))
+    epoch = datetime(1970, 1, 1, tzinfo=moments[0].tzinfo and timezone.utc)
+    return list(map(timedelta.total_seconds, map(sub, moments, repeat(epoch))))
 
 
 def _reading(stamps: Sequence[tuple[str, float]], order: str) -> list[float]:
@@ -92,11 +93,12 @@ def are_compact_dates(texts: Iterable[str]) -> bool:
 
 def evident_order(stamps: Iterable[Any]) -> str | None:
     """The order of day and month, if one of these stamps shows it, as 31/01/2024 does."""
-    for day in dict.fromkeys(str(stamp).partition(" ")[0] for stamp in stamps):
-        if re.match(r"[0-9]{1,2}\W[0-9]", day):  # a year in front or a month's name is never open
-            fitting = [order for order in _USUAL_ORDERS if _midnight(day, order) is not None]
-            if len(fitting) == 1:
-                return fitting[0]
+    # A year in front or a month's name is never open.
+    days = re.findall(r"\n([0-9]{1,2}\W[0-9]\S*)", "\n" + "\n".join(map(str, stamps)))
+    for day in dict.fromkeys(days):
+        fitting = [order for order in _USUAL_ORDERS if _midnight(day, order) is not None]
+        if len(fitting) == 1:
+            return fitting[0]
     return None
 
 
