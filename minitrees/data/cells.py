@@ -30,6 +30,7 @@ from .spelling import MISSING_AMONG_NUMBERS
 Place = Callable[[int], str]  # says where a row came from, for messages
 CellReader = Callable[[Any], Any]
 _PLAIN = Schema(())  # of data with no missing words or decimal mark of its own
+_TOP = 7 if sys.byteorder == "little" else 0  # the byte of a float with its sign and magnitude
 _NUMBER_TYPES = {int, float, type(None)}
 _PLAIN_TYPES = {str, bool, *_NUMBER_TYPES}
 
@@ -199,20 +200,17 @@ def _numeric_column(
         raise InputError(f"column {short_repr(name)} has a number too large for a float") from None
 
 
-def _top_bytes(values: array[float]) -> bytes:
-    """Each float's sign and most of its exponent, among which extremes are quick to find."""
-    return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
-
-
 def may_be_rounded(values: array[float]) -> bool:
     """Whether some have 15 to 24 digits, so that two whole numbers may have become one float."""
-    top_bytes = _top_bytes(values)
+    top_bytes = values.tobytes()[_TOP::8]
     return b"\x43" in top_bytes or b"\x44" in top_bytes
 
 
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
-    top_bytes = _top_bytes(values)  # only infinity, NaN and numbers above 1e303 have these two
-    if (b"\x7f" in top_bytes or b"\xff" in top_bytes) and any(map(math.isinf, values)):
+    raw = values.tobytes()  # which is far quicker to search than the floats are
+    top = raw[_TOP::8]  # infinity starts with 7ff0 or fff0, and NaN with 7ff8
+    suspect = (b"\x7f" in top or b"\xff" in top) and b"\xf0" in raw[abs(_TOP - 1) :: 8]
+    if suspect and any(map(math.isinf, values)):
         row = list(map(math.isinf, values)).index(True)
         raise InputError(
             f"{place(row)}: column {short_repr(name)} has an infinite value; correct it, "

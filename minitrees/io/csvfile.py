@@ -29,8 +29,8 @@ Wanted = dict[int, Optional[Field]]  # the positions to read, each with its type
 
 def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Table:
     """The columns of a file. With a schema, only its fields, the id and those named in `roles`."""
-    schema, typed = options.schema, read_typed(source)
     notes: list[str] = []
+    schema, typed = options.schema, read_typed(source, notes)
     if typed:
         layout = Layout(",", typed.names, True, 1)
     else:

@@ -102,7 +102,7 @@ class NumberCells:
         return True
 
     def is_settled(self, marks: Marks) -> bool:
-        """Whether any point or comma in these numbers is surely a decimal mark, and no digit is lost."""
+        """Whether these numbers lost no digit, and any point or comma is surely a decimal mark."""
         if not self.mark:
             return not may_be_rounded(self.values)
         return marks.choose(self.mark if self.proven else None) == (self.mark, True)

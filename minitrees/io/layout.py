@@ -244,7 +244,7 @@ def _last_header(rows: list[_Row]) -> _Row:
         return rows[0]
     numeric = [at for at in range(len(rows[1].cells)) if _are_numbers(_below(data[:10], at))]
     units = [at for at in numeric if _is_word(rows[1].cells[at])]
-    recurs = any(rows[1].cells[at] in _below(data, at) for at in units)
+    recurs = any(cell in _below(data, at) for at, cell in enumerate(rows[1].cells))
     return wordy[-1] if units and not recurs else rows[0]
 
 

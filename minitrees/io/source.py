@@ -136,14 +136,17 @@ class Source:
             text = "".join("\r\n" if self.skips(number) else line for number, line in numbered)
         if "\0" in text or not text.isascii():
             if fault := re.search("[\0\ud800-\udfff]", text):
-                raise self._wrong_encoding(start + text.count("\n", 0, fault.start()), "\0" in text)
+                line = start + text.count("\n", 0, fault.start())
+                is_wide = 4 * text.count("\0") > len(text)  # in UTF-16, every other byte
+                if fault[0] == "\0" and not is_wide:
+                    raise self.error(line, "the text has a NUL character in it; remove that")
+                raise self._wrong_encoding(line, "utf-16" if is_wide else "cp1252")
             # Byte-order marks go, and é becomes one letter however it was typed.
             text = normalize("NFC", text.replace("\ufeff", "")) or "\n"
         return Block(start, text)
 
-    def _wrong_encoding(self, line: int, has_zeros: bool = False) -> InputError:
-        example = option("encoding", "utf-16" if has_zeros else "cp1252")
-        advice = f"save it as UTF-8, or name its encoding, as in {example}"
+    def _wrong_encoding(self, line: int, example: str = "cp1252") -> InputError:
+        advice = f"save it as UTF-8, or name its encoding, as in {option('encoding', example)}"
         return self.error(line, f"the text is not {self.encoding}; {advice}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -23,15 +24,15 @@ class Typed(NamedTuple):
     nominal: frozenset[int] = frozenset()  # the columns that the file declares to be categories
 
 
-def read_typed(source: Source) -> Typed | None:
+def read_typed(source: Source, notes: list[str]) -> Typed | None:
     """The file's cells, if its first line shows it to be ARFF or JSON Lines."""
     stripped = ((number, line.strip()) for number, line in source.lines())
     lines = ((number, line) for number, line in stripped if line[:1] not in ("", "%"))
-    first = next(lines, (0, ""))
+    first = next((pair for pair in lines if not pair[1].startswith(("#", "//"))), (0, ""))
     if re.match(r"(?i)@(relation|attribute)\b", first[1]):
         return _read_arff(source, chain([first], lines))
     if re.match(r'\{\s*["}]', first[1]):
-        return _read_json_lines(source, chain([first], lines))
+        return _read_json_lines(source, chain([first], lines), notes)
     return None
 
 
@@ -79,30 +80,32 @@ def _unquoted(cell: str) -> str:
     return re.sub(r"\\(['\"%\\])", r"\1", cell[1:-1]) if re.fullmatch(_QUOTED, cell) else cell
 
 
-def _read_json_lines(source: Source, lines: Iterator[tuple[int, str]]) -> Typed:
+def _read_json_lines(source: Source, lines: Iterator[tuple[int, str]], notes: list[str]) -> Typed:
     """An object on each line. Numbers stay text, so that they are read as in any other file."""
     json = require("json", "JSON Lines")
     decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
     records = {}
     for number, line in lines:
         try:
-            records[number] = dict(_flat(decode(line)))
+            records[number] = dict(_flat(decode(line), "", notes))
         except (ValueError, AttributeError, RecursionError):
-            advice = "each line must be one JSON object of numbers and texts, with no lists"
-            raise source.error(number, advice) from None
+            raise source.error(number, "each line must be one JSON object") from None
     # A key that some lines lack must not end up last, where it would be taken for the target.
-    fullest = max(records.values(), key=len)
-    others = [key for key in dict.fromkeys(chain(*records.values())) if key not in fullest]
-    names = [*list(fullest)[:-1], *others, *list(fullest)[-1:]]
+    ends = Counter(key for record in records.values() for key in list(record)[-1:])
+    names = sorted(
+        dict.fromkeys(chain(*records.values())), key=lambda key: 2 * ends[key] > len(records)
+    )
     if len(names) * len(records) > 1000 * sum(map(len, records.values())) + 1000:
         raise source.error(1, "the lines have too few keys in common to make a table")
     return Typed(names, {n: [row.get(key, "") for key in names] for n, row in records.items()})
 
 
-def _flat(record: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flat(record: Any, prefix: str, notes: list[str]) -> Iterator[tuple[str, str]]:
     """The keys and cells of an object. In {"car": {"age": 3}}, the key is car.age."""
     for key, value in record.items():
-        if isinstance(value, (dict, list)):
-            yield from _flat(value, f"{prefix}{key}.")
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.", notes)
+        elif isinstance(value, list):
+            notes.append(f"the lists under {short_repr(prefix + key)} are left out")
         else:
             yield prefix + key, "" if value is None else str(value)

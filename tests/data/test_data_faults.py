@@ -307,11 +307,13 @@ def test_other_layouts_and_formats_read_as_plain_csv(name):
             "a series on each",
         ),
         ("a,b\n1,2\n".encode("utf-16"), "--encoding utf-16"),
+        ("a,b\n1,x\0\n2,y\n", "line 2: the text has a NUL"),
+        ("a,b\noops,x\n1,x\n2,y\n3,y\n4,x\n", "--missing oops"),
         (bz2.compress(b"a,b\n"), "bzip2"),
         (lzma.compress(b"a,b\n"), "xz"),
         ('<?xml version="1.0"?>\n<log>\n\t<trace/>\n</log>\n', "XES"),
         ('[{"a": 1},\n{"a": 2}]', "JSON array"),
-        ('{"a": 1}\n{"a": [1, 2]}\n', "line 2: each line must be one JSON object"),
+        ('{"a": 1}\n[1, 2]\n', "line 2: each line must be one JSON object"),
         (NOMINAL + "1,2\n", "line 7: this row has 2 values for 3"),
         ("@relation r\n@attribute s relational\n", ".ts file"),
     ],
@@ -333,6 +335,7 @@ def test_json_keys_may_be_absent_or_nested():
         "y": [True, False, None],
     }
     assert table.names[-1] == "y"
+    assert "'tags' are left out" in read('{"a": 1, "tags": [2]}').notes[0]
 
 
 @given(st.lists(st.text("ab ,'\"\\%{}", min_size=1).map(lambda text: f"x{text}x"), min_size=1))
