@@ -30,6 +30,7 @@ OPTIONAL = {
     "explain": [*CORE, "graph"],
     "gp": CORE,
     "exports": CORE,
+    "vendoring": ["core"],
     "scoring": CORE,
     "render": [*CORE, "scoring"],
     "cli": [*CORE, "scoring"],

@@ -25,6 +25,7 @@ COMMANDS = {
     "export": "turn a saved model into Python, SQL or C",
     "monitor": "check a temporal formula on each series",
     "dpg": "explain a forest by its decision predicate graph",
+    "vendor": "write a copy with only the parts that you need",
 }
 
 _HELP = """\
