@@ -19,7 +19,9 @@ from .options import (
     add_data_options,
     add_decision_options,
     add_model_argument,
+    cells_as_written,
     check_outputs,
+    comma_list,
     decision,
     load_model,
     read,
@@ -34,6 +36,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
     about = "add each class's probability, or the 95%% interval of a Gaussian process's number"
     parser.add_argument("--proba", action="store_true", help=about)
+    about = "copy these columns of the data as they are, to join the answers by"
+    parser.add_argument("--keep", metavar="COLS", type=comma_list, action="extend", help=about)
     about = "add up to N tests that do most to raise the row's risk, or its number"
     parser.add_argument("--reasons", metavar="N", type=int, help=about)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
@@ -51,13 +55,16 @@ def run(options: Namespace) -> None:
             raise InputError("--reasons needs a model that is made of tests, as trees are")
     if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
-    X, _ = read(options, options.data, schema=model.schema_, target=False)
+    X, _ = read(options, options.data, schema=model.schema_, target=False, carry=options.keep)
     _note_empty_columns(model, X.steps if X.schema.series else X)
     ids = [(X.schema.id or "id", X.ids)] if X.schema.series else []
+    kept = [
+        (name, cells_as_written(X, name)) for name in options.keep or () if name not in dict(ids)
+    ]
     answers = _answers(model, X, options.proba)
     if options.reasons:
         answers += _reasons(model, X, answers[0][1], options.reasons)
-    deliver(csv_text([*ids, *answers]), options.output)
+    deliver(csv_text([*ids, *kept, *answers]), options.output)
 
 
 def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object]]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.checks import check_int
 from ..core.errors import InputError
-from .options import add_decision_options, add_metric_option, read_labelled
+from .options import add_decision_options, add_metric_option, cells_as_written, read_labelled
 
 if TYPE_CHECKING:
     from ..data.columns import Column
@@ -21,6 +21,7 @@ def add_training_options(parser: ArgumentParser) -> None:
     add("--task", choices=["classify", "regress"], help="default: decided from the target")
     add("--seed", metavar="N", type=int, default=0, help="for the model and the split (default: 0)")
     add("--jobs", metavar="N", type=int, default=1, help="processes to use; -1 for one per core")
+    add("--group", metavar="COL", help="test on whole groups, such as patients; it is no feature")
     add_metric_option(parser)
     add_decision_options(parser)
 
@@ -45,14 +46,22 @@ class Training(NamedTuple):
 
 
 def read_training(options: Namespace) -> Training:
+    from ..data.cells import categorical_column
     from ..data.convert import as_data
 
     check_int("--seed", options.seed)
     if options.jobs != -1:
         check_int("--jobs", options.jobs, 1)
-    X, y = read_labelled(options, options.data)
+    aside = [*(options.drop or ()), *([options.group] if options.group else ())]
+    drop = [name for name in aside if name != options.id] or None
+    X, y = read_labelled(options, options.data, drop=drop, carry=aside)
     if options.id is not None and X.schema.series and max(X.lengths) == 1:
         raise InputError("each id has one row, so this is a table; use --drop in place of --id")
     if options.cv is not None:
         check_int("--cv", options.cv, 2, max(2, len(X)))
-    return Training(as_data(X), y, X, None, [])
+    groups = options.group and [cell.strip() for cell in cells_as_written(X, options.group)]
+    dropped: list[Column] = [
+        categorical_column(name, [cell.strip() or None for cell in cells_as_written(X, name)])
+        for name in (() if X.schema.series else options.drop or ())
+    ]
+    return Training(as_data(X), y, X, groups or None, dropped)

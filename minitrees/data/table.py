@@ -47,6 +47,7 @@ class Table:
     screened = False  # whether it, or the table that it is part of, was made ready for training
     source: str = ""  # the file's name
     lines: Sequence[int] | None = None  # each row's line in the file
+    carried: Mapping[str, Mapping[int, str]] = {}  # each line's text, in the columns asked for
     # What reading merged is harmless in a feature, but not in a target.
     written: Mapping[str, Mapping[int, Any]] = {}  # each line's cell, where Yes and yes became one
     twins: Mapping[str, Sequence[str]] = {}  # two spellings of one number, such as 2.1 and 2.10
@@ -76,7 +77,7 @@ class Table:
         table = Table.of(columns, self.schema._replace(**changes))
         table.notes, table.keep = self.notes[:], self.keep
         table.source, table.lines, table.screened = self.source, self.lines, self.screened
-        table.written, table.twins = self.written, self.twins
+        table.written, table.twins, table.carried = self.written, self.twins, self.carried
         return table
 
     def _with_categorical(self, names: Any) -> Table:

@@ -8,11 +8,12 @@ real test of the model that the case passes: the one with the most evidence behi
 from __future__ import annotations
 
 import math
+import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
-from operator import mul
+from itertools import islice, repeat
+from operator import itemgetter, mul
 from typing import Any, NamedTuple
 
 from ..core import bits
@@ -23,19 +24,29 @@ from ..tree.predicates import Predicate
 from ..tree.rules import RuleList
 from ..tree.tree import Tree
 
-_ROWS_AT_ONCE = 50_000
-_ROUNDING = 1e-12
+_ROWS_AT_ONCE = 20_000
+_LEAST_WEIGHT = 1e-12  # of a leaf that no training case reached
+_UNITS, _BITS = 2**40, 64  # The largest leaf value is so many units, and a sum takes so many bits.
 
 
-class Credit(NamedTuple):
-    """What the tests of one feature add in one member, and the test that speaks for them."""
+class Offer(NamedTuple):
+    """The test that speaks for a feature in one member."""
 
-    amount: float = 0.0
     evidence: float = 0.0  # Like a z score, it grows with the root of the training cases.
-    test: Predicate | None = None
+    test: Any = None
 
 
-Credits = dict[Sequence[str], Credit]  # by the features that are tested
+class Credits(NamedTuple):
+    """What a member credits to each feature, by the feature's number.
+
+    The amounts are whole numbers side by side in one integer, so one `sum` adds up a forest's.
+    """
+
+    amounts: int
+    offers: dict[int, Offer]
+
+
+_NO_CREDITS, _NO_OFFER = Credits(0, {}), Offer()
 
 
 def reasons(ensemble: TreeEnsemble, data: Data, toward: list[int], most: int) -> list[list[str]]:
@@ -46,55 +57,62 @@ def reasons(ensemble: TreeEnsemble, data: Data, toward: list[int], most: int) ->
     found: list[list[str]] = [[]] * len(data)
     wording: Any = cache(str)
     for position in sorted(set(toward)):
-        readers = [member.accept(_Crediting(position)) for member in ensemble.members]
+        crediting = _Crediting(ensemble, position)
+        readers = [member.accept(crediting) for member in ensemble.members]
         all_rows = (row for row, wanted in enumerate(toward) if wanted == position)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             batch = data.take(rows)
             credits = [read(batch, leaves) for read, leaves in zip(readers, ensemble.routes(batch))]
             for row, case in zip(rows, zip(*credits)):
-                found[row] = list(map(wording, _main_tests(case, most)))
+                found[row] = list(map(wording, crediting.main_tests(case, most)))
     return found
 
 
-def _main_tests(case: Sequence[Credits], most: int) -> Iterator[Predicate]:
-    totals: dict[Sequence[str], float] = {}
-    for credits in case:
-        for features, credit in credits.items():
-            totals[features] = totals.get(features, 0.0) + credit[0]
-    for features in sorted(totals, key=totals.__getitem__, reverse=True)[:most]:
-        if totals[features] > _ROUNDING:
-            offers = [credits[features] for credits in case if features in credits]
-            test = max(offers, key=lambda credit: credit.evidence).test
-            yield from [test] if test else []
-
-
-def _credited(before: Credits, test: Predicate, change: float, weight: float) -> Credits:
-    """The credits after one more test. It speaks for its feature if it implies the test that did
-    so before, as x > 5 implies x > 3, or if it has more evidence.
-    """
-    features = tuple(test.features)
-    amount, evidence, best = before.get(features) or Credit()
-    if change > 0:
-        own = change * math.sqrt(weight)
-        if best is None or own > evidence or best.joined(test) == test:
-            best, evidence = test, own
-    return {**before, features: Credit(amount + change, evidence, best)}
-
-
-class _Crediting(NamedTuple):
+class _Crediting:
     """Makes, for a member, a function from some data and its cases' leaves to their credits."""
 
-    toward: int
+    def __init__(self, ensemble: TreeEnsemble, toward: int) -> None:
+        self.toward = toward
+        members = ensemble.members
+        tested = dict.fromkeys(tuple(test.features) for m in members for test in m.tests())
+        self.numbers = {features: number for number, features in enumerate(tested)}
+        self.unit = (
+            max(abs(x) for m in members for value in m.values for x in value) or 1
+        ) / _UNITS
+        self.layout = struct.Struct(f"<{len(tested)}Q")
+        # Every sum starts from this, so that one below zero borrows nothing from its neighbour.
+        self.zero = 1 << _BITS - 1
+        self.zeros = int.from_bytes(self.layout.pack(*[self.zero] * len(tested)), "little")
+
+    def main_tests(self, case: Sequence[Credits], most: int) -> Iterator[Predicate]:
+        amounts, offers = zip(*case)
+        totals = self.layout.unpack(sum(amounts, self.zeros).to_bytes(self.layout.size, "little"))
+        for number in sorted(range(len(totals)), key=totals.__getitem__, reverse=True)[:most]:
+            if totals[number] > self.zero + 100 * len(case):  # Less than that may be rounding.
+                rivals = map(dict.get, offers, repeat(number), repeat(_NO_OFFER))
+                yield max(rivals, key=itemgetter(0)).test
+
+    def credited(self, before: Credits, test: Predicate, change: float, weight: float) -> Credits:
+        """The credits after one more test.
+
+        It speaks for its feature if it has more evidence than the test that did so before, or if
+        it implies that test, as x > 5 implies x > 3.
+        """
+        number, offers = self.numbers[tuple(test.features)], before.offers
+        old, new = offers.get(number), Offer(change * math.sqrt(weight), test)
+        if change > 0 and (not old or new.evidence > old.evidence or old.test.joined(test) == test):
+            offers = {**offers, number: new}
+        return Credits(before.amounts + (round(change / self.unit) << _BITS * number), offers)
 
     def tree(self, tree: Tree) -> Any:
         expected, weights = self._leads(tree)
         for node in reversed(range(len(tree))):
             if children := tree.children[node]:
                 expected[node] = _mean(expected, weights, children)
-        credits: list[Credits] = [{}]
+        credits = [_NO_CREDITS]
         for node, parent in enumerate(tree.parents[1:], 1):
-            change = expected[node] - expected[parent]
-            credits.append(_credited(credits[parent], tree.predicates[node], change, weights[node]))
+            test, change = tree.predicates[node], expected[node] - expected[parent]
+            credits.append(self.credited(credits[parent], test, change, weights[node]))
         return lambda data, leaves: map(credits.__getitem__, leaves)
 
     def rule_list(self, rules: RuleList) -> Any:
@@ -104,7 +122,7 @@ class _Crediting(NamedTuple):
         """
         leads, weights = self._leads(rules)
         mean = _mean(leads, weights, rules.leaves)
-        use: dict[Sequence[str], float] = defaultdict(lambda: _ROUNDING)
+        use: dict[Sequence[str], float] = defaultdict(lambda: _LEAST_WEIGHT)
         for premise, weight in rules.credits(by_gain=False):
             use[tuple(premise.features)] += weight
         *earlier, default = rules.leaves
@@ -113,15 +131,15 @@ class _Crediting(NamedTuple):
         @cache
         def credits(leaf: int, *failures: Predicate | None) -> Credits:
             premises = rules.premises[leaf]
-            found: Credits = {}
+            found = _NO_CREDITS
             shares = [use[tuple(premise.features)] for premise in premises]
             for premise, share in zip(premises, shares):
                 change = (leads[leaf] - mean) * share / math.fsum(shares)
-                found = _credited(found, premise, change, weights[leaf])
+                found = self.credited(found, premise, change, weights[leaf])
             for rule, failure in zip(escaped, failures):
                 if failure and leaf == default:
                     change = (mean - leads[rule]) * weights[rule] / weights[default]
-                    found = _credited(found, failure, change, weights[default])
+                    found = self.credited(found, failure, change, weights[default])
             return found
 
         return lambda data, leaves: map(
@@ -132,7 +150,7 @@ class _Crediting(NamedTuple):
         """How far each node's value favours the class over the mean of the others; its weight."""
         others = max(len(member.values[0]) - 1, 1)
         leads = [v[self.toward] - (math.fsum(v) - v[self.toward]) / others for v in member.values]
-        return leads, [stats.weight or _ROUNDING for stats in member.stats]
+        return leads, [stats.weight or _LEAST_WEIGHT for stats in member.stats]
 
 
 def _mean(values: list[float], weights: list[float], among: Sequence[int]) -> float:

@@ -81,9 +81,20 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
     table = Table.of(columns, how_read)
     table.source, table.lines, table.keep = source.name, lines, chosen
     table.written, table.twins = written, twins
+    table.carried = _carried(rows(), Names(layout.names), options.carry) if options.carry else {}
     for note in dict.fromkeys(notes):
         table.note(note)
     return table
+
+
+def _carried(rows: Iterable[Batch], names: Names, wanted: list[str]) -> dict[str, dict[int, str]]:
+    """The text of some columns by line, which finds a row again however the rows are reordered."""
+    carried: dict[str, dict[int, str]] = {name: {} for name in wanted}
+    positions = list(map(names.position, carried))
+    for batch in rows:
+        for cells, at in zip(carried.values(), positions):
+            cells.update(zip(batch.lines, batch.columns[at]))
+    return carried
 
 
 def _typed_batches(typed: Typed, cases: bool) -> list[Batch]:

@@ -269,7 +269,7 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
     steps = series.steps.with_columns(
         (_padded(c).take(rows) for c in series.steps.columns), step=step
     )
-    steps.lines = None
+    steps.lines = steps.lines and pick(steps.lines, list(accumulate(rows, max)))
     lengths = zip(series.starts, map(sub, starts[1:], starts))
     grid = array("d", [times[start] + k * step for start, length in lengths for k in range(length)])
     return SeriesSet.of(steps, starts, series.ids, grid)

@@ -28,6 +28,7 @@ class Options(NamedTuple):
     time: Any = None
     step: Any = None
     date_order: str | None = None
+    carry: Any = None  # the names of columns to copy as they are written, into `Table.carried`
 
     def checked(self) -> Options:
         """The options, with `missing` as a tuple of words that includes those of training."""
