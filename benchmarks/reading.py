@@ -21,6 +21,7 @@ def write_table(path: Path, rows: int, columns: int, kind: str = "numbers") -> P
     make = {
         "numbers": lambda: f"{draw.gauss(0, 1):.6f}",
         "decimal commas": lambda: f"{draw.gauss(0, 1):.6f}".replace(".", ","),
+        "a tenth missing": lambda: f"{draw.random():.4f}" if draw.random() > 0.1 else "",
         "mostly missing": lambda: f"{draw.random():.4f}" if draw.random() < 0.1 else "",
         "1,000 categories": lambda: f"kind {draw.randrange(1000)}",
         "quoted text": lambda: f'"kind, {draw.randrange(10)}"',
@@ -75,7 +76,7 @@ def tables(folder: Path, data: Path | None) -> Iterator[Row]:
     yield compared("1,000 x 20", write_table(path, 1000, 20))
     yield compared("20,000 x 20", write_table(path, 20_000, 20), large)
     yield compared("500 x 2,000", write_table(path, 500, 2000))
-    for kind in "mostly missing", "1,000 categories", "quoted text":
+    for kind in "a tenth missing", "mostly missing", "1,000 categories", "quoted text":
         yield compared(f"20,000 x 20, {kind}", write_table(path, 20_000, 20, kind))
     write_table(path, 20_000, 20, "decimal commas")
     yield compared("20,000 x 20, decimal commas", path, sep=";", decimal=",")

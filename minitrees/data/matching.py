@@ -61,6 +61,7 @@ def spellings(category: Any) -> list[str]:
     elif stamp := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:[ t](\d\d:\d\d:\d\d)(?:\.0+)?)?", text):
         day, clock = stamp.groups("00:00:00")
         forms += [day] if clock == "00:00:00" else []
+        forms += [f"{day}t{clock[:5]}"] if clock.endswith(":00") else []
         forms += [f"{day} {clock}", *(f"{day}t{clock}{'.000000000'[:n]}" for n in (0, 4, 7, 10))]
     return list(dict.fromkeys(forms))
 

@@ -180,3 +180,12 @@ def test_a_flat_long_frame_is_not_taken_for_series():
     pd = pytest.importorskip("pandas")
     with pytest.raises(ValueError, match="set_index"):
         mt.SeriesSet(pd.DataFrame({"run": ["a", "a"], "x": [0.5, 1.5]}))
+
+
+def test_a_pyarrow_table_is_fitted_and_predicted():
+    arrow = pytest.importorskip("pyarrow", reason="needs pyarrow")
+    kinds = arrow.array([1, 2, 1, 2] * 3).dictionary_encode()
+    table = arrow.table({"f": [1.5, None, 3, 4] * 3, "kind": kinds})
+    model = mt.TreeClassifier(prune=False).fit(table, arrow.chunked_array([[*"pqpq"] * 3]))
+    assert [field.kind for field in model.schema_.fields] == ["numeric", "categorical"]
+    assert list(model.predict(table.select(["kind", "f"]))) == [*"pqpq"] * 3
