@@ -18,8 +18,7 @@ from .source import Source
 
 _SAMPLE_LINES = 100
 _DELIMITERS = "\t;|,"  # ties go to the first, since commas also turn up in numbers and titles
-_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
-_ORANGE_ROLES = {"class", "meta"}
+_TYPE = re.compile(r"(?i)continuous|discrete|nominal|numeric|str(ing)?|int(eger)?|float|bool(ean)?")
 UNNAMED = "Unnamed: "  # as pandas calls such columns, so that a model takes either
 
 
@@ -54,7 +53,8 @@ def find_layout(
     if re.match(r"\s*(<\?xml|<log\b|\[\s*\{)", "".join(lines[:2])):
         raise InputError(f"{source.name} is XML, XES or one JSON array; save it as CSV")
     delimiter = _likeliest_delimiter(lines) if delimiter is None else _checked(delimiter)
-    sample = _without_hash(_sample(lines, start, delimiter))
+    sample = _sample(lines, start, delimiter)
+    sample = sample if header is False else _without_hash(sample)
     if not sample:
         raise InputError(f"{source.name} is empty")
     for at, top in enumerate(sample[:3] if header is not False else []):
@@ -97,7 +97,7 @@ def _first_lines(source: Source) -> tuple[int, list[str]]:
     lines = source.lines()
     comment: list[tuple[int, str]] = []
     for number, line in lines:
-        if line.startswith("#"):
+        if re.match(r"#(?!\w*[,;|\t])", line):  # `#,name` is a header, and `#12,Ann` is data
             comment = [(number, line)]
         elif line.strip(" \r\n"):
             lines = chain(comment, [(number, line)], lines)
@@ -236,8 +236,10 @@ def _last_header(rows: list[_Row]) -> _Row:
     """The first row, or the last of those under it that hold units or types, and no numbers."""
     if len(rows) < 3 or rows[0].cells == rows[1].cells:
         return rows[0]
-    if _ORANGE_TYPES.issuperset(rows[1].cells) and _ORANGE_ROLES.intersection(rows[2].cells):
-        return rows[2]
+    if "class" in rows[2].cells and set(rows[2].cells) <= {"", "class", "meta", "ignore"}:
+        return rows[2]  # Orange's types, and then its roles
+    if all(map(_TYPE.fullmatch, rows[1].cells)) and not any(map(_TYPE.fullmatch, rows[2].cells)):
+        return rows[1]
     wordy = list(takewhile(lambda row: not any(map(is_number, row.cells)), rows[1:4]))
     data = rows[len(wordy) :]  # from the last of those on
     if not wordy or not _heads_numbers([rows[0], *data[1:10]]):

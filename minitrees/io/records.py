@@ -16,7 +16,8 @@ from .layout import Layout
 from .source import Block, Source
 
 _TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum):?")
-_SUMMARY = re.compile(rf"(?i){_TOTAL.pattern[4:]}|(?:average|avg|mean|median|min|max|count):?")
+_AVERAGE = re.compile(r"(?i)(?:average|avg|mean):?")
+_SUMMARY = re.compile(r"(?i)(?:(?:grand )?totals?|sum|average|avg|mean|median|min|max|count):?")
 
 
 class Batch(NamedTuple):
@@ -59,9 +60,15 @@ def _gaps_that_are_cases(source: Source, layout: Layout) -> set[int]:
     """The empty lines inside a file of one column, where they are how a missing value looks."""
     if len(layout.names) > 1:
         return set()
-    empty = {number: not line.strip() for number, line in source.lines()}
-    last = max(number for number in empty if not empty[number])
-    return {number for number in range(1, last) if empty[number] and not source.skips(number)}
+    lines = dict(source.lines())
+    last = max(number for number, line in lines.items() if line.strip())
+    return {
+        number
+        for number in range(2, last)
+        if not lines[number].strip() and not source.skips(number)
+        if (lines[number - 1][-1], lines[number])
+        != ("\r", "\r\n")  # a line end, doubled by Windows
+    }
 
 
 def _regular_batch(block: Block, layout: Layout) -> Batch | None:
@@ -165,11 +172,10 @@ def _summary_word(batch: Batch, row: int) -> str | None:
 
 
 def _without_totals(batch: Batch, cases: bool, notes: list[str]) -> Batch:
-    """Among a few cases to predict, "average" may be a category, so there it takes a "Total"."""
-    size, has_total = len(batch.lines), False
-    while size and (word := _summary_word(batch, size - 1)):
-        size, has_total = size - 1, has_total or bool(_TOTAL.fullmatch(word))
-    if size == len(batch.lines) or not (has_total or (size > 12 and not cases)):
-        return batch
+    """Max may be a name, and among a few cases to predict, "average" may be a category."""
+    row = size = len(batch.lines)
+    while row > 1 and (word := _summary_word(batch, row := row - 1)):
+        if _TOTAL.fullmatch(word) or (_AVERAGE.fullmatch(word) and not cases):
+            size = row
     notes += (f"skipped the row of totals at line {line}" for line in batch.lines[size:])
     return batch.only([True] * size)

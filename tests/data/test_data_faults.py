@@ -45,6 +45,7 @@ def rows(header, *lines, times=4):
 def test_an_empty_row_is_a_case_in_predict_only():
     model = fitted(rows("a,b,y", "1,5,low", "9,5,high", "2,5,low", ",,", ""))
     assert predicted(model, "a,b\n1,5\n,\n\n9,5\n1,6\n\n") == ["low", "low", "high", "low"]
+    assert predicted(model, "a\r\r\n9\r\r\n1\r\r\n") == ["high", "low"]
     assert predicted(model, ",\n9,5\n") == ["low", "high"]
     assert predicted(model, 'a\n\n9\n\n9\n""\n\n') == ["low", "high", "low", "high", "low"]
     assert predicted(model, '{"a": 9}\n{}\n\n{"a": 9}\n') == ["high", "low", "high"]
@@ -272,6 +273,7 @@ NOMINAL = "% A title\n@RELATION r\n@attribute x numeric\n"
 NOMINAL += "@ATTRIBUTE 'y' real\n@attribute c {lo, hi}\n@data\n"
 SAME = {
     "totals": ("x,y,c\n" + BODY + "Total,12,\nAverage,4,\n", {}),
+    "an average": ("x,y,c\n" + BODY + "Mean,4,\nMax,6,\n", {}),
     "R": ('"x","y","c"\n"1",1.5,2,"lo"\n"2",3.5,4,"hi"\n"7",5.5,6,"lo"\n', {}),
     "R with spaces": ('"x" "y" "c"\n"Al" 1.5 2 "lo"\n"Bo" 3.5 4 "hi"\n"Cy" 5.5 6 "lo"\n', {}),
     "comments": ("# a remark, or two\n" * 110 + "x,y,c\n" + BODY, {}),
@@ -309,6 +311,7 @@ def test_other_layouts_and_formats_read_as_plain_csv(name):
         ("a,b\n1,2\n".encode("utf-16"), "--encoding utf-16"),
         ("a,b\n1,x\0\n2,y\n", "line 2: the text has a NUL"),
         ("a,b\noops,x\n1,x\n2,y\n3,y\n4,x\n", "--missing oops"),
+        ("a,b\nstring,string\nu,v\nu,w\n", "--skip 2-2"),
         (bz2.compress(b"a,b\n"), "bzip2"),
         (lzma.compress(b"a,b\n"), "xz"),
         ('<?xml version="1.0"?>\n<log>\n\t<trace/>\n</log>\n', "XES"),
@@ -320,6 +323,11 @@ def test_other_layouts_and_formats_read_as_plain_csv(name):
 )
 def test_files_that_cannot_be_read_get_true_advice(content, part):
     assert part in refusal(mt.read_data, file(content))
+
+
+def test_rows_that_look_like_comments_or_summaries_are_kept():
+    assert cells(read("#,k\n#1,1\n#2,2\n3,3\n", categorical=0))["k"] == [1, 2, 3]
+    assert cells(read("name,age\nAl,3\nMax,4\nTotal,7\n"))["name"] == ["Al", "Max"]
 
 
 def test_semicolons_inside_cells_do_not_cut_them():
