@@ -47,9 +47,12 @@ from .models.validation import validation_curve as validation_curve
 from .render.draw import draw as draw
 from .render.report.page import report as report
 from .temporal.estimators import GrammarForestClassifier as GrammarForestClassifier
+from .temporal.estimators import GrammarForestRegressor as GrammarForestRegressor
 from .temporal.estimators import GrammarTreeClassifier as GrammarTreeClassifier
+from .temporal.estimators import GrammarTreeRegressor as GrammarTreeRegressor
 from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
+from .temporal.steps import Steps as Steps
 
 __version__: str
 

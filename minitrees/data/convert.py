@@ -45,8 +45,10 @@ def as_series(X: Any, categorical: Any = None) -> SeriesSet:
             "this needs series, but the data is a table; read a file with one row per step "
             "through read_series(path, id=..., time=...) (--id, --time)"
         )
-    ready = isinstance(X, SeriesSet) and (categorical is None or categorical is False)
-    return X if ready else SeriesSet(X, categorical)
+    if not isinstance(X, SeriesSet):
+        return SeriesSet(X, categorical)
+    ready = categorical is None or categorical is False
+    return X if ready else X.with_steps(Table(X.steps, categorical))
 
 
 def training_schema(data: Data) -> Schema:
@@ -62,12 +64,14 @@ def training_schema(data: Data) -> Schema:
 def conform(X: Any, schema: Schema) -> Data:
     """Data for prediction, with the columns and types of training. X itself, if it has them."""
     data = _conformed(X, schema)
-    if schema.spacing and getattr(data, "times", None):
+    if schema.spacing and not isinstance(schema.window, str) and getattr(data, "times", None):
         optional("temporal.stamps").check_spacing(data, schema)
     return data
 
 
 def _conformed(X: Any, schema: Schema) -> Data:
+    if schema.window:
+        X = optional("temporal.steps").as_log(X)
     if isinstance(X, (Table, SeriesSet)):
         if X.schema.series != schema.series:
             kinds = ("series", "a table") if schema.series else ("a table", "series")
@@ -79,7 +83,7 @@ def _conformed(X: Any, schema: Schema) -> Data:
     if schema.series:
         raw = raw_series(X, schema.time)
         steps = table_for(schema, raw.channels, raw.place)
-        return SeriesSet.of(steps, raw.starts, raw.ids, raw.times)
+        return SeriesSet.of(steps, raw.starts, raw.ids, raw.times).conformed(schema)
     return table_for(schema, raw_columns(X), row_place)
 
 

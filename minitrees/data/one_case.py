@@ -24,6 +24,8 @@ def conform_one(case: Any, schema: Schema) -> Data:
     if not schema.series:
         return conform([case_reader(schema)(case)], schema)
     data = conform(case if isinstance(case, SeriesSet) else [case], schema)
+    if schema.window and len(getattr(data, "lengths", ())) == 1 and not hasattr(case, "window"):
+        data = data.take([len(data) - 1])  # the case is the recent past of its last step
     if len(data) != 1:
         raise InputError(f"expected one case, not {len(data):,} series")
     return data

@@ -25,6 +25,10 @@ class Schema(NamedTuple):
     decimal: str | None = None  # the mark that settles numbers such as 1,234
     date_order: str | None = None
     spacing: float | None = None  # the time from step to step, if training's was regular
+    window: int | str | None = None  # each step is a case that sees so many steps, or so much time
+    until: str | None = None  # a formula, before which each series is cut
+    event: Any = None  # the label that a horizon warns of
+    attributes: tuple[str, ...] = ()  # the channels that have one value for a whole series
 
 
 class Names:

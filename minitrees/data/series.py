@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 from operator import sub
 from typing import Any, NamedTuple, Union
@@ -104,11 +104,23 @@ class SeriesSet:
         """The series at these positions, in this order."""
         rows = positions(rows, len(self))
         spans = [slice(self.starts[row], self.starts[row + 1]) for row in rows]
+        return self.cut(spans, [self.ids[row] for row in rows])
+
+    def cut(self, spans: list[slice], ids: Any = None) -> SeriesSet:
+        """A set with a series for each of these stretches of `steps`."""
         steps = self.steps.with_columns(_spliced(column, spans) for column in self.steps.columns)
         steps.lines = None
-        starts = [0, *accumulate(self.lengths[row] for row in rows)]
+        starts = [0, *accumulate(span.stop - span.start for span in spans)]
         times = self.times and array("d", chain.from_iterable(map(self.times.__getitem__, spans)))
-        return SeriesSet.of(steps, starts, [self.ids[row] for row in rows], times)
+        return SeriesSet.of(steps, starts, ids, times)
+
+    def with_steps(self, steps: Table) -> SeriesSet:
+        """The same cases, with other channels."""
+        return SeriesSet.of(steps, self.starts, self.ids, self.times)
+
+    def blocks(self) -> Iterator[SeriesSet]:
+        """The cases in order, in sets that are small enough to predict at once."""
+        yield self
 
     def row(self, row: int) -> dict[str, list[Any]]:
         """The series at this position as {channel: values}, with None for a missing value."""
@@ -120,9 +132,10 @@ class SeriesSet:
     def conformed(self, schema: Schema) -> SeriesSet:
         """The set with the channels and types of a model's schema; itself, if it has them."""
         steps = self.steps.conformed(schema)
-        return (
-            self if steps is self.steps else SeriesSet.of(steps, self.starts, self.ids, self.times)
-        )
+        series = self if steps is self.steps else self.with_steps(steps)
+        if schema.window or schema.attributes or self.schema.window:
+            series = optional("temporal.cases").as_in_training(series, schema)
+        return series
 
     def extent(self, joint: str = ", ") -> str:
         """The size in words, as in `80 series of 90 to 100 steps, 6 channels`."""

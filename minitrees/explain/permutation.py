@@ -63,9 +63,13 @@ def _reordered(data: Data, position: int, order: list[int]) -> Data:
         columns = list(data.columns)
         columns[position] = columns[position].take(order)
         return data.with_columns(columns)
-    lengths, steps = data.lengths, []
-    for case, donor in enumerate(order):  # stretched to the length of the series that gets it
-        ratio = lengths[donor] / lengths[case]
-        steps += [data.starts[donor] + int(step * ratio) for step in range(lengths[case])]
+    lengths, steps, size = data.lengths, [], len(data.steps)
+    if data.schema.window:  # the channel slides along the log, so that its windows stay whole
+        shift = size // 4 + order[0] * size // (2 * len(order))
+        steps = [*range(shift, size), *range(shift)]
+    else:
+        for case, donor in enumerate(order):  # stretched to the length of the series that gets it
+            ratio = lengths[donor] / lengths[case]
+            steps += [data.starts[donor] + int(step * ratio) for step in range(lengths[case])]
     reordered: Any = _reordered(data.steps, position, steps)
-    return SeriesSet.of(reordered, data.starts, data.ids, data.times)
+    return data.with_steps(reordered)

@@ -316,7 +316,8 @@ def _decode(kind: type[Model], name: str, saved: Any, plugins: Sequence[Any]) ->
 
 def _schema_state(schema: Schema) -> State:
     fields = list(map(_field_state, schema.fields))
-    return {**schema._asdict(), "fields": fields, "missing": list(schema.missing)}
+    lists = {"missing": list(schema.missing), "attributes": list(schema.attributes)}
+    return {**schema._asdict(), "fields": fields, **lists}
 
 
 def _field_state(field: Field) -> State:
@@ -337,7 +338,7 @@ def _load_schema(state: Any) -> Schema:
         raise damaged("it has no fields")
     for name in "series", "named":
         typed(name, getattr(saved, name), bool)
-    for name in "target", "id", "time":
+    for name in "target", "id", "time", "until":
         typed(name, getattr(saved, name), str, None)
     if saved.decimal not in (None, ".", ",") or saved.date_order not in (None, "dmy", "mdy", "ymd"):
         raise damaged("its decimal mark or its order of dates is unknown")
@@ -346,7 +347,17 @@ def _load_schema(state: Any) -> Schema:
         None if time is None else number("a step", time, math.ulp(0))
         for time in (saved.step, saved.spacing)
     )
-    return saved._replace(fields=fields, missing=tuple(missing), step=step, spacing=spacing)
+    if saved.window is not None:
+        if not saved.series:
+            raise damaged("a model of a table has no window")
+        optional("temporal.steps").length_of(
+            "its window", typed("window", saved.window, int, str), 1
+        )
+    typed("event", saved.event, str, int, float, bool, None)
+    names = typed("attributes", state.get("attributes", []), list)
+    attributes = tuple(typed("an attribute", name, str) for name in names)
+    saved = saved._replace(fields=fields, missing=tuple(missing), attributes=attributes)
+    return saved._replace(step=step, spacing=spacing)
 
 
 def _load_field(state: Any) -> Field:
@@ -611,7 +622,7 @@ class _PredicateReader:
     """Rebuilds predicates from their `state()`. The schema says which kind each one must be."""
 
     def __init__(self, schema: Schema, plugins: Sequence[Any]) -> None:
-        self.series, self.plugins = schema.series, plugins
+        self.schema, self.series, self.plugins = schema, schema.series, plugins
         self.fields = {field.name: field for field in schema.fields}
         self.categories = {f.name: dict(zip(f.categories, f.categories)) for f in schema.fields}
 
@@ -672,5 +683,5 @@ class _PredicateReader:
         formula = optional("temporal.formula").Formula(typed("a formula", text, str), self.plugins)
         for channel in formula.channels():
             self._field(channel)
-        test: Predicate = optional("temporal.predicate").FormulaTest(formula)
+        test: Predicate = optional("temporal.predicate").FormulaTest.of(formula, self.schema)
         return test

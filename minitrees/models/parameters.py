@@ -38,13 +38,13 @@ MEANINGS = {
 }
 
 
-def documented(docstring: str, parameters: Iterable[str]) -> str:
+def documented(docstring: str, parameters: Iterable[str], known: dict[str, str] = MEANINGS) -> str:
     """A class's docstring, with each shared parameter that it does not explain itself."""
     indent = " " * 4 if docstring.endswith("\n    ") else ""  # Python 3.13 strips the indent
     meanings = [
-        f"{indent}{name}: {MEANINGS[name]}\n"
+        f"{indent}{name}: {known[name]}\n"
         for name in parameters
-        if name in MEANINGS and f"\n{indent}{name}:" not in docstring
+        if name in known and f"\n{indent}{name}:" not in docstring
     ]
     prose, prompt, example = docstring.partition(f"{indent}>>>")
     return f"{prose.rstrip()}\n\n{''.join(meanings)}\n{prompt}{example}"

@@ -19,19 +19,25 @@ from itertools import count, repeat
 from typing import NamedTuple
 
 from ..core.bits import from_flags, members, to_flags
+from ..core.errors import InputError
 from ..core.planes import Planes
-from ..data.columns import packed
+from ..data.columns import packed, pick
 from ..grammar.expressions import FITTED, Expression, arguments, head
-from ..grammar.operators import WHOLE_NUMBER
+from ..grammar.operators import CONDITION, WHOLE_NUMBER
 from .evaluator import Evaluator
 from .language import COMPARE, OPERATORS, ORDERINGS
+from .looking_back import StepEvaluator
 from .memo import remembered
 from .operators.base import Given, Quorum
 from .operators.comparisons import select
-from .operators.windows import FIRST_STEP, LAST_STEP
+from .operators.windows import FIRST_STEP, LAST_STEP, WHOLE, Duration
+from .sliding import least
 
 Path = tuple[int, ...]
 
+SOON = ("window", 0, (Duration.name, (FITTED,)))  # from now until a fitted time
+
+_MOST_OVERLAP = 20
 _FEWEST_FOR_PLANES = 300  # fewer scores do not repay building their planes
 
 
@@ -80,11 +86,16 @@ def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
     owner = part_at(formula, path[:-1])
     if counts_steps(evaluator, formula, path):
         return _by_ladder(evaluator, formula, path)
+    if owner[0] == Duration.name:
+        return _by_waiting(evaluator, formula, path)
     if owner[0] not in ORDERINGS:
         return _by_bisection(evaluator, formula, path)
     if formula[0] == "not":
         return critical(evaluator, formula[1], path[1:]).negated()
     sign = 1 if owner[0] in (">", ">=") else -1
+    if isinstance(evaluator, StepEvaluator) and not _is_quick_on_steps(evaluator, formula, path):
+        margins = [sign * v if v == v else -math.inf for v in evaluator.values(owner[1])]
+        return _by_margin(evaluator, formula, path[:-1], margins, sign)
     if path != main_threshold(formula):
         return _by_descent(evaluator, formula, path[:-1], sign)
     if quorum := _quorum(formula):
@@ -145,6 +156,49 @@ def _by_order(evaluator: Evaluator, quorum: Quorum, signal: Expression, sign: in
         else:
             scores.append(sign * sorted(values)[-k if sign > 0 else k - 1])
     return Critical(scores, sign)
+
+
+def _is_quick_on_steps(evaluator: Evaluator, formula: Expression, path: Path) -> bool:
+    """Whether a main threshold needs no pass over windows that overlap many times."""
+    if path != main_threshold(formula) or head(formula) in ORDERINGS:
+        return path == main_threshold(formula)
+    lows, highs = evaluator.spans(formula[1], False)
+    return sum(highs) - sum(lows) < _MOST_OVERLAP * evaluator.timeline.size
+
+
+def _by_margin(
+    evaluator: Evaluator, formula: Expression, path: Path, margins: Sequence[float], sign: int
+) -> Critical:
+    """If the condition at `path` has these margins, and all others are simply true or false, the
+    formula's robustness is its critical value."""
+    for depth, position in enumerate(path):
+        part = part_at(formula, path[:depth])
+        sign *= -1 if part[0] == "not" or (part[0], position) == ("->", 1) else 1
+        for other, need in enumerate(evaluator.operators[part[0]].parameters, 1):
+            if need == CONDITION and other != position:
+                truth = Given(evaluator.truth(part[other]))
+                formula = replaced(formula, (*path[:depth], other), truth)
+        if part[0] in ORDERINGS:
+            raise InputError("on steps, a `?` inside a count needs a first guess, as in ?(0.1)")
+    robustness = evaluator.margins(replaced(formula, path, Given(margins)))
+    return Critical(list(pick(robustness, evaluator.judged_at)), sign)
+
+
+def _by_waiting(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
+    """`F[0,?](p)`, with a fitted time, holds wherever the wait for p is no longer."""
+    eventually = part_at(formula, path[:-3])
+    if eventually[:2] != ("F", SOON):
+        raise InputError("a time can be fitted only as in F[$soon](...)")
+    return _by_margin(evaluator, formula, path[:-3], _haste(evaluator, eventually[2]), -1)
+
+
+@remembered
+def _haste(evaluator: Evaluator, condition: Expression) -> Sequence[float]:
+    """At each step, minus the seconds until the condition next holds."""
+    flags, ticks = evaluator.flags(condition), evaluator.ticks
+    arrivals = [tick if flag else math.inf for tick, flag in zip(ticks, flags)]
+    soonest = least(arrivals, evaluator.spans(WHOLE))
+    return array("d", [(now - then) / 1e6 for now, then in zip(ticks, soonest)])
 
 
 def _by_descent(evaluator: Evaluator, formula: Expression, path: Path, sign: int) -> Critical:

@@ -7,34 +7,59 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..core.checks import check_choice, check_float, check_int
+from ..core.checks import check_bool, check_choice, check_float, check_int
 from ..core.errors import InputError
 from ..data.convert import as_series
 from ..data.series import Data, SeriesSet
 from ..grammar.search import SEARCHES, Search, as_search
 from ..models.bagging import Bagged
-from ..models.base import Classifier
+from ..models.base import Classifier, Regressor
+from ..models.parameters import documented
 from ..models.tree_model import TreeModel, depth_limit, pruned
-from ..tree.criteria import GINI
-from ..tree.grow import Learner
+from ..tree.criteria import GINI, VARIANCE
+from ..tree.grow import Learner, TreeLearner
 from ..tree.pruning import Pruned, smoothed
 from ..tree.target import Target
+from .cases import find_attributes, with_attributes
 from .evaluator import CACHE_MB
 from .grammars import Grammar, as_grammar
 from .splitter.context import FormulaSettings
 from .splitter.learner import FormulaLearner
 from .splitter.node import SplitLoss
+from .splitter.thinning import StepLearner
+from .steps import Steps
 
 _CANDIDATES, _CANDIDATES_PER_CHANNEL = 2000, 30
 
 
-class _GrammarTrees(TreeModel, Classifier):
-    """What the tree and the forest share."""
+_MEANINGS = {
+    "grammar": 'Which formulas may be used: "temporal", "classic" or a `Grammar`.',
+    "differences": "Whether the grammar's `$difference` may subtract one channel from another.",
+    "search": """A search, or its name, that explores the grammar afresh at each node. With None,
+        `n_candidates` formulas are drawn once and shared by all nodes.""",
+    "n_candidates": "How many formulas to draw. None means 2,000 and 30 more for each channel.",
+    "loss": """A function `loss(yes, no)` of each class's weight on the two sides of a test. None
+        means 100 times their mean Gini impurity.""",
+    "size_penalty": """What each choice in a formula's derivation adds to its loss. None means 0.5,
+        or 0.1 if the grammar fits no constants.""",
+    "min_samples_leaf": "The fewest series, or episodes of a log, that a branch may have.",
+    "cache_mb": "The most memory for the values of sub-expressions. It does not change the result.",
+}
+
+
+class _GrammarTrees(TreeModel):
+    """What the trees and the forests share."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.__doc__:
+            cls.__doc__ = documented(cls.__doc__, cls._defaults(), _MEANINGS)
+        super().__init_subclass__()
 
     grammar: Grammar | str
     search: Search | str | None
     n_candidates: int | None
-    loss: SplitLoss | None
+    differences: bool
+    loss: SplitLoss | None = None
     size_penalty: float | None
     max_depth: int | None
     min_samples_split: int
@@ -42,16 +67,21 @@ class _GrammarTrees(TreeModel, Classifier):
     cache_mb: float
 
     def _read(self, X: Any) -> Data:
-        return as_series(X, self.categorical)
+        series = as_series(X, self.categorical)
+        if isinstance(series, Steps) or "$attribute" not in str(as_grammar(self.grammar)):
+            return series
+        return with_attributes(series, find_attributes(series))
+
+    def _n_candidates(self, data: Data) -> int:
+        if self.n_candidates is None:
+            return _CANDIDATES + _CANDIDATES_PER_CHANNEL * len(data.names)
+        return check_int("n_candidates", self.n_candidates, 1)
 
     def _grower(
         self, data: Data, target: Target, max_features: int = 0, significance_stop: bool = False
-    ) -> FormulaLearner:
+    ) -> TreeLearner:
         assert isinstance(data, SeriesSet)
-        grammar, penalty = as_grammar(self.grammar), self.size_penalty
-        n_candidates = self.n_candidates
-        if n_candidates is None:
-            n_candidates = _CANDIDATES + _CANDIDATES_PER_CHANNEL * len(data.names)
+        grammar, penalty = as_grammar(self.grammar, isinstance(data, Steps)), self.size_penalty
         if penalty is None:
             penalty = 0.5 if grammar.fits_constants else 0.1
         if not (self.loss is None or callable(self.loss)):
@@ -61,8 +91,8 @@ class _GrammarTrees(TreeModel, Classifier):
         settings = FormulaSettings(
             grammar=grammar,
             search=None if self.search is None else as_search(self.search),
-            n_candidates=check_int("n_candidates", n_candidates, 1),
-            criterion=GINI,
+            n_candidates=self._n_candidates(data),
+            criterion=GINI if target.classes else VARIANCE,
             loss=self.loss,
             size_penalty=check_float("size_penalty", penalty, 0),
             max_depth=depth_limit(self.max_depth),
@@ -70,9 +100,12 @@ class _GrammarTrees(TreeModel, Classifier):
             min_samples_leaf=check_int("min_samples_leaf", self.min_samples_leaf, 1),
             cache_mb=check_float("cache_mb", self.cache_mb, 0),
             seed=self._seed(),
+            differences=check_bool("differences", self.differences),
             significance_stop=significance_stop,
             max_features=max_features,
         )
+        if isinstance(data, Steps):
+            return StepLearner(data, target, settings)
         return FormulaLearner(data, target, settings)
 
     def _save_param(self, name: str, value: Any) -> Any:
@@ -93,20 +126,11 @@ class _GrammarTrees(TreeModel, Classifier):
         return None
 
 
-class GrammarTreeClassifier(_GrammarTrees):
-    """A tree of temporal formulas, for classifying series.
+class GrammarTreeClassifier(_GrammarTrees, Classifier):
+    """A tree of temporal formulas, for classifying whole series or `Steps`.
 
     Each node takes the formula with the least loss plus size penalty.
 
-    grammar: Which formulas may be used: "temporal", "classic" or a `Grammar`.
-    search: A search, or its name, that explores the grammar afresh at each node. With None,
-        `n_candidates` formulas are drawn once and shared by all nodes.
-    n_candidates: How many formulas to draw. None means 2,000 and 30 more for each channel.
-    loss: A function `loss(yes, no)` of each class's weight on the two sides of a test. None means
-        100 times their mean Gini impurity.
-    size_penalty: What each choice in a formula's derivation adds to its loss. None means 0.5, or
-        0.1 if the grammar fits no constants.
-    cache_mb: The most memory for the values of sub-expressions. It does not change the result.
     prune: With None, a grammar that fits constants stops where the best test gains no more than
         chance would, and the probabilities are smoothed. False grows on until the leaves are pure,
         and True also prunes as on tables.
@@ -120,6 +144,7 @@ class GrammarTreeClassifier(_GrammarTrees):
         self,
         *,
         grammar: Grammar | str = "temporal",
+        differences: bool = True,
         search: Search | str | None = None,
         n_candidates: int | None = None,
         loss: SplitLoss | None = None,
@@ -142,37 +167,71 @@ class GrammarTreeClassifier(_GrammarTrees):
     def _learner(self, data: Data, target: Target) -> Learner:
         prune = check_choice("prune", self.prune, [None, True, False])
         grower = self._grower(data, target, significance_stop=prune is not False)
-        settings = grower.context.settings
-        learner = pruned(
-            grower, settings.n_candidates, bool(prune), self.ccp_alpha, self.max_leaves
-        )
-        if prune is None and self.ccp_alpha is None and settings.grammar.fits_constants:
-            return Pruned(learner, partial(smoothed, n_features=settings.n_candidates))
+        tried = self._n_candidates(data)
+        learner = pruned(grower, tried, bool(prune), self.ccp_alpha, self.max_leaves)
+        if prune is None and self.ccp_alpha is None and as_grammar(self.grammar).fits_constants:
+            return Pruned(learner, partial(smoothed, n_features=tried))
         return learner
 
 
-class GrammarForestClassifier(Bagged, _GrammarTrees):
+class GrammarTreeRegressor(_GrammarTrees, Regressor):
+    """A tree of temporal formulas that predicts a number, for whole series or `Steps`.
+
+    prune: Stop where too few series, or stretches of a log, agree on the best test.
+
+    >>> series = [{"heat": [1, peak, 2]} for peak in (3, 4, 8, 9)]
+    >>> mt.GrammarTreeRegressor().fit(series, [10, 10, 30, 30]).predict(series[1:3])
+    [10.0, 30.0]
+    """
+
+    prune: bool
+    ccp_alpha: float | None
+    max_leaves: int | None
+
+    def __init__(
+        self,
+        *,
+        grammar: Grammar | str = "temporal",
+        differences: bool = True,
+        search: Search | str | None = None,
+        n_candidates: int | None = None,
+        size_penalty: float | None = None,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        prune: bool = True,
+        ccp_alpha: float | None = None,
+        cache_mb: float = CACHE_MB,
+        categorical: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        grower = self._grower(data, target, significance_stop=check_bool("prune", self.prune))
+        return pruned(grower, self._n_candidates(data), False, self.ccp_alpha, self.max_leaves)
+
+
+class _GrammarForest(Bagged, _GrammarTrees):
+    max_features: int
+
+    def _learner(self, data: Data, target: Target) -> Learner:
+        return self._grower(data, target, check_int("max_features", self.max_features, 1))
+
+
+class GrammarForestClassifier(_GrammarForest, Classifier):
     """The mean of many extremely randomised trees of temporal formulas.
 
     max_features: How many of the candidates each node tries, each at a random threshold.
-    grammar: Which formulas may be used: "temporal", "classic" or a `Grammar`.
-    search: A search, or its name, that explores the grammar afresh at each node. With None,
-        `n_candidates` formulas are drawn once and shared by all nodes.
-    n_candidates: How many formulas to draw. None means 2,000 and 30 more for each channel.
-    loss: A function `loss(yes, no)` of each class's weight on the two sides of a test. None means
-        100 times their mean Gini impurity.
-    size_penalty: What each choice in a formula's derivation adds to its loss. None means 0.5, or
-        0.1 if the grammar fits no constants.
-    cache_mb: The most memory for the values of sub-expressions. It does not change the result.
     """
-
-    max_features: int
 
     def __init__(
         self,
         *,
         n_estimators: int = 300,
         grammar: Grammar | str = "temporal",
+        differences: bool = True,
         search: Search | str | None = None,
         n_candidates: int | None = None,
         max_features: int = 70,
@@ -193,5 +252,31 @@ class GrammarForestClassifier(Bagged, _GrammarTrees):
     ) -> None:
         self._keep(locals())
 
-    def _learner(self, data: Data, target: Target) -> Learner:
-        return self._grower(data, target, check_int("max_features", self.max_features, 1))
+
+class GrammarForestRegressor(_GrammarForest, Regressor):
+    """The mean of many extremely randomised trees of temporal formulas, for numbers.
+
+    max_features: How many of the candidates each node tries, each at a random threshold.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 300,
+        grammar: Grammar | str = "temporal",
+        differences: bool = True,
+        search: Search | str | None = None,
+        n_candidates: int | None = None,
+        max_features: int = 70,
+        size_penalty: float | None = 0.0,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        bootstrap: bool = False,
+        oob_score: bool = False,
+        cache_mb: float = CACHE_MB,
+        categorical: Any = None,
+        n_jobs: int | None = 1,
+        random_state: int = 0,
+    ) -> None:
+        self._keep(locals())

@@ -41,6 +41,7 @@ class Evaluator:
         self.operators = operators
         self.timeline = Timeline(series.starts)
         self._times = series.times
+        self.judged_at: Sequence[int] = self.timeline.starts  # a step for each case
         self.everyone = full_mask(len(series))
         self.memo = Memo(cache_mb)
         # Nearly every formula needs these, so they stay. They are no larger than the data.
@@ -88,6 +89,10 @@ class Evaluator:
     def first_values(self, signal: Expression) -> list[float]:
         """A signal's value at each series' first step. A summary needs no other step's."""
         return self.operators[head(signal)].first_values(self, signal)
+
+    def adapted(self, template: Expression) -> Expression:
+        """What a grammar's formula means for these cases."""
+        return template
 
     def column(self, channel: str) -> Column:
         position = self._names.find(channel)
@@ -139,7 +144,7 @@ class Evaluator:
             for edges in (time.starts, time.ends)
         )
         if head(end):
-            ticks, distance = self._ticks, microseconds(end[1])
+            ticks, distance = self.ticks, microseconds(end[1])
             targets = (ticks[step] + distance for step in steps)
             search = bisect_right if after else bisect_left
             return list(map(search, repeat(ticks), targets, starts, ends))
@@ -149,7 +154,8 @@ class Evaluator:
         return [at + shift if at + shift < stop else stop for at, stop in zip(steps, ends)]
 
     @cached_property
-    def _ticks(self) -> list[float]:
+    def ticks(self) -> list[float]:
+        """Each step's time, in whole microseconds."""
         if self._times is None:
             raise InputError(
                 "a window in units of time needs time stamps, in order; name their column with "

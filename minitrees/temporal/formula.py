@@ -13,8 +13,7 @@ from ..core.text import listed, short_repr
 from ..data.columns import Field
 from ..data.convert import as_series
 from ..data.schema import Names
-from ..data.series import SeriesSet, holds_series
-from ..data.shapes import is_frame
+from ..data.series import SeriesSet
 from ..grammar.expressions import Expression, head, parts, rewrite
 from ..grammar.kinds import Checker
 from ..grammar.operators import CONDITION
@@ -25,11 +24,13 @@ from .english import English
 from .evaluator import CACHE_MB, Evaluator
 from .evidence import Evidence, Witness
 from .language import COMPARE, GRAMMAR_ONLY, OPERATORS
+from .looking_back import evaluator_for
 from .operators.comparisons import Comparison
 from .operators.connectives import And
 from .operators.signals import Arithmetic, Change
 from .operators.windows import offset
 from .simplify import implies, negation, simplify
+from .steps import Steps, is_one_recording
 
 
 class Formula:
@@ -84,7 +85,7 @@ class Formula:
         return English(self.operators).condition(self.expression, not self._looks_only_back())
 
     def holds(self, X: Any, cache_mb: float = CACHE_MB) -> list[bool]:
-        """Whether the formula holds, for each series in `X`.
+        """Whether the formula holds, for each series in `X` or, given `Steps`, at each step.
 
         Up to `cache_mb` megabytes of partial results are kept. A SeriesSet holds on to them, for
         the next formula.
@@ -93,7 +94,8 @@ class Formula:
             return []
         series = self._series(X)
         evaluator = self._evaluator(series, check_float("cache_mb", cache_mb, 0))
-        self._point_out_traps(evaluator)
+        self._refuse_steps_outside(evaluator)
+        self._point_out_traps(evaluator, not isinstance(series, Steps))
         return list(map(bool, to_flags(holding(evaluator, self.expression), len(series))))
 
     def robustness(self, X: Any) -> list[float]:
@@ -110,8 +112,9 @@ class Formula:
             return []
         self._refuse_missing_changes()
         evaluator = self._evaluator(self._series(X))
+        self._refuse_steps_outside(evaluator)
         margins = evaluator.margins(self.expression)
-        return [margins[start] + 0.0 for start in evaluator.timeline.starts]
+        return [margins[start] + 0.0 for start in evaluator.judged_at]
 
     def members(self, series: SeriesSet) -> int:
         """The series for which the formula holds, as a bit set."""
@@ -122,6 +125,9 @@ class Formula:
         series = series if isinstance(series, SeriesSet) else as_series([series])
         if len(series) != 1:
             raise InputError(f"evidence is for one series, not {len(series):,}")
+        if isinstance(series, Steps):
+            series = series.trimmed().series
+            step = series.lengths[0] - 1
         step = check_int("step", step, 0, series.lengths[0] - 1)
         return Witness(self._evaluator(series)).evidence(self.expression, step)
 
@@ -169,11 +175,16 @@ class Formula:
 
     def _series(self, X: Any) -> SeriesSet:
         """A frame with the formula's channels as its columns is one recording."""
-        if is_frame(X) and getattr(getattr(X, "index", None), "nlevels", 1) == 1:
+        if is_one_recording(X):
             names = Names(list(map(str, X.columns)))
-            if not holds_series(X) and any(names.find(c) is not None for c in self.channels()):
+            if any(names.find(c) is not None for c in self.channels()):
                 X = [X]
         return as_series(X)
+
+    def _refuse_steps_outside(self, evaluator: Evaluator) -> None:
+        within = self.with_expression(evaluator.adapted(self.expression))
+        if within != self:
+            raise InputError(f"{self} reads more than a step's window; try {within}")
 
     def _refuse_missing_changes(self) -> None:
         for part, first, last in self.operators.reach(self.expression):
@@ -184,10 +195,10 @@ class Formula:
                     f"step {lag}; start the window there, as in G[{lag},inf]"
                 )
 
-    def _point_out_traps(self, evaluator: Evaluator) -> None:
+    def _point_out_traps(self, evaluator: Evaluator, first_step_only: bool) -> None:
         """A misspelt category, or a missing value, silently makes a comparison false."""
         self._refuse_missing_changes()
-        if self._looks_only_back():
+        if first_step_only and self._looks_only_back():
             emit("note", "this is judged at step 0, which has no past; G(...) checks every step")
         for part in dict.fromkeys(parts(self.expression)):
             if head(part) in COMPARE and isinstance(part[1], str) and head(part[2]) == "text":
@@ -207,7 +218,7 @@ class Formula:
         plugged = [operator.function for operator in self.operators.values() if operator.function]
         key = Evaluator, cache_mb, *plugged
         if key not in series.cache:
-            series.cache[key] = Evaluator(series, self.operators, cache_mb)
+            series.cache[key] = evaluator_for(series, self.operators, cache_mb)
         evaluator: Evaluator = series.cache[key]
         return evaluator
 

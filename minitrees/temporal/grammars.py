@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-import pkgutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from ..core.errors import InputError
-from ..data.columns import CategoricalColumn, NumericColumn
+from ..core.parts import resource
+from ..data.columns import CategoricalColumn, Column, NumericColumn
 from ..data.convert import as_series
 from ..data.series import SeriesSet
 from ..grammar.expressions import FITTED, Expression, head, parts
 from ..grammar.operators import CONDITION
 from ..grammar.plugins import Plugin
 from ..grammar.rules import BaseGrammar
+from .critical import SOON
 from .language import GRAMMAR_ONLY, OPERATORS, Operators
+from .operators.windows import offset
+from .steps import Steps
 from .stepwise import mean
 
 BUILT_IN = ("temporal", "classic")
@@ -46,11 +49,16 @@ class Grammar(BaseGrammar):
     FROM_DATA = {
         "$numeric": "name",
         "$boolean": "name",
+        "$signed": "name",
         "$category": "condition",
+        "$attribute": "condition",
+        "$change": "signal",
         "$difference": "signal",
         "$half": "window",
         "$quarter": "window",
         "$eighth": "window",
+        "$recent": "window",
+        "$soon": "window",
         "$duration": "whole",
         "$rare": "real",
     }
@@ -61,22 +69,39 @@ class Grammar(BaseGrammar):
         templates = (a.templates[0] for rule in self.alternatives.values() for a in rule)
         return any(head(part) == FITTED for template in templates for part in parts(template))
 
-    def for_data(self, X: Any) -> Grammar:
-        """A copy in which `$numeric` and the other symbols stand for what the series `X` have."""
+    def for_data(self, X: Any, differences: bool = True) -> Grammar:
+        """A copy in which `$numeric` and the other symbols stand for what the series `X` have.
+
+        Without `differences`, `$difference` stands for nothing.
+        """
         series, text = as_series(X), str(self)
-        kinds = {field.name: field.kind for field in series.schema.fields}
-        length = sorted(series.lengths)[len(series) // 2]
-        durations = sorted({max(2, length // 16), max(4, length // 6)})
+        apart = series.schema.attributes if "$attribute" in text else ()
+        channels = [column for column in series.steps.columns if column.name not in apart]
+        numeric = _named(channels, "numeric")
+        length = sorted(series.lengths)[len(series.lengths) // 2]
+        recent: list[Expression] = [("window", 0, math.inf)]
+        in_time = "$soon" in text and _is_uneven(series)
+        soon: list[Expression] = [SOON if in_time else ("window", 1, (FITTED,))]
+        changes = [("change", name) for name in numeric]
+        unit = ""
+        if isinstance(series, Steps):  # its evaluator turns these windows around
+            length, unit = math.ceil(offset(series.window)), head(series.window)
+            soon = recent = recent + [_windows(length, part, unit)[0] for part in (3, 6)]
+            changes = changes if length > 1 and not unit else []
+        pieces = {"$half": 2, "$quarter": 4, "$eighth": 8}
         return self.filled(
             {
-                "$numeric": [name for name in kinds if kinds[name] == "numeric"],
-                "$boolean": [name for name in kinds if kinds[name] == "boolean"],
-                "$category": _categories(series) if "$category" in text else [],
-                "$difference": _differences(series) if "$difference" in text else [],
-                "$half": _windows(length, 2),
-                "$quarter": _windows(length, 4),
-                "$eighth": _windows(length, 8),
-                "$duration": durations,
+                "$numeric": numeric,
+                "$signed": _named(filter(_is_signed, channels), "numeric"),
+                "$boolean": _named(channels, "boolean"),
+                "$category": _categories(channels) if "$category" in text else [],
+                "$attribute": _attribute_tests([series.steps.column(name) for name in apart]),
+                "$change": changes,
+                "$difference": _differences(channels if differences and "$diff" in text else []),
+                **{symbol: _windows(length, count, unit) for symbol, count in pieces.items()},
+                "$recent": recent,
+                "$soon": soon,
+                "$duration": sorted({max(2, length // 16), max(4, length // 6)}),
                 "$rare": [min(1.5 / length, 0.25)],
             }
         )
@@ -85,10 +110,10 @@ class Grammar(BaseGrammar):
         return self.BUILT_IN.with_plugins(plugins)
 
 
-def as_grammar(grammar: Grammar | str) -> Grammar:
+def as_grammar(grammar: Grammar | str, for_steps: bool = False) -> Grammar:
     """A grammar of formulas, or the name of a built-in one."""
     if isinstance(grammar, str) and grammar in BUILT_IN:
-        return _built_in(grammar)
+        return _built_in("steps" if for_steps and grammar == "temporal" else grammar)
     if not isinstance(grammar, Grammar):
         raise InputError(
             f"grammar must be 'temporal', 'classic' or a Grammar, not {grammar!r}; "
@@ -101,13 +126,12 @@ def as_grammar(grammar: Grammar | str) -> Grammar:
 
 @cache
 def _built_in(name: str) -> Grammar:
-    text = pkgutil.get_data(str(__package__), f"{name}.grammar") or b""
-    return Grammar.parse(text.decode())
+    return Grammar.parse(resource(f"temporal/{name}.grammar").decode())
 
 
-def _categories(series: SeriesSet) -> list[Expression]:
+def _categories(columns: Iterable[Column]) -> list[Expression]:
     tests = []
-    for column in series.steps.columns:
+    for column in columns:
         if isinstance(column, CategoricalColumn) and column.field.kind == "categorical":
             common = [code for code, _ in Counter(column.codes).most_common() if code >= 0]
             for code in sorted(common[:MAX_CATEGORIES]):
@@ -115,11 +139,32 @@ def _categories(series: SeriesSet) -> list[Expression]:
     return tests
 
 
-def _differences(series: SeriesSet) -> list[Expression]:
+def _attribute_tests(columns: Sequence[Column]) -> list[Expression]:
+    numbers = [(">", name, (FITTED,)) for name in _named(columns, "numeric")]
+    return [*numbers, *_named(columns, "boolean"), *_categories(columns)]
+
+
+def _named(columns: Iterable[Column], kind: str) -> list[Expression]:
+    return [column.name for column in columns if column.field.kind == kind]
+
+
+def _is_signed(column: Column) -> bool:
+    """Whether there are values on both sides of zero, without which `abs` says nothing new."""
+    return any(value < 0 for value in column.stored) and any(value > 0 for value in column.stored)
+
+
+def _is_uneven(series: SeriesSet) -> bool:
+    """Whether steps are so unevenly spaced that a number of them is no measure of time."""
+    times, starts = series.times or (), set(series.starts)
+    gaps = [times[at] - times[at - 1] for at in range(1, len(times)) if at not in starts]
+    return max(gaps, default=0) > 1.5 * min(gaps, default=0)
+
+
+def _differences(columns: Iterable[Column]) -> list[Expression]:
     """Two differences per channel: those in which most variation cancels out."""
-    stride = len(series.steps) // _SAMPLED_STEPS | 1
     samples = {}
-    for column in series.steps.columns:
+    for column in columns:
+        stride = len(column) // _SAMPLED_STEPS | 1
         if isinstance(column, NumericColumn):
             # Huge values count as missing, since their squares would overflow.
             values = [v if abs(v) < 1e100 else math.nan for v in column.values[::stride]]
@@ -141,8 +186,12 @@ def _differences(series: SeriesSet) -> list[Expression]:
     return [("-", *pair) for pair in sorted(pairs, key=left_over)[: 2 * len(names)]]
 
 
-def _windows(length: int, pieces: int) -> list[Expression]:
+def _windows(length: int, pieces: int, unit: str = "") -> list[Expression]:
     """Windows over so many pieces of a typical series, each overlapping half of the next."""
     marks = [half * length // (2 * pieces) for half in range(2 * pieces)]
-    ends = [*(mark - 1 for mark in marks[2:]), math.inf]
-    return list(dict.fromkeys(("window", a, b) for a, b in zip(marks, ends) if b >= a))
+    ends = [*(mark - (not unit) for mark in marks[2:]), math.inf]
+    spans = dict.fromkeys((a, b) for a, b in zip(marks, ends) if b >= a)
+    return [
+        ("window", *((unit, float(end)) if unit and 0 < end < math.inf else end for end in span))
+        for span in spans
+    ]

@@ -183,7 +183,8 @@ class TreeEnsemble:
     def _routes_in_batches(self, data: Data) -> Iterator[list[list[int]]]:
         """Rows follow the router's steps. Series are routed all at once, as bit sets."""
         if not isinstance(data, Table):
-            yield [_route_by_masks(member, data) for member in self.members]
+            for block in data.blocks():
+                yield [_route_by_masks(member, block) for member in self.members]
             return
         all_rows = router.rows_of(data, self.features)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):

@@ -113,7 +113,8 @@ def size_of(ensemble: TreeEnsemble) -> str:
 
 
 def cases(ensemble: TreeEnsemble, count: int) -> str:
-    return f"{count:,} series" if ensemble.schema.series else counted(count, "case")
+    whole_series = ensemble.schema.series and not ensemble.schema.window
+    return f"{count:,} series" if whole_series else counted(count, "case")
 
 
 class Wording:

@@ -57,15 +57,18 @@ def test_each_kind_of_cut_has_the_loss_that_brute_force_finds(classes, loss, cas
     def distance(a, b):
         return targets[a] != targets[b] if classes else (targets[a] - targets[b]) ** 2 / 2
 
+    def spread(side):
+        pairs = [weights[a] * weights[b] * distance(a, b) for a in side for b in side]
+        return sum(pairs) / sum(weights[row] for row in side)
+
     def brute_force(at):
         sides = [[row for row in rows if (scores[row] > at) == side] for side in (True, False)]
         if min(map(len, sides)) < min_leaf:
             return math.inf
         wrong = 0
         for side in sides:
-            pairs = [weights[a] * weights[b] * distance(a, b) for a in side for b in side]
-            wrong += sum(pairs) / sum(weights[row] for row in side)
-        return 100 * wrong / sum(weights[row] for row in rows)
+            wrong += spread(side)
+        return 100 * wrong / (sum(weights[row] for row in rows) if classes else spread(rows))
 
     def agrees(trial, expected):
         return (trial.loss if trial else math.inf) == pytest.approx(expected, abs=1e-8)

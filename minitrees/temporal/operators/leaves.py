@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
@@ -33,6 +34,11 @@ class Leaf(TemporalOperator):
         if isinstance(part, Given):
             return int(part.value)
         return evaluator.timeline.all if part else 0
+
+    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
+        if isinstance(part, Given) and not isinstance(part.value, int):
+            return list(part.value)
+        return super().margins(evaluator, part)
 
     def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
         """A constant, or a Boolean channel as 0 and 1. A numeric channel needs no work."""

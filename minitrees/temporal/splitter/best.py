@@ -23,8 +23,9 @@ from ...tree.grow import Split
 from ..language import show
 from .candidates import Candidate
 from .context import SearchContext
+from .episodes import Episodes
 from .node import FormulaNode, Trial, tie_break
-from .soft_split import SoftSplit
+from .soft_split import SoftSplit, alike_groups
 
 FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more lucky fits
 _MOST_BATCHES = 12
@@ -35,6 +36,7 @@ _SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of
 _FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a sample
 _WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
 _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
+_AGREEMENT = 10  # episodes' worth of evidence, which the best of hundreds reaches by chance
 
 
 class _Finalist(NamedTuple):
@@ -50,14 +52,19 @@ class BestSplitter:
         self.context, self.rng = context, rng
         self.winners: list[Candidate] = []
         self._may_stop = context.settings.significance_stop and len(root.rows) >= _FEWEST_TO_STOP
-        self._rows_by_class = root.node.by_class(root.node.rows)
+        self._root, self._groups = root.node, alike_groups(root.node)
+        self._episodes = context.episodes
+        if not (context.episodes or context.target.classes):  # then each series is one
+            self._episodes = Episodes(range(len(context.series)), context.target, 1)
 
     def best_split(self, node: FormulaNode) -> Split | None:
         """The branches of the best formula, or None if the node should stay a leaf."""
         trials = self._search(node)
         if self.context.fits_constants and trials:
-            finalists = self._by_soft_loss(node, self._refined(node, trials))
-            if self._may_stop and _is_insignificant(node, finalists[0].impurity_left):
+            soft = SoftSplit(node.node, self._groups)
+            finalists = _by_soft_loss(node, soft, self._refined(node, trials))
+            by_classes = self._may_stop and not self._episodes
+            if by_classes and _is_insignificant(node, soft, finalists[0].impurity_left):
                 return None
             trials = [finalist.trial for finalist in finalists]
         for trial in trials:
@@ -65,9 +72,22 @@ class BestSplitter:
             if formula is not None:
                 passes = pick(trial.candidate.truths(trial.cut), node.rows)
                 if split := self.context.split(node, formula, passes, trial.total()):
+                    if self._may_stop and self._rests_on_few_episodes(node, trial, passes):
+                        return None
                     self.winners.append(trial.candidate)
                     return split
         return None
+
+    def _rests_on_few_episodes(
+        self, node: FormulaNode, trial: Trial, passes: Sequence[int]
+    ) -> bool:
+        """Whether a split is weak for the tree as a whole, and too few episodes agree on it."""
+        whole = self._root.stats.weight * self._root.stats.impurity
+        if not self._episodes or trial.cut.gain > _WEAK * whole / max(
+            len(self._root.counts) - 1, 1
+        ):
+            return False
+        return self._episodes.agreement(node.node, node.rows, passes) < _AGREEMENT
 
     def _search(self, node: FormulaNode) -> list[Trial]:
         """The trials, best first. The less the best explains, the more batches are tried."""
@@ -75,9 +95,9 @@ class BestSplitter:
         trials: list[Trial] = []
         for number in range(_MOST_BATCHES):
             pool = () if search else context.pool.batch(number)
-            trials += context.trials(node.best_trial, pool, self.rng)
+            trials += context.trials(node, node.best_trial, pool, self.rng)
             trials.sort(key=Trial.total)
-            if search or len(node.rows) < FEWEST_FOR_MORE_BATCHES:
+            if search or self._episodes or len(node.rows) < FEWEST_FOR_MORE_BATCHES:
                 break
             explained = _strength(node.loss(0.0), trials[0].loss) if trials else 0
             if number + 1 >= _MOST_BATCHES * (1 - explained) ** 2:
@@ -94,21 +114,23 @@ class BestSplitter:
             return solved + rough[:_REFITTED]
         return solved + [_refitted(node, trial) for trial in rough[:_REFITTED]]
 
-    def _by_soft_loss(self, node: FormulaNode, trials: Sequence[Trial]) -> list[_Finalist]:
-        """The finalists, best first, as new series would probably rank them."""
-        soft, finalists = SoftSplit(node.node, self._rows_by_class), []
-        for trial in trials:
-            failing, share = soft.failing(trial.candidate.per_series(), trial.cut)
-            price = 100 * _PRICE_OF_A_CONSTANT * len(trial.candidate.others) / len(node.rows)
-            softening = _SOFT_SHARE * (node.loss(node.gain(failing)) - trial.loss)
-            loss = trial.total() + price + softening + tie_break(1 - share)
-            finalists.append(_Finalist(trial, loss, node.loss(node.node.gain(failing)) + price))
-        finalists.sort(key=attrgetter("soft_loss"))
-        for trial, loss, _ in finalists[:3] if wanted("trace") else ():
-            formula = show(trial.candidate.closed(trial.cut))
-            text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
-            emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
-        return finalists
+
+def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -> list[_Finalist]:
+    """The finalists, best first, as new series would probably rank them."""
+    finalists = []
+    for trial in trials:
+        failing, share = soft.failing(trial.candidate.per_series(), trial.cut)
+        price = 100 * _PRICE_OF_A_CONSTANT * len(trial.candidate.others) / len(node.rows)
+        soft_loss, impurity_left = node.soft_losses(failing, soft.totals)
+        softening = _SOFT_SHARE * (soft_loss - trial.loss)
+        loss = trial.total() + price + softening + tie_break(1 - share)
+        finalists.append(_Finalist(trial, loss, impurity_left + price))
+    finalists.sort(key=attrgetter("soft_loss"))
+    for trial, loss, _ in finalists[:3] if wanted("trace") else ():
+        formula = show(trial.candidate.closed(trial.cut))
+        text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
+        emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
+    return finalists
 
 
 def _strength(before: float, after: float) -> float:
@@ -117,11 +139,11 @@ def _strength(before: float, after: float) -> float:
     return min(max((before - after) / most, 0), 1) if most > 0 else 1
 
 
-def _is_insignificant(node: FormulaNode, after: float) -> bool:
+def _is_insignificant(node: FormulaNode, soft: SoftSplit, after: float) -> bool:
     """Whether a split is weak, and gains no more than the best of thousands would by chance."""
-    before, size = node.loss(0.0), len(node.rows)
+    before = 100 * node.node.objective.criterion.cost(soft.totals) / math.fsum(soft.totals)
     # Among many classes, even a perfect split gains little, and so does luck.
-    by_chance = _LUCK * math.log2(size) * min(2 * (100 - before), 100) / size
+    by_chance = _LUCK * math.log2(len(node.rows)) * min(2 * (100 - before), 100) / soft.size
     return _strength(before, after) < _WEAK and before - after < by_chance
 
 

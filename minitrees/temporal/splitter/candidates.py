@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...core.bits import to_flags
 from ...core.text import short_between
 from ...data.columns import packed
-from ...grammar.expressions import FITTED, Expression, head, rewrite
+from ...grammar.expressions import FITTED, Expression, head, parts, rewrite
 from ...tree.node import Cut
 from ..critical import (
     Path,
@@ -23,6 +23,7 @@ from ..critical import (
 )
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
+from ..operators.windows import Duration
 from ..simplify import simplify
 
 
@@ -33,7 +34,17 @@ class Candidate:
     set of its `members`. `others` are its other fitted constants, which have a value for now.
     """
 
-    __slots__ = ("evaluator", "expression", "size", "free", "others", "scores", "sign", "members")
+    __slots__ = (
+        "evaluator",
+        "expression",
+        "size",
+        "subtracts",
+        "free",
+        "others",
+        "scores",
+        "sign",
+        "members",
+    )
 
     def __init__(
         self,
@@ -45,6 +56,7 @@ class Candidate:
     ) -> None:
         self.evaluator, self.expression, self.size = evaluator, expression, size
         self.free, self.others = free, others
+        self.subtracts = bool(free or others) and "-" in map(head, parts(expression))
         if free:
             scores, self.sign = critical(evaluator, expression, free)
             self.scores: array[float] = packed("d", scores)
@@ -54,6 +66,7 @@ class Candidate:
     @classmethod
     def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
         """The last plain `?` stays open, and every other fitted constant gets its first guess."""
+        template = evaluator.adapted(template)
         paths = list(holes(template))
         free = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
         others = [path for path in paths if path != free]
@@ -63,9 +76,7 @@ class Candidate:
 
     def per_series(self) -> Sequence[float]:
         """The scores or, with no free parameter, 1 for members and 0 for the others."""
-        return (
-            self.scores if self.free else to_flags(self.members, len(self.evaluator.timeline.ends))
-        )
+        return self.scores if self.free else to_flags(self.members, len(self.evaluator.judged_at))
 
     def truths(self, cut: Cut) -> Sequence[int]:
         """Whether the closed formula holds, for each series. Scores say so where they are exact."""
@@ -75,7 +86,7 @@ class Candidate:
             if cut.below < threshold < cut.above:
                 return [score > threshold for score in self.scores]
         members = self.evaluator.members(formula) if self.free else self.members
-        return to_flags(members, len(self.evaluator.timeline.ends))
+        return to_flags(members, len(self.evaluator.judged_at))
 
     def constants(self) -> list[Path]:
         """The way to each fitted constant, with numbers of steps first."""
@@ -94,6 +105,8 @@ class Candidate:
         constant = self.sign * short_between(low, high) + 0.0
         if counts_steps(self.evaluator, self.expression, self.free):
             constant = max(round(constant), 1)
+        elif part_at(self.expression, self.free[:-1])[0] == Duration.name:
+            constant = _round_time(max(-high, 0), max(-low, 1e-3))
         return replaced(self.expression, self.free, constant)
 
     def reopened(self, cut: Cut, free: Path) -> Candidate:
@@ -103,7 +116,7 @@ class Candidate:
         return Candidate(self.evaluator, expression, self.size, free, others)
 
     def finished(self, cut: Cut) -> Expression | None:
-        """A simple formula with nothing but numbers in it, or None if a window runs backwards."""
+        """A simple formula with nothing but numbers in it, or None if it makes no sense."""
 
         def settled(part: Expression) -> Expression:
             if isinstance(part, str):  # a grammar may have the channel in another letter case
@@ -113,9 +126,24 @@ class Candidate:
             return part
 
         expression = self.closed(cut)
-        if not self.evaluator.operators.can_write(expression):
+        if not self.evaluator.operators.can_write(expression) or self._splits_hairs(cut):
             return None
         return simplify(rewrite(expression, settled))
+
+    def _splits_hairs(self, cut: Cut) -> bool:
+        """Whether the cut parts scores that differ only by rounding, such as two ways to 11/3."""
+        some = self.scores[:: len(self.scores) // 16 + 1] if self.free else ()
+        distances = sorted({abs(score - cut.below) for score in some if math.isfinite(score)})
+        return bool(distances) and cut.above - cut.below < 1e-9 * distances[len(distances) // 2]
+
+
+def _round_time(least: float, most: float) -> float:
+    """So many seconds, from `least` up to but not `most`, in the largest unit that will do."""
+    for unit in Duration.units.values():
+        whole = round((least + most) / 2 / unit) * unit
+        if whole and least <= whole < most:
+            return float(whole)
+    return round((least + most) / 2, 6)
 
 
 def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -14,13 +14,17 @@ from ...tree.criteria import Criterion
 from ...tree.fast import objective_for
 from ...tree.grow import Split
 from ...tree.target import Target
-from ..evaluator import Evaluator
 from ..formula import Formula
 from ..grammars import Grammar
+from ..looking_back import evaluator_for
 from ..predicate import FormulaTest
 from .candidates import Candidate
+from .episodes import Episodes
 from .node import FormulaNode, SplitLoss, Trial
 from .pool import Pool
+
+_EVEN_LOSS = 50  # of a node with two classes in equal numbers
+_DOUBT_OF_A_DIFFERENCE = 0.1  # the share of its gain that does not count
 
 
 class FormulaSettings(NamedTuple):
@@ -37,19 +41,30 @@ class FormulaSettings(NamedTuple):
     min_samples_leaf: int
     cache_mb: float
     seed: int
+    differences: bool = True
     significance_stop: bool = False
     max_features: int = 0  # above 0, a node tries only so many candidates, each at a random cut
 
 
 class SearchContext:
-    """One set of series with its target, the grammar's formulas, and the cache of their values."""
+    """One set of series with its target, the grammar's formulas, and the cache of their values.
 
-    def __init__(self, series: SeriesSet, target: Target, settings: FormulaSettings) -> None:
+    `episodes` has a number for each case, which those that are near copies share.
+    """
+
+    def __init__(
+        self,
+        series: SeriesSet,
+        target: Target,
+        settings: FormulaSettings,
+        episodes: Sequence[int] | None = None,
+    ) -> None:
         self.series, self.target, self.settings = series, target, settings
+        self.episodes = Episodes(episodes, target, settings.min_samples_leaf) if episodes else None
         self.objective = objective_for(target, settings.criterion, settings.min_samples_leaf)
-        grammar, search = settings.grammar.for_data(series), settings.search
+        grammar, search = settings.grammar.for_data(series, settings.differences), settings.search
         self.fits_constants = grammar.fits_constants
-        self.evaluator = Evaluator(series, grammar.operators, settings.cache_mb)
+        self.evaluator = evaluator_for(series, grammar.operators, settings.cache_mb)
         self.space = grammar.space(search.depth if search else None)
         self.pool = Pool(self.evaluator, self.space, settings.n_candidates, settings.seed)
         self._blank = Formula("true", grammar.plugins)
@@ -60,14 +75,25 @@ class SearchContext:
         return FormulaNode(self.objective.root(rows), rows, self.settings.loss)
 
     def trials(
-        self, try_out: Callable[[Candidate], Trial | None], pool: Iterable[Candidate], rng: Random
+        self,
+        node: FormulaNode,
+        try_out: Callable[[Candidate], Trial | None],
+        pool: Iterable[Candidate],
+        rng: Random,
     ) -> list[Trial]:
         """The candidates that split a node: those that the search meets, or else the pool's."""
         search, size_penalty = self.settings.search, self.settings.size_penalty
+        before = node.loss(0.0)
+        if self.fits_constants:  # or size alone would decide where one class is rare
+            size_penalty *= min(before / _EVEN_LOSS, 1)
+
+        def doubt(trial: Trial) -> float:
+            return _DOUBT_OF_A_DIFFERENCE * (before - trial.loss) * trial.candidate.subtracts
+
         if search is None:
             trials = [trial for trial in map(try_out, pool) if trial and trial.loss < math.inf]
             for trial in trials:
-                trial.penalty = size_penalty * trial.candidate.size
+                trial.penalty = size_penalty * trial.candidate.size + doubt(trial)
             return trials
         met: dict[Expression, Trial] = {}
 
@@ -75,7 +101,7 @@ class SearchContext:
             trial = try_out(self._candidate(template))
             if trial and trial.loss < math.inf:
                 met[template] = trial
-            return trial.loss if trial else math.inf
+            return trial.loss + doubt(trial) if trial else math.inf
 
         totals = search.explore(self.space, loss, rng, size_penalty)
         for template, trial in met.items():
@@ -84,7 +110,7 @@ class SearchContext:
 
     def _candidate(self, template: Expression) -> Candidate:
         if not self.fits_constants:
-            return Candidate(self.evaluator, template)
+            return Candidate(self.evaluator, self.evaluator.adapted(template))
         key, memo = (Candidate, template), self.evaluator.memo
         known: Candidate | None = memo.get(key)
         return known or memo.keep(key, Candidate.of(self.evaluator, template), 8 * len(self.series))
@@ -96,5 +122,7 @@ class SearchContext:
         yes, no = node.divide(passes)
         if min(len(yes.rows), len(no.rows)) < self.settings.min_samples_leaf:
             return None
-        test = self._blank.with_expression(formula)
-        return Split([(FormulaTest(test), yes), (FormulaTest(test.negated()), no)], loss)
+        if self.episodes and not all(self.episodes.can_carry(side.node) for side in (yes, no)):
+            return None
+        test = FormulaTest.of(self._blank.with_expression(formula), self.series.schema)
+        return Split([(test, yes), (test.opposites()[0], no)], loss)

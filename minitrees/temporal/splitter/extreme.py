@@ -23,7 +23,7 @@ def random_split(
     """The best of a few of the `draws`, each tried at a random cut."""
     for _ in range(_ATTEMPTS):
         few = rng.choices(draws, k=context.settings.max_features) if draws else ()
-        trials = context.trials(partial(node.random_trial, rng), few, rng)
+        trials = context.trials(node, partial(node.random_trial, rng), few, rng)
         for trial in sorted(trials, key=Trial.total):
             scores = pick(trial.candidate.per_series(), node.rows)
             formula = trial.candidate.finished(_widened(trial.cut, scores))

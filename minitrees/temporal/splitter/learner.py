@@ -35,8 +35,15 @@ _PILOT_DEPTH = 4
 class FormulaLearner:
     """Grows a tree on any rows of one set of series."""
 
-    def __init__(self, series: SeriesSet, target: Target, settings: FormulaSettings) -> None:
-        self.context = SearchContext(series, target, settings)
+    def __init__(
+        self,
+        series: SeriesSet,
+        target: Target,
+        settings: FormulaSettings,
+        episodes: Sequence[int] | None = None,
+    ) -> None:
+        self._given = series, target, settings, episodes
+        self.context = SearchContext(*self._given)
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
         context, settings = self.context, self.context.settings
@@ -48,7 +55,7 @@ class FormulaLearner:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process gets the data without the caches."""
-        return FormulaLearner, (self.context.series, self.context.target, self.context.settings)
+        return FormulaLearner, self._given
 
     @cached_property
     def _forest_draws(self) -> list[Candidate]:

@@ -2,7 +2,8 @@
 
 A formula with an open threshold gives each series a score, so it is a numeric column, and the
 sweep of tree/node.py finds its best cut. The series that fail the formula are on the cut's left.
-People are shown a loss instead of a gain: 100 times the mean impurity of the two sides.
+People are shown a loss instead of a gain: 100 times the mean impurity of the two sides or, for
+numbers, the percentage of the node's variance that is left.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from operator import sub
 from random import Random
 from typing import Any
 
-from ...core.bits import bit_set
+from ...core.bits import bit_set, to_flags
 from ...core.compat import popcount
 from ...tree.node import ANY_GAIN, Cut, Node, Totals, scan
 from ...tree.target import NodeStats
@@ -71,7 +72,17 @@ class FormulaNode:
     def loss(self, gain: float) -> float:
         """The loss of a cut with this gain."""
         stats = self.node.stats
-        return round(100 * (stats.impurity - gain / stats.weight), _DECIMALS) + 0.0
+        scale = 100 if self.node.objective.classes else 100 / stats.impurity
+        return round(scale * (stats.impurity - gain / stats.weight), _DECIMALS) + 0.0
+
+    def soft_losses(self, failing: Totals, totals: Totals) -> tuple[float, float]:
+        """The loss of a soft split of some `totals`, and what it would be by the criterion."""
+        if not self.node.objective.classes:
+            loss = self.loss(self.node.gain(failing))
+            return loss, loss
+        passing, cost = list(map(sub, totals, failing)), self.node.objective.criterion.cost
+        loss = 100 * (cost(passing) + cost(failing)) / math.fsum(totals)
+        return self._custom_loss(passing, list(failing)) if self._custom_loss else loss, loss
 
     def _custom_gain(self, failing: Totals) -> float:
         """The gain that `loss` turns back into the user's loss."""
@@ -97,7 +108,7 @@ class FormulaNode:
             return self._closed_trial(candidate)
         scores, rows, uniform = candidate.scores, self.rows, rng.random
         one = rows[int(uniform() * len(rows))]
-        others = self._rows_unlike(one)
+        others = self._rows_unlike(one) if self.node.objective.classes else rows
         ends = scores[one], scores[others[int(uniform() * len(others))]]
         share = uniform()
         at = ends[0] * share + ends[1] * (1 - share)
@@ -108,6 +119,10 @@ class FormulaNode:
 
     def _closed_trial(self, candidate: Candidate) -> Trial | None:
         """A formula with no free parameter has a score of 0 or 1, and its members are a bit set."""
+        if not self.node.objective.classes:  # numbers have no large groups
+            flags = to_flags(candidate.members, len(self.node.scratch))
+            rows = [row for row in self.rows if not flags[row]]
+            return self._trial(candidate, self.node.totals_of(rows), len(rows), 0, 1)
         members, failing, count = candidate.members, [0.0] * len(self.node.totals), 0
         for group, size, repeats, shares in self._groups:
             outside = (size - popcount(members & group)) * repeats

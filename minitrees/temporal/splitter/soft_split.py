@@ -8,36 +8,73 @@ within a class, and a series near the threshold counts partly on each side: a so
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
-from operator import itemgetter
+from operator import itemgetter, mul
 
 from ...tree.node import Cut, Node, Totals
 
 _WIDTH = 0.6  # standard deviations within a class, at 30 cases; it shrinks slowly with more
-_MOST_FOR_NOISE = 100  # series of one class
+_BORROWED = 4.0  # what all the series of a class would weigh, in cases, if borrowed
+_MOST_BORROWED, _MOST_FOR_NOISE = 24, 100  # series of one class
+_BANDS = 6  # of a numeric target, which stand in for classes
+
+
+def alike_groups(root: Node) -> list[Sequence[int]]:
+    """The rows of each class or, for numbers, of each band of the target."""
+    if root.objective.classes:
+        return root.by_class(root.rows)
+    rows = sorted(root.rows, key=root.objective.values.__getitem__)
+    size = max(len(rows) // _BANDS, 2)
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 class SoftSplit:
-    """Soft splits of one node of a tree that is grown on `rows_by_class`."""
+    """Soft splits of one node of a tree whose root has these `alike_groups`.
 
-    def __init__(self, node: Node, rows_by_class: Sequence[Sequence[int]]) -> None:
+    They count `size` cases, with these `totals`: the node's own, and some that it borrows.
+    """
+
+    def __init__(self, node: Node, groups: Sequence[Sequence[int]]) -> None:
         self._node = node
-        samples = [rows[:: len(rows) // _MOST_FOR_NOISE + 1] for rows in rows_by_class if rows]
-        ends = list(accumulate(map(len, samples), initial=len(node.rows)))
-        self._select = itemgetter(*node.rows, *chain.from_iterable(samples))
-        self._classes = list(map(slice, ends, ends[1:]))  # where the samples are in a selection
+        borrowed = list(_borrowed(node, groups)) if node.objective.classes else []
+        self._rows = [*node.rows, *(row for row, _ in borrowed)]
+        self._parts = [1.0] * len(node.rows) + [part for _, part in borrowed]
+        self.size, self.totals = math.fsum(self._parts), node.totals_of(self._rows, self._parts)
+        samples = [_sample(rows, _MOST_FOR_NOISE) for rows in groups if rows]
+        ends = list(accumulate(map(len, samples), initial=len(self._rows)))
+        self._select = itemgetter(*self._rows, *chain.from_iterable(samples))
+        self._groups = list(map(slice, ends, ends[1:]))  # where the samples are in a selection
 
     def failing(self, scores: Sequence[float], cut: Cut) -> tuple[Totals, float]:
-        """The totals that would fall below the cut, and the share of the rows that they are."""
-        rows = self._node.rows
+        """The totals that would fall below the cut, and the share of the cases that they are."""
+        rows = self._rows
         *scaled, below, above = _rescaled([*self._select(scores), cut.below, cut.above])
-        noise = _deviation_within([scaled[own] for own in self._classes])
+        noise = _deviation_within([scaled[own] for own in self._groups])
         width = _WIDTH * noise * math.sqrt(math.sqrt(30 / len(rows))) + 1e-12
         at, sharpness = (below + above) / 2, 0.85 / width
         # (1 + tanh(0.85 z)) / 2 is close to the normal distribution's share below z.
-        parts = [(1 + math.tanh((at - score) * sharpness)) / 2 for score in scaled[: len(rows)]]
-        return self._node.totals_of(rows, parts), math.fsum(parts) / len(rows)
+        soft = [(1 + math.tanh((at - score) * sharpness)) / 2 for score in scaled[: len(rows)]]
+        parts = list(map(mul, soft, self._parts))
+        return self._node.totals_of(rows, parts), math.fsum(parts) / self.size
+
+
+def _borrowed(node: Node, rows_by_class: Sequence[Sequence[int]]) -> Iterator[tuple[int, float]]:
+    """Series of the node's classes from elsewhere in the tree, each to count for a small part.
+
+    Any test that isolates one mislabelled series would do for the node. The rest of that series'
+    class shows that the test says nothing about the class.
+    """
+    inside = set(node.rows)
+    for count, rows in zip(node.counts, rows_by_class):
+        outside = [row for row in rows if row not in inside] if count else []
+        sample = _sample(outside, _MOST_BORROWED)
+        for row in sample:
+            yield row, min(_BORROWED / len(rows), 0.8) * len(outside) / len(sample)
+
+
+def _sample(rows: Sequence[int], most: int) -> Sequence[int]:
+    return rows[:: len(rows) // most + 1]
 
 
 def _deviation_within(groups: list[list[float]]) -> float:

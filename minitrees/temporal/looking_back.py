@@ -1,0 +1,120 @@
+"""Formulas for a step's case, which read its window and nothing else."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..core.bits import from_flags, full_mask
+from ..core.errors import InputError
+from ..data.columns import pick
+from ..data.series import SeriesSet
+from ..grammar.expressions import FITTED, Expression, arguments, head
+from .evaluator import Evaluator
+from .language import Operators
+from .memo import remembered
+from .operators.signals import SUMMARIES, Change
+from .operators.windows import WHOLE, Duration, amount, mirrored, offset
+from .steps import Steps
+from .timeline import Spans
+
+
+class StepEvaluator(Evaluator):
+    """Judges a formula at the step of each case, in place of each series' first."""
+
+    def __init__(self, steps: Steps, operators: Operators, cache_mb: float) -> None:
+        super().__init__(steps.series, operators, cache_mb)
+        self.judged_at, self.everyone = steps.at, full_mask(len(steps))
+        self.window = steps.window
+
+    def members(self, formula: Expression) -> int:
+        return from_flags(pick(self.flags(formula), self.judged_at))
+
+    def first_values(self, signal: Expression) -> list[float]:
+        if head(signal) in ("mean", "sd", "rise"):  # these slide over spans in any order
+            slide = SUMMARIES[head(signal)].slide
+            return list(slide(self.values(signal[2]), self.spans(signal[1], False)))
+        return list(pick(self.values(signal), self.judged_at))
+
+    @remembered
+    def spans(self, window: Expression, every_step: bool = True) -> Spans:
+        if every_step:
+            return super().spans(window)
+        lows, highs = (array("q", pick(edges, self.judged_at)) for edges in self.spans(window))
+        return lows, highs
+
+    def adapted(self, template: Expression) -> Expression:
+        """What a grammar's formula means for a step: time runs backwards from it.
+
+        An omitted window is the case's, `[2,5]` becomes `[-5,-2]`, and `U` becomes `since`. A
+        window is shortened until all that it reads is within the case.
+        """
+        adapted, _ = self._turned(template, self._room, self._room)
+        return adapted
+
+    @cached_property
+    def _room(self) -> float:
+        """How far back a case sees, in steps or in seconds."""
+        return float(self.window[1]) if head(self.window) else int(self.window) - 1
+
+    def _turned(self, part: Expression, room: float, omitted: float) -> tuple[Expression, float]:
+        """A part that looks back by at most `room`, and how far it does."""
+        name, operator = head(part), self.operators[head(part)]
+        if name == "stays":
+            lasting = ("window", 0, max(_guessed(part[2], omitted) - 1, 0))
+            return self._turned(("G", lasting, part[1]), room, omitted)
+        if operator.function:
+            raise InputError(f"the plugin operator {name} may read beyond a step's window")
+        inner = arguments(part)[operator.has_subscript :]
+        if not inner:
+            return part, 0
+        # An omitted window inside another leaves that one half of the room.
+        turned = [self._turned(p, room, omitted // (1 + operator.has_subscript)) for p in inner]
+        operands, used = [operand for operand, _ in turned], max(back for _, back in turned)
+        if isinstance(operator, Change):
+            lag = _guessed(part[2], omitted) if part[2:] else 1
+            if head(self.window) or used + lag > room:
+                raise self._outside(part)
+            return (name, operands[0], lag)[: len(part)], used + lag
+        if not operator.has_subscript:
+            return (name, *operands), used
+        near, far = self._distances(part, omitted)
+        far = min(far, room - used)
+        window = ("window", *map(self._end, (min(near, far), far)))
+        if name in ("U", "since"):
+            return ("since", window, *operands), used + far
+        return (name, mirrored(window), *operands), used + far
+
+    def _distances(self, part: Expression, omitted: float) -> Sequence[float]:
+        """How far from the present the two ends of a window are, the nearer first."""
+        if part[1] == WHOLE:
+            return 0, omitted
+        ends = [_guessed(end, omitted) for end in part[1][1:]]
+        if any(0 < abs(offset(e)) < math.inf and head(e) != head(self.window) for e in ends):
+            raise self._outside(part)
+        first, last = map(offset, ends)
+        return (first, last) if first >= 0 else (max(-last, 0), -first)
+
+    def _end(self, distance: float) -> Expression:
+        return (Duration.name, float(distance)) if head(self.window) and distance else int(distance)
+
+    def _outside(self, part: Expression) -> InputError:
+        return InputError(
+            f"{self.operators.show(part)} can read steps outside the window of "
+            f"{amount(self.window)}; widen the window, or measure both in steps or both in time"
+        )
+
+
+def evaluator_for(series: SeriesSet, operators: Operators, cache_mb: float) -> Evaluator:
+    if isinstance(series, Steps):
+        return StepEvaluator(series, operators, cache_mb)
+    return Evaluator(series, operators, cache_mb)
+
+
+def _guessed(length: Expression, room: float) -> Expression:
+    """On steps, a fitted length keeps its first guess."""
+    if head(length) != FITTED:
+        return length
+    return round(length[1]) if length[1:] else max(int(room) // 3, 1)
