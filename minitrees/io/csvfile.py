@@ -153,7 +153,7 @@ def _collect(
     rows are read again, together, so that no text is kept for the usual column.
     """
     missing = MissingWords(options.missing)
-    likely_targets = (options.target, layout.names[-1])
+    likely_targets = (options.target, *layout.names[-1:])
     collected: dict[int, Cells] = {
         at: TextCells(missing)
         if field and field.kind != "numeric"

@@ -1,4 +1,4 @@
-"""Fuzz the CSV and .ts readers: `python tests/fuzz/fuzz_data.py -max_total_time=60`.
+"""Fuzz the file readers: `python tests/fuzz/fuzz_data.py -max_total_time=60`.
 
 This needs atheris. test_fuzz_data.py runs the same checks on inputs from Hypothesis.
 """
@@ -16,6 +16,8 @@ SEEDS = [
     b"run\ttime\tv\nr\t13/01/2024 1:05 pm\t1\nr\t2024-01-14T00:00+01:00\t2\nr\tJan 15, 2024\t3\n",
     b"@problemName x\n@equalLength false\n@classLabel true a b\n@data\n1,?:2,3:a\n4:5:b\n",
     b"@timeStamps true\n@targetLabel true\n@data\n(0,1),(2,3):(1,4):0.5\n(0,?):(0,1):2\n",
+    b"@relation r\n@attribute a real\n@attribute y {u,'v w'}\n@data\n1,u\n{0 2,1 'v w'}\n",
+    b'{"a": 1.5, "b": {"c": null}, "y": true}\n{"a": 2, "tags": [], "y": false}\n',
 ]
 OPTIONS = [
     {},
