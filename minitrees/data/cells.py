@@ -129,7 +129,7 @@ def _note_matches(
     field: Field, cells: Sequence[Category], meant: list[Any], unseen: Sequence[Category]
 ) -> None:
     name = short_repr(field.name)
-    if unseen:
+    if unseen and not field.is_abridged:
         emit("note", f"column {name}: training never saw {listed(unseen, 5)}")
     inexact = {c: m for c, m in zip(cells, meant) if m is not None and str(c) != str(m) and c != m}
     if inexact:

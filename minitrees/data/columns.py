@@ -13,6 +13,9 @@ from ..core.text import listed, rounded
 
 Category = Union[str, int, float, bool]
 
+# In a model file, one of these stands for all of a column's categories that the model never names.
+OTHER_TEXT, OTHER_NUMBER = OTHERS = "(any other)", "(any other number)"
+
 
 class Field(NamedTuple):
     """A column's name and type. `kind` is "numeric", "categorical" or "boolean"."""
@@ -30,6 +33,16 @@ class Field(NamedTuple):
     def ignored(self) -> bool:
         """Whether the column told training nothing, so that prediction does not need it."""
         return self.kind != "numeric" and not self.categories
+
+    @property
+    def is_abridged(self) -> bool:
+        return not set(OTHERS).isdisjoint(self.categories)
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether some category is one that a float cannot hold."""
+        own = (value for value in self.categories if value != OTHER_NUMBER)
+        return any(isinstance(value, str) or not abs(value) < 2**53 for value in own)
 
 
 class NumericColumn:

@@ -1,4 +1,4 @@
-"""The model's way of reading a cell, as look-up tables that SQL and C can follow.
+"""The model's way of reading a cell (data/matching.py), as look-up tables for SQL and C.
 
 Those languages can be trusted to lower only the letters of ASCII. So a category that has other
 letters is listed with each of them in either case.
@@ -7,64 +7,48 @@ letters is listed with each of them in either case.
 from __future__ import annotations
 
 from itertools import product
+from typing import Any
 
-from ..data.cells import cell_reader
-from ..data.columns import Category, Field
-from ..data.spelling import MISSING_AMONG_NUMBERS, number
+from ..data.columns import OTHERS, Category, Field
+from ..data.matching import category_table, fold, missing_cells, spellings
+from ..models.abridged import abridged, named_in
 from ..tree.ensemble import TreeEnsemble
-from ..tree.predicates import Predicate
 
 _MOST_MIXED = 4  # A text with more such letters is listed only in the cases that people write.
 
 
-def spellings(category: Category) -> list[str]:
-    return [
-        str(category).strip(" \t\r\n").lower(),
-        *({True: ["1"], False: ["0"]}[category] if isinstance(category, bool) else []),
-    ]
-
-
 class Reading:
-    """How to read one column that the model's tests use."""
+    """How to read one column. A text is looked up as written, then folded, then as missing."""
 
-    def __init__(self, field: Field, named: set[Category], missing: tuple[str, ...]) -> None:
-        self.name, self.is_text = field.name, holds_text(field)
-        self.exact = len({spellings(c)[0] for c in field.categories}) < len(field.categories)
-        self.categories = [category for category in field.categories if category in named]
-        read = cell_reader(field)
-        words = sorted(MISSING_AMONG_NUMBERS.union(missing))
-        self.missing_words = [word for word in words if read(word) not in field.categories]
-        numbers = {number(word) for word in missing} - {None, *field.categories}
-        self.missing_numbers: list[float] = sorted(numbers)  # type: ignore[arg-type]
+    def __init__(self, field: Field, missing: frozenset[Any]) -> None:
+        self.name, self.field = field.name, field
+        self.categories = [category for category in field.categories if category not in OTHERS]
+        self.table = category_table(self.categories, field.exact)
+        self.missing_words = sorted(word for word in missing if isinstance(word, str))
+        self.missing_numbers = sorted(missing.difference(self.missing_words, self.categories))
 
-    def forms(self) -> dict[str, Category]:
-        """The category that each text means, once it is trimmed and lowered (unless `exact`)."""
-        if self.exact:
-            return {str(category): category for category in self.categories}
+    def as_written(self) -> dict[str, Category]:
+        """The categories that folding would not find."""
+        found = {} if self.field.exact else self.table
+        return {str(c): c for c in self.categories if found.get(fold(c)) != c}
+
+    def folded(self) -> dict[str, Category]:
+        """The category that each text means, once it is trimmed and lowered."""
         return {
             form: category
-            for category in self.categories
+            for category in ([] if self.field.exact else self.categories)
             for spelling in (*spellings(category), str(category).strip(" \t\r\n"))
+            if self.table.get(spelling.lower()) == category
             for form in _in_any_case(spelling)
         }
 
 
 def readings(ensemble: TreeEnsemble) -> list[Reading]:
-    schema = ensemble.schema
-    named: dict[str, set[Category]] = {name: set() for name in ensemble.features}
-
-    def note(test: Predicate, yes: int, no: int) -> int:
-        named[test.features[0]].update(getattr(test, "values", ()))
-        return 0
-
-    for member in ensemble.members:
-        member.linked(int, note)
-    return [Reading(f, named[f.name], schema.missing) for f in schema.fields if f.name in named]
-
-
-def holds_text(field: Field) -> bool:
-    """Whether some category is one that a double cannot hold."""
-    return any(isinstance(value, str) or not abs(value) < 2**53 for value in field.categories)
+    """One for each column that the model's tests use."""
+    used = tuple(field for field in ensemble.schema.fields if field.name in ensemble.features)
+    schema = abridged(ensemble.schema._replace(fields=used), named_in(ensemble))
+    missing = missing_cells(schema.missing)
+    return [Reading(field, missing) for field in schema.fields]
 
 
 def _in_any_case(text: str) -> list[str]:

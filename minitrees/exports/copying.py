@@ -10,19 +10,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from types import CodeType, ModuleType
+from types import CodeType
 
 _START = re.compile(r"^(?=[A-Za-z_#])", re.MULTILINE)
 _DEFINED = re.compile(r"(?:def |import )?(\w+)")
 
 
 class Helpers:
-    """The functions, constants and imports of some modules, by name."""
+    """The functions, constants and imports of some files, by name."""
 
-    def __init__(self, modules: Iterable[ModuleType]) -> None:
+    def __init__(self, sources: Iterable[bytes]) -> None:
         self.definitions: dict[str, str] = {}
-        for module in modules:
-            self.definitions.update(_definitions_in(module))
+        for source in sources:
+            self.definitions.update(_definitions_in(source))
 
     def needed_by(self, code: str, also: set[str]) -> tuple[list[str], list[str]]:
         """The imports, and the other definitions, that the code and these names need in turn."""
@@ -40,8 +40,8 @@ class Helpers:
 
 
 @cache
-def _definitions_in(module: ModuleType) -> dict[str, str]:
-    source = module.__loader__.get_source(module.__name__)  # type: ignore[union-attr]
+def _definitions_in(content: bytes) -> dict[str, str]:
+    source = content.decode().replace("\r\n", "\n")
     found = {}
     for text in map(str.rstrip, _START.split(source.partition(" import annotations\n")[2])):
         if text.startswith("from ."):  # These are found where they are defined.

@@ -26,8 +26,8 @@ class Terms(TablesOnly):
 
     def __init__(self, ensemble: TreeEnsemble, dialect: Dialect) -> None:
         self.dialect, self.readings = dialect, readings(ensemble)
-        booleans = {field.name for field in ensemble.schema.fields if field.kind == "boolean"}
-        self.texts = booleans.union(cell.name for cell in self.readings if cell.is_text)
+        fields = [cell.field for cell in self.readings]
+        self.texts = {f.name for f in fields if f.holds_text or f.kind == "boolean"}
         # No keyword ends in "_". DuckDB would take a variable for a column of the same name.
         names = [cell.name for cell in self.readings]
         taken = [name.lower()[:-1] for name in names if name.endswith("_")]
@@ -53,14 +53,17 @@ class Terms(TablesOnly):
     def _category(self, cell: Reading) -> str:
         """The category in the model's own spelling, or the cell as it is if no test names it."""
         string, text = self.dialect.string, self.dialect.text(self.dialect.name(cell.name))
-        otherwise = f"CASE {self._when_missing(cell)} ELSE {text} END"
-        whens = [
-            f"\n  WHEN {string(form) if form.isascii() or cell.exact else f'LOWER({string(form)})'}"
-            f" THEN {string(str(category))}"
-            for form, category in cell.forms().items()
-        ]
-        key = text if cell.exact else f"LOWER({self.dialect.trimmed(text)})"
-        return f"CASE {key}{''.join(whens)}\n  ELSE {otherwise} END" if whens else otherwise
+        value = f"CASE {self._when_missing(cell)} ELSE {text} END"
+        lowered = f"LOWER({self.dialect.trimmed(text)})"
+        for key, forms in (lowered, cell.folded()), (text, cell.as_written()):
+            whens = ""
+            for form, category in forms.items():
+                # Databases lower some letters in ways of their own, so both sides are lowered.
+                is_plain = form.isascii() or key == text
+                given = string(form) if is_plain else f"LOWER({self.dialect.text(string(form))})"
+                whens += f"\n  WHEN {given} THEN {string(str(category))}"
+            value = f"CASE {key}{whens}\n  ELSE {value} END" if whens else value
+        return value
 
     def _when_missing(self, cell: Reading) -> str:
         text = self.dialect.trimmed(self.dialect.text(self.dialect.name(cell.name)))

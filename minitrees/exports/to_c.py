@@ -13,7 +13,7 @@ from ..core.text import listed
 from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
-from .cells import Reading, holds_text, readings
+from .cells import Reading, readings
 from .shapes import (
     IfStatements,
     Syntax,
@@ -157,12 +157,14 @@ class CWriter(TablesOnly):
         self.codes = {
             (name, category): code
             for name, cell in self.readings.items()
-            if cell.is_text
+            if cell.field.holds_text
             for code, category in enumerate(cell.categories)
         }
         # Only the helpers in use, since an unused one earns a warning.
-        self.helpers = [_CODE] if any(cell.is_text for cell in self.readings.values()) else []
-        for values in ensemble.classes or (), *(f.categories for f in self.fields.values()):
+        self.helpers = (
+            [_CODE] if any(cell.field.holds_text for cell in self.readings.values()) else []
+        )
+        for values in ensemble.classes or (), *(c.categories for c in self.readings.values()):
             if len(set(map(str, values))) < len(values):
                 raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
 
@@ -249,7 +251,7 @@ class CWriter(TablesOnly):
 
     def _declarations(self) -> Iterator[str]:
         for name, variable in self.variables.items():
-            kind = "const char *" if holds_text(self.fields[name]) else "double "
+            kind = "const char *" if self.fields[name].holds_text else "double "
             yield f"    {kind}{variable};" + (
                 f" {_comment(repr(name))}" if variable != name else ""
             )
@@ -259,7 +261,7 @@ class CWriter(TablesOnly):
     def _read_cells(self) -> Iterator[str]:
         for name, cell in self.readings.items():
             given, variable = f"x->{self.variables[name]}", self._cell(name)
-            if cell.is_text:
+            if cell.field.holds_text:
                 declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
                 yield array(declaration, self._spellings(cell), 4, "    ")
                 given = f"MT_OWN(code)({given}, {variable}_spellings)"
@@ -270,9 +272,9 @@ class CWriter(TablesOnly):
             yield "    (void)x;"
 
     def _spellings(self, cell: Reading) -> Iterator[str]:
-        for form, category in cell.forms().items():
-            how = _EXACT if cell.exact else _LOWERED
-            yield f"{{{_string(form)}, {how}, {self.codes[cell.name, category]}}}"
+        for how, forms in (_EXACT, cell.as_written()), (_LOWERED, cell.folded()):
+            for form, category in forms.items():
+                yield f"{{{_string(form)}, {how}, {self.codes[cell.name, category]}}}"
         yield from (f"{{{_string(word)}, {_TRIMMED}, NAN}}" for word in cell.missing_words)
         yield "{NULL, 0, 0}"
 

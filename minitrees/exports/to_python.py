@@ -7,14 +7,13 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from ..core.parts import optional
+from ..core.parts import optional, resource
 from ..core.text import exact
-from ..data import spelling
 from ..data.columns import Field
-from ..tree import links
+from ..data.matching import missing_cells
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
-from . import runtime
+from .cells import Reading, readings
 from .copying import Helpers
 from .shapes import IfStatements, Syntax, Tables, TablesOnly, filled, identifiers, is_small
 
@@ -27,20 +26,15 @@ class PythonWriter:
 
     def __init__(self, ensemble: TreeEnsemble) -> None:
         self.ensemble, self.series = ensemble, ensemble.schema.series
-        self.fields = [field for field in ensemble.schema.fields if field.name in ensemble.features]
-        modules = [
-            spelling,
-            runtime,
-            links,
-            *([optional("temporal.stepwise")] if self.series else []),
-        ]
-        self.helpers = Helpers(modules)
+        self.readings = readings(ensemble)
+        self.fields = [cell.field for cell in self.readings]
+        files = resource("data/matching.py"), resource("exports/runtime.py")
+        series = [resource("temporal/stepwise.py")] if self.series else []
+        self.helpers = Helpers([*files, resource("tree/links.py"), *series])
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
-        self.constants: list[str] = []
+        self.constants = _look_ups(self.readings, ensemble.schema.missing)
         self.used_by_constants: set[str] = set()  # The constants are too long to search.
-        if categories := [f"{f.name!r}: {f.categories!r}" for f in self.fields if f.categories]:
-            self.constants += ["CATEGORIES = {", *filled(categories, 1), "}"]
 
     def source(self, title: str) -> str:
         case = "with a list of values per channel" if self.series else "of values by column name"
@@ -143,17 +137,23 @@ class PythonWriter:
             "# (column, above, at most, if missing) or (column, categories, whether inside)",
             *listing("TESTS", (test.accept(entries) for test in tables.tests), 1),
         ]
-        cells = [f"        {_read_cell(f, f'case[{f.name!r}]')}," for f in self.fields]
+        cells = [f"        {self._read_cell(f, f'case[{f.name!r}]')}," for f in self.fields]
         return ["    row = [", *cells, "    ]"], "passes(TESTS[test], row)"
+
+    def _read_cell(self, field: Field, cell: str) -> str:
+        if field.kind == "numeric":
+            return f"to_number({cell}, MISSING, {self.ensemble.schema.decimal!r})"
+        table = f"CATEGORIES[{field.name!r}]"
+        return "None" if field.ignored else f"to_category({cell}, {table}, {field.exact}, MISSING)"
 
     def _read_variables(self) -> list[str]:
         lines = []
         for field in self.fields:
             given = f"case[{field.name!r}]"
             if self.series:
-                value = f"[{_read_cell(field, 'cell')} for cell in {given}]"
+                value = f"[{self._read_cell(field, 'cell')} for cell in {given}]"
             else:
-                value = _read_cell(field, given)
+                value = self._read_cell(field, given)
             lines.append(f"    {self.variables[field.name]} = {value}")
         if self.series:
             channels = ", ".join(self.variables.values()) or "*case.values()"
@@ -183,7 +183,9 @@ def _set(values: list[Any]) -> str:
     return "{" + ", ".join(map(repr, values)) + "}" if values else "()"
 
 
-def _read_cell(field: Field, cell: str) -> str:
-    if field.kind == "numeric":
-        return f"number({cell})"
-    return "None" if field.ignored else f"category({cell}, CATEGORIES[{field.name!r}])"
+def _look_ups(cells: list[Reading], missing: Iterable[str]) -> list[str]:
+    """The constants with which cells are read."""
+    lines = ["MISSING = {", *filled(sorted(map(ascii, missing_cells(missing))), 12), "}"]
+    if tables := [f"{cell.name!r}: {cell.table!r}" for cell in cells if cell.field.categories]:
+        lines += ["CATEGORIES = {", *filled(tables, 1), "}"]
+    return lines

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.text import short_repr
 from ..data.columns import NumericColumn
 from ..data.table import Table
+from ..tree.binning import rare_categories
 from ..tree.target import Target
 from .numerics import (
     Point,
@@ -54,13 +55,16 @@ class Input(NamedTuple):
 
 
 def inputs_of(table: Table) -> list[Input]:
+    """Rare categories, such as names, get no indicator, so that no saved row is tied to one."""
     inputs = []
     for position, column in enumerate(table.columns):
         if isinstance(column, NumericColumn):
             if (scale := Scale.of(column.values)).spread:
                 inputs.append(Input(position, scale))
         elif len(codes := sorted(set(column.codes))) > 1:
-            inputs.append(Input(position, None, codes))
+            rare = () if column.name in table.keep else rare_categories(column)
+            if common := [code for code in codes if code not in rare]:
+                inputs.append(Input(position, None, common))
     return inputs
 
 

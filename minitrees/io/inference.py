@@ -21,7 +21,16 @@ from ..data.cells import (
     may_be_rounded,
     recoded,
 )
-from ..data.columns import CategoricalColumn, Category, Column, Field, NumericColumn, packed, pick
+from ..data.columns import (
+    OTHER_NUMBER,
+    CategoricalColumn,
+    Category,
+    Column,
+    Field,
+    NumericColumn,
+    packed,
+    pick,
+)
 from ..data.schema import option
 from ..data.spelling import (
     MISSING,
@@ -177,7 +186,7 @@ class TextCells:
     def as_column(self, name: str, field: Field | None, marks: Marks, place: Place) -> Column:
         """The cells as the type of `field`, or with none, as the type that they show."""
         if field and field.categories:
-            return self._as_known(name, field.categories, marks.choose(None)[0])
+            return self._as_known(name, field, marks.choose(None)[0])
         if field.kind == "numeric" if field else self._is_numeric():
             own = self.marks[0] if len(self.marks) == 1 else None
             return self._as_numbers(name, *marks.choose(own), place)
@@ -277,11 +286,11 @@ class TextCells:
             )
         return meaning
 
-    def _as_known(self, name: str, known: Sequence[Category], mark: str) -> CategoricalColumn:
+    def _as_known(self, name: str, field: Field, mark: str) -> CategoricalColumn:
         """The cells as text or, where training's categories were numbers, as numbers."""
-        missing = self.missing.in_text.difference(known)
+        missing = self.missing.in_text.difference(field.categories)
         meaning: dict[str, Any] = dict.fromkeys(missing)
-        if all(type(category) in (int, float) for category in known):
+        if all(type(c) in (int, float) or c == OTHER_NUMBER for c in field.categories):
             spelt = (text for text in self.numbers if not text.isdigit())
             meaning.update((text, v) for text in spelt if (v := number(text, mark)) is not None)
         return self._column(name, list(map(meaning.get, self.texts, self.texts)))

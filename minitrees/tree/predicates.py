@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from ..core.bits import from_flags, full_mask
 from ..core.planes import Planes
 from ..core.text import exact, is_float32_edge, printable
+from ..data.columns import OTHERS
 
 # Where a missing value goes. That is worth printing only if training saw any there.
 MISSING_FAILS, MISSING_PASSES_SILENTLY, MISSING_PASSES = 0, 1, 2
@@ -159,6 +160,12 @@ class InSet(NamedTuple):
         """`values`, and None if a missing value goes the way that they do."""
         return [*self.values, None] if bool(self.missing) != self.negated else list(self.values)
 
+    @property
+    def prints_the_rest(self) -> bool:
+        """Whether it is no longer to list the known categories that pass, and all have names."""
+        is_short = 0 < len(self.known) - len(self.values) <= len(self.values)
+        return self.negated and is_short and self.known[-1] not in OTHERS
+
     def holds(self, case: Mapping[str, Any]) -> bool:
         value = case[self.feature]
         return bool(self.missing) if value is None else (value in self.values) != self.negated
@@ -190,7 +197,7 @@ class InSet(NamedTuple):
 
     def evidence(self, case: Any) -> tuple[Any, str]:
         value, reason = _cell_evidence(self, case)
-        if value not in (None, *self.known):
+        if value not in (None, *self.known) and self.known[-1] not in OTHERS:
             reason += ", which training never saw; new categories go this way"
         return value, reason
 
@@ -208,7 +215,7 @@ class InSet(NamedTuple):
 
     def _say(self, equal: str, unequal: str, inside: str, outside: str, or_missing: str) -> str:
         name, values, negated = printable(self.feature), self.values, self.negated
-        if negated and values and 0 < len(self.known) - len(values) <= len(values):
+        if self.prints_the_rest:
             excluded = set(values)
             values, negated = tuple(v for v in self.known if v not in excluded), False
         if not values:

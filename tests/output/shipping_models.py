@@ -2,13 +2,18 @@
 
 import math
 import sqlite3
+from functools import cache
+from itertools import product
 from random import Random
 
+import pytest
 from hypothesis import strategies as st
 
 import minitrees as mt
 from minitrees.data.columns import Field
 from minitrees.data.schema import Schema
+from minitrees.tree import links
+from minitrees.tree.decision import Decision
 from minitrees.tree.ensemble import TreeEnsemble
 from minitrees.tree.predicates import MISSING_PASSES_SILENTLY, InSet, Interval
 from minitrees.tree.rules import RuleList
@@ -27,7 +32,7 @@ HOSTILE = [
     "??/",
     "{0} %s",
     "<b>&amp;",
-    "\x1b[31m\t",
+    "\x1b[31m\t.",
     "\u202e日本語 é",
     "is(x->",
     "select",
@@ -86,7 +91,11 @@ def awkward_model(estimator, seed):
     # Partly by the data, so that pruning leaves something.
     by_row = [Random(repr([row[names[0]], row[names[2]]])).choice(targets) for row in rows]
     y = [label if rng.random() < 0.85 else rng.choice(targets) for label in by_row]
-    return mt.clone(estimator, categorical=names[2:]).fit(rows, y), rows
+    model = mt.clone(estimator, categorical=names[2:])
+    if not regression and len(set(y)) > 1 and rng.random() < 0.5:
+        model.set_params(positive=rng.choice(y), threshold=rng.choice([0.1, 0.25, 0.5, 0.75]))
+    weights = [rng.choice([0.5, 1, 3]) for _ in rows] if rng.random() < 0.3 else None
+    return model.fit(rows, y, weights), rows
 
 
 def large_model(estimator):
@@ -115,6 +124,78 @@ def models_with_a_base():
     for size in 1, 2:
         model = by_hand(mt.ForestClassifier(), fields, ["a", "b"], [rules] * size, base=[0, 0.5])
         yield model, cases, ["a", "b"]
+
+
+def models_with_each_link():
+    """Sums of points, with and without a threshold, and cases that reach every leaf."""
+    rng, fields = Random(0), [Field("x", "numeric")]
+    cases = [{"x": x} for x in (None, 0.0, 1.0, 2.0, 3.0)]
+    kinds = [
+        (links.IDENTITY, None, 9, None),
+        (links.EXP, None, 9, None),
+        (links.EXP, None, 2000, None),
+        (links.SOFTMAX, ["a", "b"], 2, 0.2),
+        (links.SOFTMAX, ["a", "b", "c"], 2, 0.3),
+        (links.SOFTMAX, ["a", "b", "c"], 2000, None),
+    ]
+    for (link, classes, most, threshold), size in product(kinds, [1, 3]):
+        width, trees = len(classes or [None]), []
+        for _ in range(size):
+            (tree,) = threshold_tree([0.5, 1.5, 2.5]).ensemble_.members
+            tree.stats = [NodeStats(1, 1.0, (1 / width,) * width, 0.0) for _ in tree.stats]
+            tree.values = [
+                tuple(rng.uniform(-most, most) for _ in range(width)) for _ in tree.stats
+            ]
+            trees.append(tree)
+        estimator = mt.ForestClassifier() if classes else mt.ForestRegressor()
+        model = by_hand(estimator, fields, classes, trees, link=link, base=[0.3, -1, 0][:width])
+        if threshold:
+            model._decide_by(Decision(1, threshold))
+        yield model, cases
+
+
+def oddly_spelt():
+    """Models that tell every category apart, and cases whose cells are all text."""
+    odd = ["", "NA", " NA", "N/A", "null", "-999", "-999.0", "unknown", "new", None]
+    columns = [
+        (
+            ["Zürich", "Zurich", "Genève", "1000"],
+            ["zürich", "ZÜRICH\r", "zURICH", "GENÈVE", "1,000"],
+        ),
+        (["Москва", "İzmir", "ΟΔΟΣ", "Straße"], ["МОСКВА", "москва", "οδος", "STRASSE", "straße"]),
+        (["Rent", "rent", "own"], ["RENT", "own ", "Own"]),
+        (["NA", "EU", "007", "a\\b"], ["na", " eu\t", "7", "7.0", "07", "A\\B"]),
+        ([True, False], ["TRUE", "false", "1", "0", " true "]),
+    ]
+    for known, spelt in columns:
+        labels = list(range(len(known) + 1)) * 3 + [0]
+        model = mt.ID3Classifier().fit({"x": [*known, None] * 3 + known[:1]}, labels)
+        yield with_missing(model), [{"x": cell} for cell in [*map(str, known), *spelt, *odd]]
+    model = mt.TreeClassifier(prune=False).fit({"x": [-5, 9, 100, None] * 3}, list("abcd") * 3)
+    numbers = ["-5", " 9", "1e2", "100.0", "+7", ".5", *(cell for cell in odd if cell != "new")]
+    yield with_missing(model), [{"x": cell} for cell in numbers]
+
+
+def with_missing(model):
+    """The model as if its file had been read with `--missing -999,unknown`."""
+    model.schema_ = model.ensemble_.schema = model.schema_._replace(missing=("-999", "unknown"))
+    return model
+
+
+def _nearly(value):
+    return pytest.approx(value, rel=1e-14, abs=1e-300) if isinstance(value, float) else value
+
+
+def assert_same_answers(model, cases, answers):
+    """Each answer is a prediction and any probabilities. Only `exp` may differ, in its last bit."""
+    expected = [[prediction] for prediction in model.predict(cases)]
+    if hasattr(model, "classes_"):
+        expected = [[*label, *row] for label, row in zip(expected, model.predict_proba(cases))]
+    ensemble = model.ensemble_
+    if ensemble.link in (links.EXP, links.SOFTMAX) or len(ensemble.members) > 900:
+        expected = [list(map(_nearly, row)) for row in expected]
+    wrong = [both for both in zip(cases, map(list, answers), expected) if both[1] != both[2]]
+    assert len(answers) == len(cases) and not wrong, wrong[:3]
 
 
 def awkward_models(estimators=(*SINGLE, *ENSEMBLES)):
@@ -148,26 +229,45 @@ def probes(model, rows, most=40):
     return cases
 
 
+def respelt(cases, seed):
+    """The cases with their texts in other letter cases, with spaces, or missing."""
+    rng = Random(seed)
+    ways = [str.upper, str.swapcase, str.title, " {}\t".format, lambda _: "N/A", str]
+    return [
+        {name: rng.choice(ways)(cell) if isinstance(cell, str) else cell for name, cell in row}
+        for row in map(dict.items, cases)
+    ]
+
+
 def run_python(source, cases):
     module = {}
     exec(compile(source, "exported.py", "exec"), module)
     return [module["predict"](case) for case in cases]
 
 
+def python_answers(model, cases):
+    module = {}
+    exec(compile(mt.export(model), "exported.py", "exec"), module)
+    proba = module.get("predict_proba", lambda case: [])
+    return [[module["predict"](case), *proba(case)] for case in cases]
+
+
 def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
 
-def run_sql(expression, model, cases, connect=sqlite3.connect):
+def run_sql(expression, model, cases):
+    return [answer for (answer,) in sql_answers(expression, model, cases)]
+
+
+def sql_answers(sql, model, cases):
     names = [field.name for field in model.schema_.fields]
-    database = connect(":memory:")
+    database = sqlite3.connect(":memory:")
     database.execute(f"CREATE TABLE cases ({', '.join(map(quoted, names))})")
     insert = f"INSERT INTO cases VALUES ({', '.join('?' * len(names))})"
     database.executemany(insert, [[case[name] for name in names] for case in cases])
     # Inside a subquery, as it may well be used, which leaves the parser less room.
-    answers = [
-        row[0] for row in database.execute(f"SELECT * FROM (SELECT {expression} FROM cases)")
-    ]
+    answers = database.execute(f"SELECT * FROM (SELECT {sql} FROM cases)").fetchall()
     database.close()
     return answers
 
@@ -195,7 +295,15 @@ def threshold_tree(thresholds, split=lambda low, high: low):
     return by_hand(mt.TreeRegressor(), [Field("x", "numeric")], None, [tree])
 
 
+N_EXTREME = 8
+
+
+@cache
 def extreme_models():
+    return list(_extreme_models())
+
+
+def _extreme_models():
     """Shapes that parsers and compilers refuse if they are written naively, with their cases."""
     rng = Random(0)
     steps = [at + 0.5 for at in range(8191)]
@@ -222,6 +330,8 @@ def extreme_models():
     rules = RuleList([premises, ()], [yes, no])
     model = by_hand(mt.RulesetClassifier(), [Field("kind", "categorical", kinds)], [0, 1], [rules])
     yield "1,200 premises", model, [*rows[::1001], {"kind": None}]
+    stumps = [threshold_tree([step]).ensemble_.members[0] for step in steps[:2000]]
+    yield "2,000 trees", by_hand(mt.ForestRegressor(), [Field("x", "numeric")], None, stumps), cases
 
 
 def formula_model(formula, series):

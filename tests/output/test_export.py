@@ -10,15 +10,21 @@ from hypothesis import given, settings
 import minitrees as mt
 from tests.output.shipping_models import (
     UNPRUNED,
+    assert_same_answers,
     awkward_models,
     extreme_models,
     formula_model,
     large_model,
     models_with_a_base,
+    models_with_each_link,
+    oddly_spelt,
     probes,
+    python_answers,
+    respelt,
     run_python,
     run_sql,
     spikes,
+    sql_answers,
 )
 from tests.temporal.stepwise import FORMULAS, SERIES, TYPED, holds
 
@@ -29,13 +35,33 @@ def typed(values):
     return [(type(value), value) for value in values]
 
 
+def check_exports(model, cases, exported=None):
+    """Python and SQL give the model's labels and probabilities. tests/peers does so for C."""
+    exported, proba = exported or model, hasattr(model, "classes_")
+    assert_same_answers(model, cases, python_answers(exported, cases))
+    sql = mt.export(exported, "sql", proba=proba)
+    assert_same_answers(model, cases, sql_answers(sql, model, cases))
+
+
 @given(awkward_models())
-def test_python_and_sql_agree_with_predict(fitted):
-    model, rows = fitted
-    cases = probes(model, rows, most=6)
-    expected = model.predict(cases)
-    assert typed(run_python(mt.export(model, "python"), cases)) == typed(expected)
-    assert run_sql(mt.export(model, "sql"), model, cases) == expected
+def test_the_model_its_saved_copy_and_their_exports_agree(tmp_path_factory, fitted):
+    (model, rows), path = fitted, tmp_path_factory.getbasetemp() / "agree.json"
+    cases = probes(model, rows, most=2)
+    cases += respelt(cases, len(cases))
+    mt.save(model, path)
+    copy = mt.load(path)
+    assert str(copy) == str(model)
+    assert typed(copy.predict(cases)) == typed(model.predict(cases))
+    assert typed(run_python(mt.export(model), cases)) == typed(model.predict(cases))
+    if hasattr(model, "classes_"):
+        assert copy.predict_proba(cases) == model.predict_proba(cases)
+    check_exports(model, cases, copy)
+    assert all(mt.export(copy, to) == mt.export(model, to) for to in LANGUAGES)
+
+
+def test_every_link_and_odd_spellings():
+    for model, cases in *models_with_each_link(), *oddly_spelt():
+        check_exports(model, cases)
 
 
 @pytest.mark.parametrize("estimator", UNPRUNED, ids=repr)
@@ -63,7 +89,8 @@ def test_extreme_shapes():
 def test_a_small_tree_reads_like_the_tree():
     model = mt.TreeClassifier(prune=False).fit({"Petal length": [1, 2, 3, 4]}, list("aabb"))
     assert (
-        "    petal_length = number(case['Petal length'])\n    if petal_length <= 2.5"
+        "    petal_length = to_number(case['Petal length'], MISSING, None)\n"
+        "    if petal_length <= 2.5"
     ) in mt.export(model)
     assert "WHEN (petal_length_ <= 2.5" in mt.export(model, "SQL")
     assert "proba[0] = 0.0, proba[1] = 1.0; return; /* 'b': leaf 3, 2 cases */" in mt.export(
@@ -134,7 +161,7 @@ def test_exported_python_stands_alone(tmp_path):
         n for n in ast.walk(ast.parse(source)) if isinstance(n, (ast.Import, ast.ImportFrom))
     ]
     modules = {getattr(node, "module", node.names[0].name) for node in imports}
-    assert modules <= {"__future__", "math", "operator", "typing", "unicodedata"}
+    assert modules <= {"__future__", "math", "operator", "typing", "re"}
     (tmp_path / "model.py").write_text(f"{source}\nprint(predict({X.row(0)!r}))", "utf-8")
     done = subprocess.run([sys.executable, "-I", "-S", tmp_path / "model.py"], capture_output=True)
     assert done.stdout.decode().strip() == y[0]
@@ -189,13 +216,6 @@ def test_a_formula_that_is_only_a_constant(text):
     formula = mt.Formula(text)
     source = mt.export(formula_model(formula, [TYPED]))
     assert run_python(source, [TYPED]) == formula.holds([TYPED])
-
-
-@pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
-def test_sql_matches_categories_in_any_case_unless_case_tells_them_apart(homes):
-    model = mt.ID3Classifier().fit({"home": [*homes, "own"]}, [*homes, "own"])
-    cases = [{"home": home} for home in ["Rent", "rent", "RENT ", " Own", "new", None]]
-    assert run_sql(mt.export(model, "sql"), model, cases) == model.predict(cases)
 
 
 def test_exported_python_takes_other_objects_as_text_as_the_model_does():

@@ -14,11 +14,16 @@ from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,
     UNPRUNED,
+    assert_same_answers,
     awkward_model,
     extreme_models,
     large_model,
     models_with_a_base,
+    models_with_each_link,
+    oddly_spelt,
     probes,
+    respelt,
+    threshold_tree,
 )
 
 COMPILER = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
@@ -28,7 +33,7 @@ MAIN = """
 #include <stdio.h>
 static const struct row cases[] = {%s};
 int main(void) {
-    for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) %s;
+    for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) { %s }
     return 0;
 }
 """
@@ -36,7 +41,7 @@ int main(void) {
 
 def cell(field, value):
     """Spelled in hexadecimal, which is not how the export does it."""
-    if not any(isinstance(category, str) for category in field.categories):
+    if not field.holds_text:
         return "NAN" if value is None else float(value).hex()
     return "NULL" if value is None else '"' + "".join(f"\\x{b:02x}" for b in value.encode()) + '"'
 
@@ -45,18 +50,27 @@ def check(model, cases):
     fields = [field for field in model.schema_.fields if not field.ignored]
     rows = ("{" + (", ".join(cell(f, case[f.name]) for f in fields) or "0") + "}" for case in cases)
     classifies = hasattr(model, "classes_")
-    show = f'printf("{"%s" if classifies else "%a"}%c", predict(&cases[at]), 0)'
+    show, width = 'printf("%a%c", predict(&cases[at]), 0);', 1
+    if classifies:
+        width += len(model.classes_)
+        show = f"""double p[{width - 1}]; predict_proba(&cases[at], p);
+            printf("%s%c", predict(&cases[at]), 0);
+            for (int k = 0; k < {width - 1}; k++) printf("%a%c", p[k], 0);"""
+    cells = run_c(mt.export(model, "c") + MAIN % (",\n".join(rows), show)).split("\0")[:-1]
+    label = {str(c): c for c in model.classes_}.get if classifies else float.fromhex
+    printed = (cells[at : at + width] for at in range(0, len(cells), width))
+    answers = [[label(first), *map(float.fromhex, rest)] for first, *rest in printed]
+    assert_same_answers(model, cases, answers)
+
+
+def run_c(text, *flags):
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "model.c"), Path(folder, "model")
-        source.write_text(mt.export(model, "c") + MAIN % (",\n".join(rows), show), "ascii")
-        flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-O1"]
-        subprocess.run([COMPILER, *flags, source, "-o", program, "-lm"], check=True)
-        output = subprocess.run([program], capture_output=True, check=True).stdout
-    answers, expected = output.decode().split("\0")[:-1], model.predict(cases)
-    if classifies:
-        assert answers == list(map(str, expected))
-    else:
-        assert list(map(float.fromhex, answers)) == expected
+        source.write_text(text, "ascii")
+        flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O1", *flags]
+        done = subprocess.run([COMPILER, *flags, source, "-o", program, "-lm"], capture_output=True)
+        assert not done.returncode, done.stderr.decode()[:2000]
+        return subprocess.run([program], capture_output=True, check=True).stdout.decode()
 
 
 @pytest.mark.parametrize("estimator", [*SINGLE, *ENSEMBLES], ids=repr)
@@ -64,7 +78,8 @@ def check(model, cases):
 @given(seed=st.integers(0, 10**6))
 def test_c_agrees_with_predict(estimator, seed):
     model, rows = awkward_model(estimator, seed)
-    check(model, probes(model, rows, most=6))
+    cases = probes(model, rows, most=6)
+    check(model, cases + respelt(cases, seed))
 
 
 @pytest.mark.parametrize("estimator", UNPRUNED, ids=repr)
@@ -82,12 +97,39 @@ def test_extreme_shapes():
         check(model, cases)
 
 
-@pytest.mark.parametrize(
-    "estimator", [mt.ID3Classifier(), mt.ForestClassifier(n_estimators=5)], ids=repr
-)
-@pytest.mark.parametrize("homes", [["Rent", "own", "other"], ["Rent", "rent", "own"]])
-def test_categories_match_in_any_case_unless_case_tells_them_apart(homes, estimator):
-    model = mt.clone(estimator).fit({"home": [*homes, "own"] * 9}, [*homes, "own"] * 9)
-    loose = ["RENT ", " Own"] if "rent" not in homes else []
-    spellings = ["Rent", "rent", "own", "ren", "rents", None, *loose]
-    check(model, [{"home": home} for home in spellings])
+def test_every_link():
+    for model, cases in models_with_each_link():
+        check(model, cases)
+
+
+def test_odd_spellings_and_the_users_own_missing_values():
+    for model, cases in oddly_spelt():
+        if not model.schema_.fields[0].holds_text:  # C takes numbers and Booleans as doubles.
+            numeric = model.schema_.fields[0].kind == "numeric"
+            cases = [{"x": x} for x in ([-999, -998, 9, None] if numeric else [-999, 0, 1, None])]
+        check(model, cases)
+
+
+def test_a_short_double_is_refused_unless_accepted():
+    source = mt.export(threshold_tree([0.5]), "c") + "int main(void) { return 0; }"
+    short = ["-U__DBL_MANT_DIG__", "-D__DBL_MANT_DIG__=24"]  # as on an AVR
+    with pytest.raises(AssertionError, match="a short double changes answers"):
+        run_c(source, *short)
+    assert run_c(source, *short, "-DMT_SHORT_DOUBLE") == ""
+
+
+def test_two_models_in_one_file():
+    source = "#include <stdio.h>\nint nodes, tests, holds, descend, classes, is;\n"
+    for name, labels in ("first", "ab"), ("second", "yx"):
+        model = mt.ForestClassifier(n_estimators=3).fit({"w": ["p", "q"] * 20}, list(labels) * 20)
+        source += f"#define predict {name}\n#define row {name}_row\n{mt.export(model, 'c')}"
+        source += "#undef predict\n#undef row\n"
+    source += """int main(void) {
+        struct first_row one = {"p"};
+        struct second_row two = {"p"};
+        double p[2];
+        second_proba(&two, p);
+        printf("%s %s %s %d", first(&one), second(&two), second_classes[1], p[1] > 0.9);
+        return 0;
+    }"""
+    assert run_c(source) == "a y y 1"

@@ -10,6 +10,7 @@ from typing import Any
 from ...core.text import counted, percent, rounded
 from ...data.columns import Column, NumericColumn
 from ...data.series import Data
+from ...models.abridged import Named
 from .. import svg
 from ..svg import Markup, tag
 from .html import bar, more, name, paragraph, section, table
@@ -18,11 +19,11 @@ _MOST_COLUMNS, _MOST_CLASSES, _MOST_NOTES, _EXAMPLES = 200, 60, 50, 5
 
 
 def data_section(
-    data: Data, y: list[Any], classes: list[Any] | None, notes: Sequence[str]
+    data: Data, y: list[Any], classes: list[Any] | None, notes: Sequence[str], named: Named
 ) -> Markup:
     columns = data.steps.columns
     noun = "channel" if data.schema.series else "column"
-    rows = [[name(column.name), *_described(column)] for column in columns[:_MOST_COLUMNS]]
+    rows = [[name(column.name), *_described(column, named)] for column in columns[:_MOST_COLUMNS]]
     remarks = (tag("li", note) for note in notes[:_MOST_NOTES])
     noticed = tag("h3", "Noticed while reading"), tag("ul", *remarks)
     return section(
@@ -40,8 +41,8 @@ def data_section(
     )
 
 
-def _described(column: Column) -> list[str]:
-    """A column's type, values and number of missing ones."""
+def _described(column: Column, named: Named) -> list[str]:
+    """A column's type, values and number of missing ones. Only `named` categories are shown."""
     if column.field.ignored:
         return ["not used", "", ""]
     if isinstance(column, NumericColumn):
@@ -51,10 +52,10 @@ def _described(column: Column) -> list[str]:
         del counts[-1]
         kind = counted(len(categories), "category", "categories")
         kind = "true or false" if column.field.kind == "boolean" else kind
-        commonest = [categories[code] for code, _ in counts.most_common(_EXAMPLES)]
-        values = ", ".join(svg.shortened(category, 160) for category in commonest)
-        if len(counts) > _EXAMPLES:
-            values += ", …"
+        shown = categories if column.field.kind == "boolean" else named[column.name]
+        commonest = [categories[c] for c, _ in counts.most_common() if categories[c] in shown]
+        examples = [svg.shortened(category, 160) for category in commonest[:_EXAMPLES]]
+        values = ", ".join([*examples, "…"] if 0 < len(examples) < len(counts) else examples)
     missing = column.count_missing()
     return [kind, values, f"{missing:,} ({percent(missing / len(column))})" if missing else "none"]
 

@@ -16,6 +16,7 @@ from ...data.columns import Column
 from ...data.labels import match_labels, paired
 from ...data.series import Data
 from ...data.table import Table
+from ...models.abridged import named_by
 from ...models.base import Model
 from ...models.held_out import HeldOut, evaluate
 from ...models.targets import numbers, sized
@@ -71,7 +72,7 @@ def report(
         notes = list(dict.fromkeys([*notes, *model._read(train[0]).notes]))
     source = data.steps.source  # The folders above a file can name a person or a client.
     notes = [note.replace(source, os.path.basename(source)) for note in notes]
-    sections.append(data_section(data, y, model._classes, notes))
+    sections.append(data_section(data, y, model._classes, notes, named_by(model)))
     target = model.schema_.target
     heading = (
         "A model of the data" if target is None else f"Predicting {svg.shortened(target, 400)}"

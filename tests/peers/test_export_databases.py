@@ -1,0 +1,115 @@
+"""Exported SQL on each real engine, against `predict` and `predict_proba`."""
+
+from itertools import cycle
+
+import pytest
+
+import minitrees as mt
+from tests.output import shipping_models as shipping
+from tests.peers import databases
+
+TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE PRECISION", str: "TEXT"}
+
+
+class Database:
+    def __init__(self, engine, run):
+        self.engine, self.run = engine, run
+        self.dialect = engine.removeprefix("newest_")
+        self.dialects = [self.dialect] + [None] * (self.dialect in ("sqlite", "postgres"))
+
+    def load(self, cases):
+        """Put the cases in a table. A column is of text unless all its cells have another type."""
+        quote, mark = "`" if self.engine == "mysql" else '"', "?"
+        if self.engine in ("mysql", "postgres"):
+            mark = "%s"
+        columns = []
+        for name in cases[0]:
+            kinds = {type(case[name]) for case in cases} - {type(None)}
+            kind = kinds.pop() if len(kinds) == 1 else str if str in kinds else float
+            columns.append(f"{quote}{name.replace(quote, 2 * quote)}{quote} {TYPES[kind]}")
+        self.run("DROP TABLE IF EXISTS cases")
+        self.run(f"CREATE TEMPORARY TABLE cases (place INTEGER, {', '.join(columns)})")
+        rows = [(at, *map(case.get, cases[0])) for at, case in enumerate(cases)]
+        self.run(f"INSERT INTO cases VALUES ({', '.join([mark] * len(rows[0]))})", rows)
+
+    def answers(self, model, dialect, proba=False):
+        sql = mt.export(model, "sql", proba=proba, dialect=dialect)
+        if "SET jit = off;" in sql and self.engine == "postgres":  # as its comment asks
+            self.run("SET jit = off")
+        return self.run(f"SELECT {sql} FROM cases ORDER BY place")
+
+    def check(self, model, cases, dialects=None):
+        self.load(cases)
+        for dialect in dialects or self.dialects:
+            answers = self.answers(model, dialect, hasattr(model, "classes_"))
+            shipping.assert_same_answers(model, cases, answers)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "newest_sqlite", "postgres", "duckdb", "mysql"])
+def database(request):
+    with getattr(databases, request.param)() as run:
+        yield Database(request.param, run)
+
+
+def test_awkward_models(database):
+    for seed, estimator in zip(range(20), cycle([*shipping.SINGLE, *shipping.ENSEMBLES])):
+        model, rows = shipping.awkward_model(estimator, seed)
+        cases = shipping.probes(model, rows[:12], most=1)
+        database.check(model, cases + shipping.respelt(cases, seed))
+
+
+def test_every_link(database):
+    for model, cases in shipping.models_with_each_link():
+        database.check(model, cases)
+
+
+@pytest.mark.parametrize("shape", range(shipping.N_EXTREME))
+def test_extreme_shapes(database, shape):
+    _, model, cases = shipping.extreme_models()[shape]
+    database.check(model, cases[:: len(cases) // 100 + 1], [database.dialect])
+
+
+def test_columns_of_text_as_after_importing_a_file(database):
+    dialects = database.dialects if database.dialect == "sqlite" else [database.dialect]
+    for model, cases in shipping.oddly_spelt():
+        database.check(model, cases, dialects)
+
+
+def test_text_that_is_no_number_is_an_error(database):
+    model = shipping.threshold_tree([1000.5])
+    database.load([{"x": "7"}, {"x": "1,200"}])
+    for dialect in database.dialects:
+        with pytest.raises(Exception, match="1,200|overflow|double precision = text|JSON"):
+            database.answers(model, dialect)
+
+
+def test_an_absent_column_is_an_error(database):
+    database.load([{"y": 7}])
+    with pytest.raises(Exception, match="(?i)column"):
+        database.answers(shipping.threshold_tree([0.5]), database.dialect)
+
+
+def test_sql_with_no_dialect_is_right_or_an_error(database):
+    model = mt.ID3Classifier().fit({"name": ["a", "b"]}, [1, 2])
+    database.load([{"name": "b"}, {"name": "a"}])
+    if database.engine == "mysql":  # There "name" would be a text.
+        with pytest.raises(Exception, match="syntax"):
+            database.answers(model, None)
+    else:
+        assert database.answers(model, None) == [(2,), (1,)]
+
+
+@pytest.mark.parametrize(
+    "estimator", [mt.ForestClassifier(n_estimators=5), mt.TreeRegressor(regularization=0.5)]
+)
+def test_features_with_the_names_that_the_sql_uses(database, estimator):
+    names = ["t0", "t1", "p0", "levels", "own", "o0", "parts", "a", "a_", "prediction"]
+    rows = [{name: at * (7 + i) % 23 for i, name in enumerate(names)} for at in range(23)]
+    database.check(mt.clone(estimator).fit(rows, [at % 3 for at in range(23)]), rows)
+
+
+def test_a_whole_query(database):
+    model = mt.TreeClassifier(prune=False).fit({"age": [20, 40]}, ["young", "old"])
+    database.load([{"age": 25}])
+    query = mt.export(model, "sql", proba=True, dialect=database.dialect, table="cases")
+    assert database.run(query) == [(0, 25, "young", 0.0, 1.0)]
