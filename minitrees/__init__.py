@@ -14,6 +14,8 @@ _HOMES = {
     "BaggingClassifier": "models.bagging",
     "ForestClassifier": "models.forests",
     "ForestRegressor": "models.forests",
+    "ScorecardClassifier": "scorecard.estimators",
+    "ScorecardRegressor": "scorecard.estimators",
     "from_sklearn": "io.from_sklearn",
     "PredicateGraph": "explain.predicate_graph",
     "clone": "models.base",

@@ -46,6 +46,8 @@ from .models.validation import train_test_split as train_test_split
 from .models.validation import validation_curve as validation_curve
 from .render.draw import draw as draw
 from .render.report.page import report as report
+from .scorecard.estimators import ScorecardClassifier as ScorecardClassifier
+from .scorecard.estimators import ScorecardRegressor as ScorecardRegressor
 from .temporal.estimators import GrammarForestClassifier as GrammarForestClassifier
 from .temporal.estimators import GrammarForestRegressor as GrammarForestRegressor
 from .temporal.estimators import GrammarTreeClassifier as GrammarTreeClassifier

@@ -29,6 +29,7 @@ OPTIONAL = {
     "temporal": [*CORE, "grammar"],
     "explain": [*CORE, "graph"],
     "gp": CORE,
+    "scorecard": CORE,
     "exports": CORE,
     "vendoring": ["core"],
     "scoring": CORE,
@@ -44,6 +45,8 @@ BRIDGES = {
     "gp/pictures.py": ["render"],
     "gp/saved.py": ["io"],
     "render/gp_pictures.py": ["gp"],
+    "scorecard/explanation.py": ["explain"],
+    "scorecard/pictures.py": ["render"],
     "temporal/pictures.py": ["render"],
 }
 
@@ -232,6 +235,7 @@ JOBS = {
     "io": (f"mt.save({TREE}, 'm.json'); print(mt.load('m.json'))", []),
     "explain": (f"print({TREE}.explain([9]), mt.PredicateGraph({TREE}, [[9]]))", ["graph"]),
     "gp": ("print(mt.GPClassifier(quick=True).fit([[1], [9]], ['a', 'spike']).predict([[9]]))", []),
+    "scorecard": ("print(mt.ScorecardClassifier().fit([[1], [9]], ['a', 'spike']))", []),
     "exports": (f"print(*(mt.export({TREE}, to) for to in ('python', 'sql', 'c')))", []),
     "render": (f"print(mt.draw({TREE}, format='svg'))", []),
 }

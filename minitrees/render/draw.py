@@ -62,7 +62,11 @@ def draw(
         text = model._draw(written_as, **options)
     elif ensemble := ensemble_of(model, "draw takes a minitrees model or predicate graph"):
         _refuse(options, "a model")
-        text = _draw_ensemble(ensemble, written_as, max_depth, tree, data)
+        if hasattr(model, "_report") and format in ("text", "svg") and tree is None:
+            _refuse(choices, f"this {type(model).__name__}")
+            text = _draw_whole(model, format)
+        else:
+            text = _draw_ensemble(ensemble, written_as, max_depth, tree, data)
     else:
         _refuse({**choices, **options}, f"this {type(model).__name__}")
         text = _draw_whole(model, written_as)
@@ -125,7 +129,7 @@ def _draw_ensemble(
 
 
 def _draw_whole(model: Any, format: str) -> str:
-    """A model without trees or rules prints itself, and may have the picture that Jupyter shows."""
+    """A model that is not read tree by tree prints itself, and may have a picture of its own."""
     if format == "text":
         return str(model)
     picture: str | None = model._repr_svg_()

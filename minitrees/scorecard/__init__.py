@@ -1,0 +1,1 @@
+"""Scorecards: models that add up points. Start at fitting.py, which holds the algorithm."""
