@@ -8,6 +8,7 @@ from typing import Any
 from ..core.checks import check_choice
 from ..data.schema import Schema
 from ..io.json_checks import LARGEST, count, damaged, number, record, typed
+from ..models.abridged import abridged, named_by
 from .diagnostics import Diagnostics
 from .estimators import KERNELS, GPClassifier, GPModel, GPRegressor
 from .inputs import FARTHEST, Input, Scale
@@ -22,9 +23,10 @@ _LARGEST_VALUE = 1e40
 
 
 def state(model: GPModel) -> dict[str, Any]:
+    in_file = abridged(model.schema_, named_by(model))
     saved: dict[str, Any] = {
         "kernel": model._kernel_name,
-        "inputs": list(map(_input_state, model.inputs_)),
+        "inputs": [_input_state(used, model.schema_, in_file) for used in model.inputs_],
         "points": list(map(list, model.points_)),
         "posteriors": list(map(_posterior_state, model.posteriors_)),
     }
@@ -54,8 +56,10 @@ def restore(model: GPClassifier | GPRegressor, saved: Any) -> None:
         raise damaged("either every posterior was sampled, or none")
 
 
-def _input_state(used: Input) -> dict[str, Any]:
-    how = used.scale._asdict() if used.scale else {"codes": list(used.codes)}
+def _input_state(used: Input, schema: Schema, in_file: Schema) -> dict[str, Any]:
+    known, kept = schema.fields[used.column].categories, in_file.fields[used.column].categories
+    codes = [kept.index(known[code]) for code in used.codes]
+    how = used.scale._asdict() if used.scale else {"codes": codes}
     return {"column": used.column, **how}
 
 

@@ -23,6 +23,7 @@ from ..core.parts import optional
 from ..core.text import listed, printable, short_repr
 from ..data.columns import Field, blank
 from ..data.schema import Schema
+from ..models.abridged import abridged, named_by
 from ..models.base import Classifier, Model
 from ..models.registry import ESTIMATORS, estimator_class
 from ..tree.decision import Decision
@@ -175,7 +176,7 @@ def _laid_out(value: Any, dump: Callable[[Any], str], indent: str = "") -> str:
 def model_state(model: Model) -> State:
     """All that is needed to rebuild a fitted model, as JSON values."""
     state = _estimator_state(model)
-    state["schema"] = _schema_state(model._schema())
+    state["schema"] = _schema_state(abridged(model._schema(), named_by(model)))
     state["classes"] = model._classes
     if model._classes:
         state["decision"] = model._decision._asdict()

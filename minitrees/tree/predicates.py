@@ -197,7 +197,7 @@ class InSet(NamedTuple):
 
     def evidence(self, case: Any) -> tuple[Any, str]:
         value, reason = _cell_evidence(self, case)
-        if value not in (None, *self.known) and self.known[-1] not in OTHERS:
+        if value not in (None, *self.known) and set(OTHERS).isdisjoint(self.known):
             reason += ", which training never saw; new categories go this way"
         return value, reason
 

@@ -122,7 +122,8 @@ def models_with_a_base():
     votes = [NodeStats(1, 1.0, shares, 0.0) for shares in [(1.0, 0.0), (0.6, 0.4)]]
     rules = RuleList([(Interval("x", high=0.5),), ()], votes)
     for size in 1, 2:
-        model = by_hand(mt.ForestClassifier(), fields, ["a", "b"], [rules] * size, base=[0, 0.5])
+        options = {"link": links.SOFTMAX, "base": [0, 0.5]}
+        model = by_hand(mt.ForestClassifier(), fields, ["a", "b"], [rules] * size, **options)
         yield model, cases, ["a", "b"]
 
 

@@ -10,6 +10,7 @@ from hypothesis import given
 
 import minitrees as mt
 from minitrees.io import model_file
+from minitrees.models.abridged import abridged, named_by
 from minitrees.models.registry import ESTIMATORS
 from tests.output.shipping_models import (
     awkward_models,
@@ -40,7 +41,7 @@ def test_a_loaded_model_is_the_same_model(path, fitted):
     copy = reloaded(model, path)
     cases = probes(model, rows, most=2)
     assert repr(copy.predict(cases)) == repr(model.predict(cases))
-    assert repr(copy.schema_) == repr(model.schema_)
+    assert repr(copy.schema_) == repr(abridged(model.schema_, named_by(model)))
     assert (repr(copy), str(copy), str(copy.rules())) == (
         repr(model),
         str(model),
