@@ -29,8 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     model = load_model(options)
     X, _ = read(options, options.data, schema=model.schema_, target=False)
+    whole_series = X.schema.series and not X.schema.window
     for number, case in enumerate(_chosen(options, X)):
-        title = f"Series {printable(X.ids[case])}" if X.schema.series else f"Row {case + 1:,}"
+        title = f"Series {printable(X.ids[case])}" if whole_series else f"Row {case + 1:,}"
         if number:
             say()
         say(f"{title}\n{model.explain(X.row(case))}")
@@ -40,8 +41,8 @@ def _chosen(options: Namespace, X: Any) -> list[int]:
     if options.all or not len(X):
         return list(range(len(X)))
     if options.series:
-        if not X.schema.series:
-            raise InputError("--series is for series, but the data is a table; use --row")
+        if not X.schema.series or X.schema.window:
+            raise InputError("--series is for models of whole series; use --row")
         positions = {str(id): position for position, id in enumerate(X.ids)}
         for id in options.series:
             if id not in positions:

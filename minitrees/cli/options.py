@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # These options go to `read_data` under their own names.
 _READER_OPTIONS = (
+    *("window", "horizon", "failure_at_end", "until"),
     *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
     *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only", "skip"),
 )
@@ -76,6 +77,8 @@ def read(options: Namespace, source: str, **overrides: Any) -> tuple[Any, Any]:
             f"there is no file {source!r}; the bundled sets are {', '.join(mt.DATASETS)}"
         )
     given = {name: getattr(options, name, None) for name in _READER_OPTIONS}
+    if given["horizon"] is not None:
+        given["event"] = getattr(options, "positive", None)
     X, y = mt.read_data(source, **{**given, **overrides})
     return X, y
 
@@ -84,7 +87,8 @@ def read_labelled(options: Namespace, source: str, **overrides: Any) -> tuple[An
     """A table or series, and the labels that they must have."""
     X, y = read(options, source, **overrides)
     if y is None:
-        raise InputError(f"{source} has no labels to learn from or to score against")
+        hint = "" if X.schema.window else "; for a label in each row of a log, add --window 30"
+        raise InputError(f"{source} has no labels to learn from or to score against{hint}")
     return X, y
 
 

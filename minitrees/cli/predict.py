@@ -57,7 +57,7 @@ def run(options: Namespace) -> None:
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     X, _ = read(options, options.data, schema=model.schema_, target=False, carry=options.keep)
     _note_empty_columns(model, X.steps if X.schema.series else X)
-    ids = [(X.schema.id or "id", X.ids)] if X.schema.series else []
+    ids = [(X.schema.id or "id", X.ids)] if _has_ids(X) else []
     kept = [
         (name, cells_as_written(X, name)) for name in options.keep or () if name not in dict(ids)
     ]
@@ -65,6 +65,10 @@ def run(options: Namespace) -> None:
     if options.reasons:
         answers += _reasons(model, X, answers[0][1], options.reasons)
     deliver(csv_text([*ids, *kept, *answers]), options.output)
+
+
+def _has_ids(X: Any) -> bool:
+    return bool(X.schema.id if X.schema.window else X.schema.series)
 
 
 def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object]]]:

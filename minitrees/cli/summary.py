@@ -25,7 +25,7 @@ _WIDEST_MATRIX = 25
 def cases(X: Data, count: int | None = None) -> str:
     """So many rows or series; by default, all."""
     count = len(X) if count is None else count
-    return f"{count:,} series" if X.schema.series else counted(count, "row")
+    return f"{count:,} series" if X.schema.series and not X.schema.window else counted(count, "row")
 
 
 def describe_data(X: Data) -> str:

@@ -22,6 +22,12 @@ def add_training_options(parser: ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=0, help="for the model and the split (default: 0)")
     add("--jobs", metavar="N", type=int, default=1, help="processes to use; -1 for one per core")
     add("--group", metavar="COL", help="test on whole groups, such as patients; it is no feature")
+    add = parser.add_argument_group("running logs").add_argument
+    add("--window", metavar="N", help="make each row a case that sees N steps, or a time: 30min")
+    add("--horizon", metavar="H", help="predict whether the event comes within H steps, or a time")
+    about = "each series ends in the event; with no --horizon, predict the time left"
+    add("--failure-at-end", action="store_true", help=about)
+    add("--until", metavar="FORMULA", help="cut each series before this is first true")
     add_metric_option(parser)
     add_decision_options(parser)
 

@@ -11,6 +11,7 @@ from operator import gt, ne, sub
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.text import exact, listed, rounded, short_repr
 from ..data.cells import categorical_column, int_if_whole, labels_of
 from ..data.columns import Column, is_empty, pick
@@ -97,19 +98,33 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
 
     roles = {"id": id.name if id else None, "time": time.name if time else None}
     target = _named(table, options.target)
-    if options.target is None:
+    by_row = options.window is not None
+    if options.target is None and by_row:
+        target = [None, *(column for column in table.columns if column not in (id, time))][-1]
+    elif options.target is None:
         target = find_target(table, starts, list(roles.values()))
     roles["target"] = target.name if target else None
     taken = [name for name in roles.values() if name is not None]
     if len(set(taken)) < len(taken):
         raise InputError(f"the id, the time and the target must differ, but are {listed(taken)}")
-    labels = _labels(table, table.as_target(target), starts, ids) if target else None
+    labels = None
+    if target:
+        target = table.as_target(target)
+        labels = _row_labels(table, target) if by_row else _labels(table, target, starts, ids)
 
     date_order = options.date_order or evident_order(time.field.categories if time else ())
     channels = [column for column in table.columns if column.name not in taken]
     steps = table.with_columns(channels, **roles, step=options.step, date_order=date_order)
-    series = SeriesSet.of(without_ids(steps, starts) if labels else steps, starts, ids)
-    return (spaced(series, times, options.step) if times else series), labels
+    if labels or options.failure_at_end:
+        steps = without_ids(steps, starts)
+    series = SeriesSet.of(steps, starts, ids)
+    series = spaced(series, times, options.step) if times else series
+    if not by_row:
+        return series, labels
+    in_file = sorted(range(len(order)), key=order.__getitem__)
+    at = pick(_grid_points(starts, times, options.step), in_file) if options.step else in_file
+    cases = optional("temporal.steps").Steps(series, options.window).only(array("q", at))
+    return cases, labels and list(pick(labels, in_file))
 
 
 def _steps_back(order: list[int], groups: list[int], times: list[float]) -> list[tuple[int, int]]:
@@ -213,11 +228,21 @@ def _labels(table: Table, column: Column, starts: Sequence[int], ids: list[Any])
             raise InputError(
                 f"{table.place(other)}: series {short_repr(name)} has two labels in column "
                 f"{short_repr(column.name)}, {short_repr(cells[other])} here and "
-                f"{short_repr(cells[first])} at {table.place(first)}; correct one, or name "
-                "another target= (--target)"
+                f"{short_repr(cells[first])} at {table.place(first)}; correct one, name "
+                "another target= (--target) or, to learn a label for each row, add window=30 "
+                "(--window 30)"
             )
         rows.append(first)
     return labels_of(column.take(rows), lambda series: table.place(rows[series]))
+
+
+def _row_labels(table: Table, column: Column) -> list[Any]:
+    """A label for each row, or None."""
+    labels = column.cells()
+    rows = [row for row, label in enumerate(labels) if label is not None]
+    for row, label in zip(rows, labels_of(column.take(rows), lambda at: table.place(rows[at]))):
+        labels[row] = label
+    return labels
 
 
 def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
@@ -257,15 +282,13 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
         )
     starts = [0, *accumulate(int(extent + 0.5) + 1 for extent in extents)]
     rows = [-1] * starts[-1]
-    for offset, (start, stop) in zip(starts, spans):
-        for row in range(start, stop):
-            point = offset + int((times[row] - times[start]) / step + 0.5)
-            if rows[point] >= 0:
-                raise InputError(
-                    f"{series.steps.place(row)}: this step and the one before it share a grid "
-                    "point; choose a smaller step= (--step), or tell series apart with id= (--id)"
-                )
-            rows[point] = row
+    for row, point in enumerate(_grid_points(series.starts, times, step)):
+        if rows[point] >= 0:
+            raise InputError(
+                f"{series.steps.place(row)}: this step and the one before it share a grid "
+                "point; choose a smaller step= (--step), or tell series apart with id= (--id)"
+            )
+        rows[point] = row
     steps = series.steps.with_columns(
         (_padded(c).take(rows) for c in series.steps.columns), step=step
     )
@@ -273,6 +296,15 @@ def _on_grid(series: SeriesSet, times: list[float], step: float) -> SeriesSet:
     lengths = zip(series.starts, map(sub, starts[1:], starts))
     grid = array("d", [times[start] + k * step for start, length in lengths for k in range(length)])
     return SeriesSet.of(steps, starts, series.ids, grid)
+
+
+def _grid_points(starts: Sequence[int], times: list[float], step: float) -> list[int]:
+    """Each row's position on the grids of all the series, laid end to end."""
+    points: list[int] = []
+    for start, stop in zip(starts, starts[1:]):
+        offset = points[-1] + 1 if points else 0
+        points += [offset + int((time - times[start]) / step + 0.5) for time in times[start:stop]]
+    return points
 
 
 def _padded(column: Column) -> Column:

@@ -28,6 +28,11 @@ class Options(NamedTuple):
     time: Any = None
     step: Any = None
     date_order: str | None = None
+    window: Any = None
+    horizon: Any = None
+    failure_at_end: bool = False
+    event: Any = None
+    until: str | None = None
     carry: Any = None  # the names of columns to copy as they are written, into `Table.carried`
 
     def checked(self) -> Options:

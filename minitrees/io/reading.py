@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.text import listed
 from ..data.columns import is_empty
 from ..data.schema import Schema
@@ -69,6 +70,11 @@ def read_series(
     target: Any = None,
     step: Any = None,
     date_order: str | None = None,
+    window: int | str | None = None,
+    horizon: int | str | None = None,
+    failure_at_end: bool = False,
+    event: Any = None,
+    until: str | None = None,
     **options: Any,
 ) -> tuple[SeriesSet, list[Any] | None]:
     """Read a .ts file, or a CSV file with one row per step, as (series, labels or None).
@@ -79,12 +85,21 @@ def read_series(
         time: The column that orders the steps, or False for the file's order. By default it is
             the only one that holds dates or is named like a time.
         target: The column of labels, or False for none. By default it is the only one that
-            varies between series but not within them.
+            varies between series but not within them or, with a window, the last.
         step: The spacing of a time grid to put the rows on: a number, or text such as "5min".
         date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
+        window: Make each row a case that sees so many steps, or a time such as "30min". The
+            result is then `Steps` in the file's order. Rows with no label are not cases.
+        horizon: Label each row by whether the event comes within so many steps, or so much time.
+        failure_at_end: Take each series' end as the event. With no horizon, the target is the
+            time left.
+        event: The label that a horizon warns of. By default it is 1, True or the rarer of two.
+        until: A formula. Each series is cut before the first step at which it is true.
         **options: Those of `read_table`, such as `encoding` and `schema`.
     """
     given = Options(id=id, time=time, target=target, step=step, date_order=date_order, **options)
+    given = given._replace(window=window, horizon=horizon, event=event, until=until)
+    given = given._replace(failure_at_end=failure_at_end)
     source = Source(path, given.encoding, given.skip)
     return _read_series(source, given.checked(), _is_ts(source))
 
@@ -96,8 +111,8 @@ def read_data(
 
     Args:
         source: A path, "-" for standard input, an open file, or the name of a bundled set.
-        series: Read series, even though the file is no .ts file and no `id`, `time`, `step` or
-            `schema` says so.
+        series: Read series, even though the file is no .ts file and no option such as `id`,
+            `window` or `schema` says so.
         labelled_only: Leave out the rows of a table that have no target.
         **options: Those of `read_table` and `read_series`. A table's `target` is its last
             column unless it is named, or False for none.
@@ -111,7 +126,8 @@ def read_data(
     else:
         file = Source(source, given.encoding, given.skip)
     schema, target, is_ts = given.schema, given.target, _is_ts(file)
-    series = series or is_ts or (given.id, given.time, given.step) != (None, None, None)
+    of_series = given.id, given.time, given.step, given.window, given.horizon, given.until
+    series = series or is_ts or given.failure_at_end or set(of_series) != {None}
     if schema and series and not schema.series:
         raise InputError(
             f"the model was fitted on a table, so it cannot read {file.name} as series"
@@ -182,6 +198,20 @@ def _read_series(
     options = options._replace(
         step=schema.step if options.step is None else parse_step(options.step),
         date_order=options.date_order or schema.date_order,
+        window=schema.window if options.window is None else options.window,
+        event=schema.event if options.event is None else options.event,
+        until=options.until or (None if schema.window else schema.until),
     )
+    if options.window is None and (options.horizon is not None or options.failure_at_end):
+        raise InputError("early warning needs a case for each row, as with window=30 (--window 30)")
+    if options.failure_at_end:
+        if options.target not in (None, False):
+            raise InputError("with failure_at_end (--failure-at-end), the end is the target")
+        if not options.schema or options.target is None:
+            options = options._replace(target=False)
+        else:  # predictions need no target
+            options = options._replace(failure_at_end=False)
     series, labels = (read_ts if is_ts else read_long)(source, options)
+    if options.window is not None or options.until:
+        series, labels = optional("temporal.cases").as_asked(series, labels, options)
     return series.conformed(schema) if options.schema else series, labels

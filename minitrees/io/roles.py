@@ -85,7 +85,7 @@ def _check_no_rival(table: Table, target: Column, taken: Sequence[str | None]) -
         raise InputError(
             f"{table.source}: the target could be {short_repr(target.name)}, which is constant in "
             f"each series, or {short_repr(rivals[0].name)}, which is not; "
-            "name it with target= (--target)"
+            "name it with target= (--target), and for a label in each row add window= (--window)"
         )
 
 

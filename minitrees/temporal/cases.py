@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from operator import eq, lt
+from typing import Any, Optional, TypeVar, cast
 
+from ..core.bits import from_flags
 from ..core.errors import InputError
-from ..core.text import counted
-from ..data.columns import Column
+from ..core.text import counted, listed
+from ..data.cells import int_if_whole
+from ..data.columns import Column, pick
+from ..data.labels import match_labels
 from ..data.schema import Schema
 from ..data.series import SeriesSet
+from ..grammar.expressions import Expression, head
 from .evaluator import Evaluator
 from .formula import Formula
 from .language import OPERATORS
-from .sliding import totals
+from .operators.base import Given
+from .operators.windows import offset
 from .steps import Steps, length_of
+
+S = TypeVar("S", bound=SeriesSet)
+Labelled = tuple[SeriesSet, Optional[list[Any]]]
 
 
 def as_in_training(series: SeriesSet, schema: Schema) -> SeriesSet:
@@ -59,7 +67,39 @@ def _known(column: Column, span: slice) -> list[Any]:
     return [value for value in column.stored[span] if value == value and value != missing]
 
 
-def stops_before(series: SeriesSet, until: str) -> list[int]:
+def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelled:
+    """The cases and targets that a reader's `window`, `horizon`, `until` and so on ask for."""
+    if asked.window is None:
+        stops = _stops_before(series, asked.until)
+        kept = [at for at, stop in enumerate(stops) if stop > series.starts[at]]
+        spans = [slice(series.starts[at], stops[at]) for at in kept]
+        series = series.cut(spans, pick(series.ids, kept))
+        return _remembering(series, until=asked.until), labels and list(pick(labels, kept))
+    steps = series if isinstance(series, Steps) else Steps(series, asked.window)
+    if labels and steps is not series:
+        labels = list(pick(labels, steps.owners))
+    if asked.failure_at_end:
+        labels, name = _end_as_target(steps, asked.horizon)
+        steps = _remembering(steps, target=name)
+    elif labels and asked.horizon is not None:
+        labels, event = _warnings(steps, labels, asked.event, asked.horizon)
+        steps = _remembering(steps, event=event)
+    if labels is None:
+        return steps, None
+    rows = [row for row, label in enumerate(labels) if label is not None]
+    if unknown := len(labels) - len(rows):
+        steps.steps.note(f"the answer is not known for {counted(unknown, 'row')}, left out as cases")
+    if asked.until:
+        stops = _stops_before(steps.series, asked.until)
+        rows = [row for row in rows if steps.at[row] < stops[steps.owners[row]]]
+    return (steps, labels) if len(rows) == len(labels) else (steps.take(rows), [*pick(labels, rows)])
+
+
+def _remembering(series: S, **changes: Any) -> S:
+    return cast(S, series.with_steps(series.steps.with_columns(series.steps.columns, **changes)))
+
+
+def _stops_before(series: SeriesSet, until: str) -> list[int]:
     """For each series, the position of the first step at which a formula is true, or of its end."""
     formula = Formula(until)
     evaluator = Evaluator(series, formula.operators)
@@ -67,40 +107,58 @@ def stops_before(series: SeriesSet, until: str) -> list[int]:
     flags, ends = evaluator.flags(formula.expression), series.starts[1:]
     found = map(flags.find, [1] * len(ends), series.starts, ends)
     stops = [end if stop < 0 else stop for stop, end in zip(found, ends)]
-    if stops == series.starts[:-1]:
+    cut, empty = sum(map(lt, stops, ends)), sum(map(eq, stops, series.starts))
+    if 0 < empty == len(series):
         raise InputError(f"{until} is true at the first step of every series, so nothing is left")
-    cut = sum(stop < end for stop, end in zip(stops, ends))
-    empty = sum(stop == start for stop, start in zip(stops, series.starts))
-    series.steps.note(
-        f"{cut:,} of {len(series):,} series are cut before {until}"
-        + (f"; {empty:,} have no step left, and are left out" if empty else "")
-    )
+    left_out = f"; {empty:,} have no step left, and are left out" if empty else ""
+    series.steps.note(f"{cut:,} of {len(series):,} series are cut before {until}{left_out}")
     return stops
 
 
-def time_left(series: SeriesSet) -> list[float]:
-    """At each step, the time or else the number of steps to the last one of its series."""
-    times = series.times or range(len(series.steps))
-    spans = zip(series.starts, series.starts[1:])
-    return [times[end - 1] - times[step] for start, end in spans for step in range(start, end)]
+def _end_as_target(steps: Steps, horizon: Any) -> tuple[list[Any], str]:
+    """Whether each case's series ends within the horizon, as 1 or 0, or else the time left."""
+    if horizon is None:
+        left = pick(_time_left(steps.series, steps.times), steps.at)
+        return list(map(int_if_whole, left)), "time left"
+    ends = bytearray(len(steps.steps))
+    for start in steps.starts[1:]:
+        ends[start - 1] = 1
+    soon = _comes_within(steps.series, ends, length_of("horizon", horizon, 0))
+    return list(map(int, pick(soon, steps.at))), f"ends within {horizon}"
 
 
-def comes_within(series: SeriesSet, events: Sequence[Any], horizon: Any) -> list[bool | None]:
-    """At each step, whether an event comes then or within the horizon.
-
-    `events` has True, False or None for each step. An answer is None if it is not yet known: no
-    event is in sight, and the series ends too soon or has steps there of which nothing is known.
-    """
-    length = length_of("horizon", horizon, 0)
-    lows, highs = Evaluator(series, OPERATORS).spans(("window", 0, length))
-    happens, unknown = bytes(map(bool, events)), bytes(event is None for event in events)
-    clock = SeriesSet.of(series.steps, series.starts) if isinstance(length, int) else series
-    needed = length if isinstance(length, int) else length[1] - 1e-6
-    hits, holes = (array("d", totals(flags, (lows, highs))) for flags in (happens, unknown))
+def _warnings(steps: Steps, labels: list[Any], event: Any, horizon: Any) -> tuple[list[Any], Any]:
+    """For each case the event if it comes within the horizon, and None if it is too soon to say."""
+    counts = Counter(label for label in labels if label is not None)
+    if event is None and len(counts) > 2:
+        raise InputError("a horizon needs an event; name its label with event= (--positive)")
+    if event is None:
+        event = 1 if counts.keys() <= {0, 1} else min(counts, key=counts.__getitem__)
+    (event,) = match_labels([event], list(counts))
+    others = [label for label in counts if label != event]
+    if len(others) == len(counts) and steps.schema.event is None:
+        raise InputError(f"the event {event!r} is not among the labels {listed(others)}")
+    event = next((label for label in counts if label == event), event)
+    otherwise = others[0] if len(others) == 1 else f"not {event}"
+    happens, unknown = bytearray(len(steps.steps)), bytearray(len(steps.steps))
+    for step, label in zip(steps.at, labels):
+        happens[step], unknown[step] = label == event, label is None
+    series, length = steps.series, length_of("horizon", horizon, 0)
+    soon, in_doubt = (_comes_within(series, flags, length) for flags in (happens, unknown))
+    left, needed = _time_left(series, head(length) and series.times), offset(length) - 1e-6
     answers = [
-        True if hit else None if hole or left < needed else False
-        for hit, hole, left in zip(hits, holes, time_left(clock))
+        event if soon[step] else None if in_doubt[step] or left[step] < needed else otherwise
+        for step in steps.at
     ]
-    if unsettled := answers.count(None):
-        series.steps.note(f"{counted(unsettled, 'row')} left out, whose answer is not yet known")
-    return answers
+    return answers, event
+
+
+def _comes_within(series: SeriesSet, flags: bytearray, length: Expression) -> bytes:
+    soon = "F", ("window", 0, length), Given(from_flags(flags))
+    return Evaluator(series, OPERATORS).flags(soon)
+
+
+def _time_left(series: SeriesSet, times: Any) -> list[float]:
+    """At each step, the time or else the number of steps to the last one of its series."""
+    times, spans = times or range(len(series.steps)), zip(series.starts, series.starts[1:])
+    return [times[end - 1] - times[step] for start, end in spans for step in range(start, end)]
