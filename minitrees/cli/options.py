@@ -97,6 +97,8 @@ def cells_as_written(X: Any, name: str) -> list[str]:
     if not X.steps.carried:
         raise InputError(f"there is no column {name!r}, as the data has only channels")
     cells = list(map(X.steps.carried[name].__getitem__, X.steps.lines or ()))
+    if X.schema.window and cells:
+        return [cells[step] for step in X.at]
     if len(cells) == len(X):
         return cells
     for start, stop, id in zip(X.starts, X.starts[1:], X.ids):

@@ -207,10 +207,7 @@ def _read_series(
     if options.failure_at_end:
         if options.target not in (None, False):
             raise InputError("with failure_at_end (--failure-at-end), the end is the target")
-        if not options.schema or options.target is None:
-            options = options._replace(target=False)
-        else:  # predictions need no target
-            options = options._replace(failure_at_end=False)
+        options = options._replace(target=False)
     series, labels = (read_ts if is_ts else read_long)(source, options)
     if options.window is not None or options.until:
         series, labels = optional("temporal.cases").as_asked(series, labels, options)

@@ -88,11 +88,13 @@ def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelle
         return steps, None
     rows = [row for row, label in enumerate(labels) if label is not None]
     if unknown := len(labels) - len(rows):
-        steps.steps.note(f"the answer is not known for {counted(unknown, 'row')}, left out as cases")
+        steps.steps.note(f"left out as cases: {counted(unknown, 'row')} with no known answer")
     if asked.until:
         stops = _stops_before(steps.series, asked.until)
         rows = [row for row in rows if steps.at[row] < stops[steps.owners[row]]]
-    return (steps, labels) if len(rows) == len(labels) else (steps.take(rows), [*pick(labels, rows)])
+    return (
+        (steps, labels) if len(rows) == len(labels) else (steps.take(rows), [*pick(labels, rows)])
+    )
 
 
 def _remembering(series: S, **changes: Any) -> S:
