@@ -28,8 +28,7 @@ class Dialect:
         return f"CAST({column} AS TEXT)"
 
     def trimmed(self, text: str) -> str:
-        spaces = self.string(" \t\r\n")  # No way of escaping them is shared.
-        return f"LTRIM(RTRIM({text}, {spaces}), {spaces})"
+        return f"TRIM({text}, ' \t\r\n')"  # No way of escaping these is shared.
 
     def number(self, column: str) -> str:
         """The last clauses of a CASE that gives a cell as a number, or fails if it is none.

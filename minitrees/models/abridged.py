@@ -20,7 +20,7 @@ from ..data.columns import OTHER_NUMBER, OTHER_TEXT, Category, Field
 from ..data.matching import fold, missing_cells, spellings
 from ..data.schema import Schema
 from ..tree.ensemble import TreeEnsemble
-from ..tree.predicates import InSet, Interval
+from ..tree.predicates import InSet, Interval, simplified
 
 Named = defaultdict[str, set[Category]]  # by column
 
@@ -44,7 +44,14 @@ def named_in(ensemble: TreeEnsemble) -> Named:
     if any(field.categories for field in ensemble.schema.fields):
         for member in ensemble.members:
             member.accept(collector)
-    return collector.named
+    # A rule merges the tests on its path, and may then be printed as the categories that are left.
+    known, named = collector.known, collector.named
+    if any(len(named[name]) < len(known[name]) <= 2 * len(named[name]) for name in known):
+        for member in ensemble.members:
+            for leaf in member.leaves:
+                for test in simplified(member.path(leaf)):
+                    test.accept(collector)
+    return named
 
 
 class _Collector:
