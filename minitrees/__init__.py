@@ -47,6 +47,7 @@ _HOMES = {
     "GrammarForestRegressor": "temporal.estimators",
     "Steps": "temporal.steps",
     "Formula": "temporal.formula",
+    "Monitor": "temporal.monitor",
     "Grammar": "temporal.grammars",
     "Plugin": "grammar.plugins",
     "Signal": "grammar.plugins",

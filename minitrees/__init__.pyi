@@ -54,6 +54,7 @@ from .temporal.estimators import GrammarTreeClassifier as GrammarTreeClassifier
 from .temporal.estimators import GrammarTreeRegressor as GrammarTreeRegressor
 from .temporal.formula import Formula as Formula
 from .temporal.grammars import Grammar as Grammar
+from .temporal.monitor import Monitor as Monitor
 from .temporal.steps import Steps as Steps
 
 __version__: str

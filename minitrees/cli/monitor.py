@@ -1,21 +1,29 @@
 """Check a temporal formula on each series, and write CSV that says where it holds.
 
 minitrees monitor "G(speed > 5 -> F[0,3](brake))" log.csv --id trip --why
+tail -f -n +1 log.csv | minitrees monitor "F[-9,0](brake)" --follow --keep time
 """
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from typing import Any
 
+from ..core.errors import InputError
 from . import mt
-from .options import add_data_options, add_plugin_option, check_outputs, plugins, read
+from .follow import add_follow_option, follow, is_following
+from .options import add_data_options, add_plugin_option, check_outputs, comma_list, plugins, read
 from .terminal import csv_text, deliver, note
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("formula", metavar="FORMULA")
-    add("data", metavar="DATA", help="a .ts file, or CSV, which without --id is one series")
+    add("data", metavar="DATA", nargs="?", help="a .ts file, or CSV: without --id, one series")
+    add_follow_option(parser)
+    about = "with --follow, copy these columns beside each answer"
+    add("--keep", metavar="COLS", type=comma_list, action="extend", default=[], help=about)
     add("--why", action="store_true", help="add the steps and values that decided each answer")
     add("--margin", action="store_true", help="add by how much the formula holds or fails")
     add("--check", action="store_true", help="exit with status 1 if it fails for any series")
@@ -27,6 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     check_outputs([options.output], [options.data, *options.plugin])
     formula = mt.Formula(options.formula, plugins(options))
+    if is_following(options):
+        return _follow(options, formula)
+    if options.keep:
+        raise InputError("--keep is for --follow, which answers for each row")
     # In a CSV file, a column that looks like a label may be a channel that the formula reads.
     labelled = options.data in mt.DATASETS or options.data.lower().endswith((".ts", ".ts.gz"))
     target = options.target or (None if labelled else False)
@@ -34,7 +46,7 @@ def run(options: Namespace) -> int:
     holds = formula.holds(X)
     columns = [(X.schema.id or "id", X.ids), ("holds", holds)]
     if options.margin:
-        columns.append(("margin", [float(f"{margin:.12g}") for margin in formula.robustness(X)]))
+        columns.append(("margin", list(map(_short, formula.robustness(X)))))
     if y is not None:
         columns.append((X.schema.target or "label", y))
     if options.why:
@@ -42,3 +54,19 @@ def run(options: Namespace) -> int:
     deliver(csv_text(columns), options.output)
     note(f"{formula.english()}\nholds for {sum(holds):,} of {len(holds):,} series", "")
     return int(options.check and not all(holds))
+
+
+def _follow(options: Namespace, formula: Any) -> int:
+    def as_cells(answer: Any) -> list[Any]:
+        return [answer[0], _short(answer[1])] if options.margin else [answer]
+
+    monitor, headings = mt.Monitor(formula, options.margin), ["holds", "margin"]
+    rows = follow(options, monitor, headings[: 1 + options.margin], as_cells, numbered=True)
+    tally = Counter(cells[0] for cells in rows)
+    note(f"holds at {tally[True]:,} of {tally[True] + tally[False]:,} steps", "")
+    return int(options.check and tally[False] > 0)
+
+
+def _short(margin: float) -> float:
+    """Without the noise that subtracting leaves in the last digits."""
+    return float(f"{margin:.12g}")

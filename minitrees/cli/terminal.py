@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
-from typing import Final, TextIO
+from typing import Any, Final, TextIO
 
 from ..core.errors import MinitreesError
 from ..core.events import Event, listen
@@ -49,6 +49,12 @@ def deliver(text: str, path: str | None = None) -> None:
         raise MinitreesError("the output has control characters in it; write it with -o FILE")
 
 
+def send_row(cells: Sequence[Any]) -> None:
+    """Write one line of CSV now. If its reader has gone, the command ends, as a stream may not."""
+    if not _write(sys.stdout, csv_text([(cell, ()) for cell in cells]), "utf-8"):
+        raise BrokenPipeError
+
+
 def escape_controls(text: str) -> str:
     """The text with its control characters spelled out, so that a terminal cannot obey them."""
     return re.sub(_CONTROL, lambda found: found[0].encode("unicode_escape").decode(), text)
@@ -74,7 +80,8 @@ def _inert(text: str) -> str:
     return "'" + text if re.match(_FORMULA, text) and not re.fullmatch(_HARMLESS, text) else text
 
 
-def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
+def _write(stream: TextIO, text: str, encoding: str | None = None) -> bool:
+    """Returns whether anyone is still reading."""
     _bar.erase()
     encoding = encoding or getattr(stream, "encoding", None) or "utf-8"
     data = text.encode(encoding, "backslashreplace")
@@ -93,6 +100,8 @@ def _write(stream: TextIO, text: str, encoding: str | None = None) -> None:
         # Windows reports its closed pipe as EINVAL.
         if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
             raise MinitreesError(f"cannot write the output: {error.strerror}") from None
+        return False
+    return True
 
 
 class _Bar:

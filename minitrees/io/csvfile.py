@@ -39,7 +39,7 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
         named = not schema or schema.named
         layout = find_layout(source, options.delimiter, options.header, expected, named, notes)
     wanted = (
-        _as_in_training(layout, options, schema, roles) if schema else _as_asked(layout, options)
+        as_in_training(layout, options, schema, roles) if schema else _as_asked(layout, options)
     )
     chosen = frozenset(field.name for field in wanted.values() if field)
     for at in wanted.keys() & typed.nominal if typed else ():
@@ -119,7 +119,7 @@ def _as_asked(layout: Layout, options: Options) -> Wanted:
     }
 
 
-def _as_in_training(
+def as_in_training(
     layout: Layout, options: Options, schema: Schema, roles: Sequence[Any]
 ) -> Wanted:
     names = Names(layout.names)

@@ -127,7 +127,7 @@ def _any_batch(
                 continue
             cells = [""] * width
         if len(cells) != width and (len(cells) < width or not _is_blank(cells[width:])):
-            raise source.error(line, _ragged(cells, layout))
+            raise source.error(line, ragged(cells, layout))
         starts.append(line)
         rows.append(cells)
     return Batch(starts, list(zip(*rows))[:width])
@@ -143,7 +143,7 @@ def _check_quotes(lines: list[str], delimiter: str) -> None:
     list(csv.reader(unpadded, delimiter=delimiter, strict=True))
 
 
-def _ragged(cells: list[str], layout: Layout) -> str:
+def ragged(cells: list[str], layout: Layout) -> str:
     return (
         f"this row has {counted(len(cells), 'cell')}, but the "
         f"{'header' if layout.named else 'first row'} has {len(layout.names)}; correct or remove "

@@ -116,11 +116,11 @@ class Source:
         return any(line in lines for lines in self.skipped)
 
     def _decoded(self, file: BinaryIO) -> io.TextIOWrapper:
-        first_bytes = file.read(8)
+        buffered: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
+        file, first_bytes = buffered, buffered.peek(8)  # a pipe cannot be read twice
         for signature, kind in _NOT_TEXT.items():
             if first_bytes.startswith(signature):
                 raise InputError(f"{self.name} is {kind}")
-        file.seek(0)
         if first_bytes.startswith(b"\x1f\x8b"):
             file = io.BufferedReader(_Gunzipped(file))
         try:

@@ -1,0 +1,99 @@
+"""`--follow`: each row of a stream gets one line of CSV, as soon as its answer is known."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.parts import optional
+from .terminal import note, send_row
+
+_READER_OPTIONS = (
+    "date_order",
+    "drop",
+    "missing",
+    "header",
+    "delimiter",
+    "decimal",
+    "encoding",
+    "skip",
+)
+
+
+def add_follow_option(parser: ArgumentParser) -> None:
+    about = "answer each row as it arrives, as from `tail -f log.csv |`; DATA is then optional"
+    parser.add_argument("--follow", action="store_true", help=about)
+
+
+def is_following(options: Namespace) -> bool:
+    if not options.follow and options.data is None:
+        raise InputError("the following arguments are required: DATA, or else --follow")
+    return bool(options.follow)
+
+
+class EachAlone:
+    """Stands in for a monitor where a row's answer depends on no other row."""
+
+    needs_time = False
+
+    def __init__(self, schema: Any, answer: Callable[[Any], Any]) -> None:
+        self.schema, self.update = schema, lambda case, time: answer(case)
+
+    def another(self) -> EachAlone:
+        return self
+
+    def finish(self) -> list[Any]:
+        return []
+
+
+def follow(
+    options: Namespace,
+    monitor: Any,
+    headings: Sequence[str],
+    as_cells: Callable[[Any], Sequence[Any]],
+    numbered: bool = False,
+) -> Iterator[Any]:
+    """Write each row's id, kept cells, line if `numbered`, and answer. Yield the answer's cells."""
+    for name in "output", "step", "why":
+        if getattr(options, name, None):
+            raise InputError(f"--{name} cannot be used with --follow")
+    schema, given = monitor.schema, {name: getattr(options, name) for name in _READER_OPTIONS}
+    rows = optional("io.stream").LiveRows(options.data or "-", schema, **given)
+    id = options.id or (schema.id if schema.id and rows.names.find(schema.id) is not None else None)
+    clock = rows.time_columns(options.time or schema.time) if monitor.needs_time else []
+    labels = list(dict.fromkeys(filter(None, [id, *(options.keep or ())])))
+    places = list(map(rows.names.position, labels))
+    # For each series, a monitor and the lines that wait for its answers, in their order.
+    series: dict[str, Any] = defaultdict(lambda: (monitor.another(), deque[list[Any]]()))
+    header = [*labels, *["line"] * numbered, *headings]
+
+    def settle(waiting: deque[list[Any]], answers: list[Any]) -> Iterator[Sequence[Any]]:
+        for answer in answers:
+            send_row([*waiting.popleft(), *(cells := as_cells(answer))])
+            yield cells
+            while waiting and len(waiting[0]) == len(header):  # a bad row's line is complete
+                send_row(waiting.popleft())
+
+    send_row(header)
+    for line, text in rows:
+        label: list[Any] = [""] * len(labels) + [line] * numbered
+        try:
+            cells = rows.cells(line, text)
+            label[: len(places)] = [cells[at] for at in places]
+            if id and not label[0]:
+                raise InputError(f"the id {id!r} is missing")
+            own, waiting = series[label[0] if id else ""]
+            time = rows.seconds(" ".join(cells[at] for at in clock)) if clock else None
+            answer = own.update(rows.case(cells), time)
+        except InputError as error:
+            note(f"{rows.name}, line {line}: {error}; the row has no answer", "error")
+            waiting = series[label[0] if id else ""][1]
+            (waiting.append if waiting else send_row)(label + [""] * len(headings))
+        else:
+            waiting.append(label)
+            yield from settle(waiting, [] if answer is None else [answer])
+    for own, waiting in series.values():
+        yield from settle(waiting, own.finish())

@@ -1,0 +1,166 @@
+"""Reading CSV or JSON Lines as they arrive. A row is one line, so a bad one spoils no other."""
+
+from __future__ import annotations
+
+import csv
+import io
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.events import emit
+from ..core.text import listed, printable, short_repr
+from ..data.dates import TIME_NAME, are_dates
+from ..data.matching import missing_cells
+from ..data.schema import Names, Schema, option
+from ..data.spelling import TRUTH, is_number, number
+from .csvfile import as_in_training
+from .layout import Layout, find_layout
+from .longform import TIME_JOINT
+from .options import Options
+from .records import ragged
+from .source import MAX_LINE, Block, Source
+from .times import parse_times
+from .typed_formats import read_typed
+
+_MOST_OPENING_LINES = 10  # of titles, header and first rows, before we give up on the layout
+
+
+class LiveRows(Source):
+    """Iterating gives each row's line number and text, as soon as its line has ended."""
+
+    def __init__(self, path: str, schema: Schema, **given: Any) -> None:
+        super().__init__(io.BytesIO(), given.get("encoding"), given.get("skip"))
+        self._path, self._content = path, None
+        self.name = "standard input" if path == "-" else printable(path)
+        self.schema, self.options = schema, Options(schema=schema, **given).checked()
+        self._missing, self._mark = missing_cells(self.options.missing), self.options.decimal
+        self._lines, self._opening = self._arriving(), list[tuple[int, str]]()
+        self._find_columns()
+        self.names = Names(self.layout.names)
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        header = self._opening[self.layout.first_line - 2][1].strip() if self._has_header else ""
+        for line, text in chain(self._opening[self.layout.first_line - 1 :], self._lines):
+            if text.strip() not in ("", header) and not self.skips(line):
+                yield line, text
+
+    def cells(self, line: int, text: str) -> list[str]:
+        """The cells of a row, one for each of the `names`."""
+        text, layout = self._checked(Block(line, text)).text, self.layout
+        if self._is_json:
+            if not (typed := read_typed(Source(io.StringIO(text)), [])):
+                raise InputError("each line must be one JSON object")
+            by_name = dict(zip(typed.names, *typed.rows.values()))
+            return [by_name.get(name, "") for name in layout.names]
+        try:
+            rows = csv.reader([text], delimiter=layout.delimiter, skipinitialspace=True)
+            cells = list(map(str.strip, next(rows)))[layout.row_names :]
+        except csv.Error as error:
+            raise InputError(str(error)) from None
+        if len(cells) < len(layout.names) or any(cells[len(layout.names) :]):
+            raise InputError(ragged(cells, layout).partition(";")[0])
+        return cells
+
+    def case(self, cells: Sequence[str]) -> list[Any]:
+        """The schema's fields, with the file's spelling of numbers and missing values undone."""
+        if not self._mark:  # The first row that only one decimal mark can read settles it.
+            texts = list(filter(is_number, (cells[at] for at in self._numeric)))
+            marks = [mark for mark in ".," if all(number(t, mark) is not None for t in texts)]
+            self._mark = marks[0] if len(marks) == 1 else None
+        return [
+            None
+            if at is None or cells[at] in self.options.missing
+            else self._number(cells[at])
+            if at in self._numeric
+            else cells[at]
+            for at in self._positions
+        ]
+
+    def time_columns(self, name: str | None) -> list[int]:
+        """Where the time is: under this name, or in the only column that looks like one."""
+        if name:
+            whole = self.names.find(name) is not None
+            return list(map(self.names.position, [name] if whole else name.split(TIME_JOINT)))
+        named = [at for at, name in enumerate(self.layout.names) if TIME_NAME.fullmatch(name)]
+        found = named or [at for at, cell in enumerate(self._first_row) if are_dates([cell])]
+        if len(found) != 1:
+            raise InputError(f"name the time with --time; there are {listed(self.layout.names)}")
+        return found
+
+    def seconds(self, stamp: str) -> float:
+        order = self.options.date_order or self.schema.date_order
+        return parse_times([stamp], order, lambda _: "the time")[0]
+
+    def _number(self, text: str) -> Any:
+        """What is not a number stays text, for the schema to accept or refuse."""
+        usual = self._mark or self.schema.decimal or ("" if self.layout.delimiter == ";" else ".")
+        value = number(text, usual or ".")
+        if not usual and value != number(text, ","):
+            raise InputError(f"{short_repr(text)} is unclear; pass {option('decimal', ',')} or '.'")
+        if value is None or (text.isdigit() and value >= 2**53):
+            return TRUTH.get(text.lower(), text)
+        return None if value in self._missing else value
+
+    def _arriving(self) -> Iterator[tuple[int, str]]:
+        line = 0
+        try:
+            file = self._decoded(sys.stdin.buffer if self._path == "-" else self._open())
+            while text := file.readline(MAX_LINE):
+                yield (line := line + 1), text
+        except UnicodeError:
+            raise self._wrong_encoding(line + 1) from None
+        except (OSError, zlib.error) as error:
+            raise InputError(f"cannot read {self.name}: {error}") from None
+
+    def _find_columns(self) -> None:
+        """Read no further than it takes to find the schema's fields, and a row that fits them."""
+        fault, seen = InputError(f"{self.name} is empty"), 0
+        for line, text in self._lines:
+            self._opening.append((line, text))
+            if text.strip()[:1] in ("", "#") or self.skips(line):
+                continue
+            seen += 1
+            try:
+                if self._try_layout():
+                    return
+            except InputError as error:
+                fault = error
+            if seen == _MOST_OPENING_LINES:
+                break
+        if not hasattr(self, "layout"):
+            raise fault
+
+    def _try_layout(self) -> bool:
+        schema, options, notes = self.schema, self.options, list[str]()
+        source = Source(io.StringIO("".join(self._checked(Block(*p)).text for p in self._opening)))
+        source.name, expected = self.name, [field.name for field in schema.fields]
+        if typed := read_typed(source, notes):
+            layout = Layout(",", typed.names, True, min(typed.rows))
+        else:
+            layout = find_layout(
+                source, options.delimiter, options.header, expected, schema.named, notes
+            )
+        wanted = as_in_training(layout, options, schema, [schema.target, schema.time])
+        where = {field.name: at for at, field in wanted.items() if field and field.used}
+        self.layout, self._is_json, self._has_header = (
+            layout,
+            bool(typed),
+            layout.named and not typed,
+        )
+        self._positions = [where.get(field.name) for field in schema.fields]
+        self._numeric = {
+            where[field.name]
+            for field in schema.fields
+            if field.name in where and {int, float}.issuperset(map(type, field.categories))
+        }
+        self._first_row: list[str] = []
+        if len(self._opening) < layout.first_line:
+            return False
+        self._first_row = self.cells(*self._opening[-1])
+        for note in notes:
+            emit("note", note)
+        return True

@@ -1,0 +1,111 @@
+"""A formula or a model that answers row by row, as a log is written."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.text import short_repr
+from ..data.one_case import case_reader
+from ..data.schema import Schema
+from ..models.base import Model
+from ..tree.ensemble import TreeEnsemble
+from .formula import Formula
+from .plan import Lowering, Plan, at_each_step, schema_of
+from .streaming import Stream, function_of
+
+
+class Monitor(Stream):
+    """Answers for each row of one series as it arrives, as it would for the finished log.
+
+    An update takes the same time whatever the window, and only the window is kept in memory.
+    A formula that looks n steps ahead is answered n rows late; that number is `delay`.
+
+    Args:
+        formula_or_model: A Formula or its text, which is judged at every step, or a model that
+            was fitted with a window. An outer `G` with no end is checked step by step.
+        margin: Answer with a formula's truth and its robustness, as a pair.
+        proba: Answer with the probability of each of a model's classes.
+
+    >>> monitor = mt.Monitor("G(heat > 90 -> F[0,1](fan))")
+    >>> [monitor.update({"heat": heat, "fan": False}) for heat in (70, 95, 80)]
+    [None, True, False]
+    >>> monitor.delay, monitor.finish()
+    (1, [True])
+    """
+
+    error = InputError
+
+    def __init__(self, formula_or_model: Any, margin: bool = False, proba: bool = False) -> None:
+        is_model = isinstance(formula_or_model, Model)
+        if (margin and is_model) or (proba and not hasattr(formula_or_model, "classes_")):
+            raise InputError("margin is for formulas, and proba for fitted models of classes")
+        if is_model:
+            plan, answer = _for_model(formula_or_model._ensemble(), proba)
+        else:
+            plan, answer = _for_formula(formula_or_model, margin)
+        self.schema, self.needs_time = plan.schema, plan.timed
+        super().__init__(plan.as_data(), _row_reader(plan.schema), answer)
+
+    def another(self) -> Monitor:
+        """A monitor for another series, which starts afresh and shares only the plan."""
+        other = copy(self)
+        Stream.__init__(other, self._plan, self._read, self._answer)
+        return other
+
+
+def _for_formula(formula: Any, margin: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:
+    expression = (formula if isinstance(formula, Formula) else Formula(formula)).expression
+    plan, checked = Plan(schema_of(expression)), at_each_step(expression)
+    lowering = Lowering(plan.schema.fields)
+    term = lowering.condition(checked)
+    if margin:
+        term = "pair", term, ("+", lowering.condition(checked, margin), 0.0)  # so never -0.0
+    return plan, function_of(plan.add(term))
+
+
+def _for_model(ensemble: TreeEnsemble, proba: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:
+    """Every window takes in every row, but only the tests on the row's paths are worked out."""
+    if ensemble.schema.window is None:
+        raise InputError(
+            "this model judges whole series; one fitted with window= (--window) follows a stream"
+            if ensemble.schema.series
+            else "a model of a table needs no monitor; call its predict_one for each row"
+        )
+    plan, lowering = Plan(ensemble.schema), Lowering(ensemble.schema.fields)
+
+    def question(test: Any, yes: Any, no: Any) -> Any:
+        return function_of(plan.add(lowering.condition(test.formula.expression))), yes, no
+
+    roots = [
+        member.linked(lambda leaf: (None, leaf, 0), question)[0] for member in ensemble.members
+    ]
+
+    def answer(values: list[Any]) -> Any:
+        leaves = []
+        for holds, yes, no in roots:
+            while holds:
+                holds, yes, no = yes if holds(values) else no
+            leaves.append(yes)
+        scores = ensemble._score(leaves)
+        return scores if proba else ensemble.decide(scores)
+
+    return plan, answer
+
+
+def _row_reader(schema: Schema) -> Callable[[Any], list[Any]]:
+    """`case_reader`, with NaN for a missing category too."""
+    read = case_reader(schema)
+    truths = [(at, f.name) for at, f in enumerate(schema.fields) if f.kind == "boolean" and f.used]
+
+    def read_with_categories(row: Any) -> list[Any]:
+        cells = read(row)
+        for at, name in truths:
+            if cells[at] not in (True, False, None):
+                raise InputError(f"column {name!r}: {short_repr(cells[at])} is not true or false")
+        return [math.nan if cell is None else cell for cell in cells]
+
+    return read if all(f.kind == "numeric" for f in schema.fields) else read_with_categories
