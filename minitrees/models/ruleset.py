@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..core.checks import check_choice, check_float
+from ..core.checks import check_choice, check_float, check_int
 from ..core.errors import InputError
 from ..core.parts import optional
 from ..data.convert import as_data
@@ -27,8 +27,11 @@ class RulesetClassifier(TreeModel, Classifier):
 
     estimator: The tree classifier to take rules from, or None for the usual one.
     method: "plain" grows ID3 on two thirds of the rows, and prunes conditions and rules on the
-        rest. "pooled" does that for all three thirds, and keeps the best of all their rules.
-    min_gain: A rule must get more than this many extra cases right. Raise it for fewer rules.
+        rest, by errors. "pooled" takes rules from a tree for each third, and keeps those that
+        sharpen the probabilities, so it finds the risk of a rare class.
+    min_gain: What a rule must gain: a multiple of the usual price in bits or, for "plain", a
+        number of extra cases right. Raise it for fewer rules.
+    max_rules: The most rules, counting the default at the end, or None for no limit.
 
     >>> model = mt.RulesetClassifier().fit({"x": range(30)}, ["low"] * 10 + ["high"] * 20)
     >>> model.predict({"x": [3, 27]})
@@ -38,6 +41,7 @@ class RulesetClassifier(TreeModel, Classifier):
     estimator: Any
     method: str
     min_gain: float | None
+    max_rules: int | None
 
     def __init__(
         self,
@@ -45,6 +49,7 @@ class RulesetClassifier(TreeModel, Classifier):
         estimator: TreeModel | None = None,
         method: str = "pooled",
         min_gain: float | None = None,
+        max_rules: int | None = None,
         positive: Any = None,
         threshold: float | None = None,
         class_weight: Any = None,
@@ -62,7 +67,8 @@ class RulesetClassifier(TreeModel, Classifier):
             min_gain = check_float("min_gain", self.min_gain, 0)
         else:  # a small table cannot spare a row for each rule
             min_gain = min(1.0, len(data) / 100) if pooled else 0.0
-        return RuleLearner(data, target, self._grower(data, target), pooled, min_gain)
+        most = math.inf if self.max_rules is None else check_int("max_rules", self.max_rules, 1) - 1
+        return RuleLearner(data, target, self._grower(data, target), pooled, min_gain, most)
 
     def _grower(self, data: Data, target: Target) -> Learner:
         tree = self.estimator
@@ -79,7 +85,9 @@ class RulesetClassifier(TreeModel, Classifier):
             return ID3(table, target)
         # A split of a handful of rows gives rules that would only be dropped again.
         fewest = min(12, max(2, math.isqrt(len(table)) // 4))
-        return TableLearner(table, target, Settings(min_samples_split=fewest))
+        # Noise makes deep trees, which take long to grow, and whose paths nobody would read.
+        deepest = 10 + len(target.classes or ())
+        return TableLearner(table, target, Settings(max_depth=deepest, min_samples_split=fewest))
 
 
 def learns_one_member(model: Any) -> bool:

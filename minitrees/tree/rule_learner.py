@@ -4,9 +4,10 @@ Each path of a tree is a rule. A tree can lose tests only from the bottom, but a
 
 1. Grow a tree on two thirds of the rows, and hold out the other third.
 2. From each path, drop the conditions that its accuracy on the held-out rows does not need.
-3. Sort the rules, the most accurate first.
-4. Drop each rule that, in its place, gets too few more rows right than the later ones would.
-5. End with a default for the rows that no rule covers.
+3. Choose and order the rules. The plain method sorts them by accuracy, and drops each that gets too
+   few more rows right than the later ones would. The pooled method does steps 1 and 2 for each of
+   the three thirds, and picks from all their rules by description length (rule_selection.py).
+4. End with a default for the rows that no rule covers.
 
 Only `c` matters below, and one rule says so:
 
@@ -18,7 +19,9 @@ Only `c` matters below, and one rule says so:
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from operator import sub
 from random import Random
 from typing import Any
 
@@ -26,66 +29,108 @@ from ..core.bits import bit_set, full_mask, to_flags
 from .coverage import Coverage
 from .criteria import GINI
 from .grow import Learner
+from .member import Member
 from .predicates import simplified
 from .rule_pruning import Candidate, RulePruner
+from .rule_selection import RuleSelector
 from .rules import RuleList
 from .target import NodeStats, Target, laplace
 
+_PRICE_PER_BIT = 0.23  # far under 1, since most of the possible tests are nearly the same
+_NODES, _NODES_PER_CLASS = 100, 25  # read from each tree; the rest are mostly noise
+_PRICE_OF_ORDER = 1.05  # a list of falling risk is easier to read, so it may cost this much more
+
 
 class RuleLearner:
-    """Grows a tree on two thirds of the rows, and prunes its rules on the other third.
+    """Grows trees on two thirds of the rows, and prunes their rules on the other third.
 
-    `pooled` does so for each of the three thirds, because one third of a small table is a noisy
-    test. Its rules are then sorted and dropped by what they do on all rows.
+    `most` is the number of rules allowed besides the default.
     """
 
     def __init__(
-        self, data: Any, target: Target, grow: Learner, pooled: bool, min_gain: float
+        self, data: Any, target: Target, grow: Learner, pooled: bool, min_gain: float, most: float
     ) -> None:
         self.target, self.grow, self.pooled, self.min_gain = target, grow, pooled, min_gain
+        self.most, self.size, self.n_features = most, len(data), len(data.schema.fields)
         self.coverage = Coverage(data, target)
 
     def __call__(self, rows: Sequence[int], rng: Random) -> RuleList:
-        size = len(self.target.values)
         pruner = RulePruner(self.coverage, self.target, rows)
-        rules = []
+        rules: list[Candidate] = []
         for third in thirds(rows, self.target.values, rng)[: 3 if self.pooled else 1]:
             tree = self.grow([row for row in rows if row not in third] or rows, rng)
-            held_out = bit_set(third, size)
-            for leaf in tree.leaves:
-                if leaf and tree.stats[leaf].size:
-                    rule = Candidate(tree.path(leaf), tree.stats[leaf].winner, 0)
-                    rules.append(pruner.drop_conditions(rule, held_out))
-        judged = bit_set(rows, size) if self.pooled else held_out
-        rules = pruner.sort_by_accuracy(rules, judged)
-        # The price rises slowly, so that a rule is not lost for sharing its cases with a worse one.
-        for price in (0, self.min_gain / 2, self.min_gain) if self.pooled else ():
-            rules = pruner.drop_rules(rules, judged, price)
-            if price:
-                rules = pruner.drop_conditions_in_context(rules, judged)
-        return self._rule_list(pruner.drop_rules(rules, judged, self.min_gain), rows)
+            read_rules = _candidates if self.pooled else self._plain_rules
+            rules += read_rules(pruner, tree, bit_set(third, self.size))
+        if self.pooled or len(rules) > self.most:
+            rules = self._select(pruner, rules, rows)
+        return self._rule_list(rules, rows)
+
+    def _plain_rules(self, pruner: RulePruner, tree: Member, held_out: int) -> list[Candidate]:
+        leaves = [leaf for leaf in tree.leaves if leaf and tree.stats[leaf].size]
+        rules = [Candidate(tree.path(leaf), tree.stats[leaf].winner, 0) for leaf in leaves]
+        rules = [pruner.drop_conditions(rule, held_out) for rule in rules]
+        return pruner.drop_rules(pruner.sort_by_accuracy(rules, held_out), held_out, self.min_gain)
+
+    def _select(
+        self, pruner: RulePruner, rules: list[Candidate], rows: Sequence[int]
+    ) -> list[Candidate]:
+        """The cheapest list or, for two classes, one of falling risk if it is nearly as cheap."""
+        judged, counts = bit_set(rows, self.size), self.target.class_counts(rows)
+        copies = len(rows) / len(set(rows))  # a bootstrap's repeats are not more evidence
+        price = self.min_gain * copies * _PRICE_PER_BIT * math.log2(len(rows) * self.n_features)
+        rules = pruner.distinct(rules, judged)
+        selector = RuleSelector(pruner, judged, price)
+        best = selector.select(rules, self.most)
+        if len(counts) > 2:
+            return best
+        rare = counts.index(min(counts))
+        falling = RuleSelector(pruner, judged, price, rare).select(rules, self.most)
+        return falling if selector.cost(falling) <= _PRICE_OF_ORDER * selector.cost(best) else best
 
     def _rule_list(self, rules: list[Candidate], rows: Sequence[int]) -> RuleList:
         """Add the default, and describe the rows that each rule decides."""
-        size = len(self.target.values)
+        size, whole = self.size, self._stats(rows)
+        empty = whole._replace(size=0, weight=0.0, counts=(0,) * len(whole.counts))
+        premises = [*(simplified(rule.premises) for rule in rules), ()]
         stats, undecided = [], rows
-        for rule in rules:
-            flags = to_flags(self.coverage.covered(rule.premises, full_mask(size)), size)
-            stats.append(self._stats([row for row in undecided if flags[row]]))
+        for tests in premises:
+            flags = to_flags(self.coverage.covered(tests, full_mask(size)), size)
+            decided = [row for row in undecided if flags[row]]
+            stats.append(self._stats(decided) if decided else empty)
             undecided = [row for row in undecided if not flags[row]]
-        default = self._stats(undecided or rows)
-        if not undecided:
-            default = default._replace(size=0, weight=0.0, counts=(0,) * len(default.counts))
-        stats.append(default)
-        result = RuleList([*(simplified(rule.premises) for rule in rules), ()], stats)
-        result.values = [*map(_smoothed, stats[:-1]), _smoothed(self._stats(undecided or rows))]
+        result = RuleList(premises, stats)
+        result.values = [
+            _m_estimate(own, whole) if self.pooled else _laplace_shares(own if own.size else whole)
+            for own in stats
+        ]
         return result
 
     def _stats(self, rows: Sequence[int]) -> NodeStats:
         return GINI.stats(self.target.class_counts(rows), self.target.class_weights(rows))
 
 
-def _smoothed(stats: NodeStats) -> tuple[float, ...]:
+def _candidates(pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]:
+    """From each side of the tree's best splits: the test alone, and the pruned path to it.
+
+    A rule speaks for the class that is most above its usual share there, however rare it still is.
+    """
+    nodes = [node for node in range(1, len(tree)) if tree.stats[node].size]
+    nodes.sort(key=lambda node: -tree.gain(tree.parents[node]))
+    rules: list[Candidate] = []
+    for node in nodes[: _NODES + _NODES_PER_CLASS * len(pruner.classes)]:
+        excess = list(map(sub, tree.stats[node].value, tree.stats[0].value))
+        path, label = tree.path(node), excess.index(max(excess))
+        pruned = pruner.drop_conditions(Candidate(path, label, 0), held_out)
+        rules += Candidate(path[-1:], label, 0), Candidate(simplified(pruned.premises), label, 0)
+    return rules
+
+
+def _m_estimate(own: NodeStats, whole: NodeStats) -> tuple[float, ...]:
+    """The class shares with one average case added (Cestnik, 1990), so a rare class stays rare."""
+    return tuple((p * own.size + q) / (own.size + 1) for p, q in zip(own.value, whole.value))
+
+
+def _laplace_shares(stats: NodeStats) -> tuple[float, ...]:
     """The commonest class gets its Laplace accuracy, and the others share the rest."""
     counts, winner = [share * stats.size for share in stats.value], stats.winner
     accuracy = laplace(counts[winner], stats.size) if len(counts) > 1 else 1.0

@@ -17,6 +17,8 @@ from .target import Target
 _Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0  # more caution favours rules that cover more
 _PRICE_OF_A_PREMISE = 0.2  # as a share of the price of a rule
 
+Merit = Callable[[int], float]  # how good a rule would be if it covered these cases
+
 
 class Candidate(NamedTuple):
     """A rule that is still being pruned."""
@@ -55,36 +57,34 @@ class RulePruner:
         def accuracy(covered: int) -> float:
             return pessimistic_accuracy(weigh(covered & members), weigh(covered), _Z_FOR_PREMISES)
 
-        return self._drop_greedily(rule, held_out, accuracy, "pessimistic accuracy")
+        return self.drop_greedily(rule, held_out, accuracy, "pessimistic accuracy")
 
-    def sort_by_accuracy(self, rules: list[Candidate], judged: int) -> list[Candidate]:
-        """The different rules, the most accurate first."""
+    def distinct(self, rules: list[Candidate], judged: int) -> list[Candidate]:
+        """Of the rules that say the same about the same cases, only the shortest."""
         by_effect: dict[tuple[int, int], Candidate] = {}
         for premises, label, _ in sorted(rules, key=lambda rule: len(rule.premises)):
             covered = self.coverage.covered(premises, judged)
             by_effect.setdefault((covered, label), Candidate(premises, label, covered))
+        return list(by_effect.values())
+
+    def sort_by_accuracy(self, rules: list[Candidate], judged: int) -> list[Candidate]:
+        """The different rules, the most accurate first."""
 
         def accuracy(rule: Candidate) -> float:
             right = self.weigh(rule.covered & self.classes[rule.label])
             return pessimistic_accuracy(right, self.weigh(rule.covered), _Z_FOR_ORDER)
 
-        return sorted(by_effect.values(), key=accuracy, reverse=True)
+        return sorted(self.distinct(rules, judged), key=accuracy, reverse=True)
 
     def drop_rules(self, rules: list[Candidate], judged: int, price: float) -> list[Candidate]:
         """Drop rules until each, in its place, gets more cases right than it costs."""
         while True:
-            kept = self._backward_pass(rules, judged, price, shorten=False)
+            kept = self._backward_pass(rules, judged, price)
             if len(kept) == len(rules):
                 return kept
             rules = kept
 
-    def drop_conditions_in_context(self, rules: list[Candidate], judged: int) -> list[Candidate]:
-        """Drop the premises that the rules before and after make needless."""
-        return self._backward_pass(rules, judged, 0.0, shorten=True)
-
-    def _backward_pass(
-        self, rules: list[Candidate], judged: int, price: float, shorten: bool
-    ) -> list[Candidate]:
+    def _backward_pass(self, rules: list[Candidate], judged: int, price: float) -> list[Candidate]:
         """One pass from the last rule to the first, which drops each that does not pay.
 
         A rule matters only to the cases that no earlier rule takes (`reach`). Its gain is what it
@@ -95,44 +95,37 @@ class RulePruner:
         right_later = max(self.classes, key=lambda members: self.weigh(members & uncovered))
         kept = []
         for rule, reach in zip(reversed(rules), reversed(reaching)):
-            members = self.classes[rule.label]
-            gain = self._gain(members & reach, right_later & reach)
-            if shorten:
-                rule = self._drop_greedily(rule, reach, gain, "cases gained")
-                rule = rule._replace(covered=self.coverage.covered(rule.premises, judged))
-            gained = gain(rule.covered)
+            members, fired = self.classes[rule.label], rule.covered & reach
+            gained = self.weigh(fired & members) - self.weigh(fired & right_later)
             if gained > price * (1 + _PRICE_OF_A_PREMISE * len(rule.premises)) + 1e-9:
                 kept.append(rule)
                 right_later = (right_later & ~rule.covered) | (rule.covered & members)
             elif self.tracing:
-                emit("trace", f"{self._text(rule)}: drop the rule, cases gained {gained:.3g}")
+                emit("trace", f"{self.text(rule)}: drop the rule, cases gained {gained:.3g}")
         return kept[::-1]
 
-    def _gain(self, right_here: int, right_later: int) -> Callable[[int], float]:
-        return lambda fired: self.weigh(fired & right_here) - self.weigh(fired & right_later)
-
-    def _drop_greedily(
-        self, rule: Candidate, cases: int, merit: Callable[[int], float], measure: str
+    def drop_greedily(
+        self, rule: Candidate, cases: int, merit: Merit, measure: str, price: float = 0.0
     ) -> Candidate:
-        """Drop the least useful premise, again and again, while the merit does not fall."""
+        """Drop the least useful premise, again and again, while that loses at most its price."""
         premises = list(rule.premises)
         masks = list(map(self.coverage.mask, premises))
         before = merit(self.coverage.covered(premises, cases))
         while len(premises) > 1:
             merits = list(map(merit, _all_but_each(masks, cases)))
             after = max(merits)
-            if after < before:
+            if after < before - price:
                 break
             needless = len(merits) - 1 - merits[::-1].index(after)  # the deepest, in a tie
             if self.tracing:
                 step = f"drop {premises[needless]}, {measure} {before:.3g} -> {after:.3g}"
-                text = self._text(rule._replace(premises=premises))
+                text = self.text(rule._replace(premises=premises))
                 emit("trace", f"{text}: {step}", before=before, after=after)
             del premises[needless], masks[needless]
             before = after
-        return rule._replace(premises=premises)
+        return Candidate(premises, rule.label, self.coverage.covered(premises, cases))
 
-    def _text(self, rule: Candidate) -> str:
+    def text(self, rule: Candidate) -> str:
         return f"if {conjunction(rule.premises)} then {printable(self.names[rule.label])}"
 
 

@@ -172,7 +172,7 @@ def test_copies_of_a_row_are_all_grown_on_or_all_held_out():
         return model._learner(X, target)(rows, rng)
 
     sample = random.Random(0).choices(range(150), k=150)
-    RuleLearner(X, target, grow, pooled=True, min_gain=1)(sample, random.Random(0))
+    RuleLearner(X, target, grow, pooled=True, min_gain=1, most=9)(sample, random.Random(0))
     copies = Counter(sample)
     assert len(grown_on) == 3
     for part in grown_on:
