@@ -113,10 +113,12 @@ def make_model(options: Namespace, task: Task, series: bool) -> Model:
         # The traces of several processes would be mixed up.
         model.set_params(n_jobs=1 if options.trace else options.jobs)
     settings = dict(map(_setting, options.set))
-    if getattr(options, "max_leaves", None) is not None:  # `compare` has no such option
-        if "max_leaves" not in model.get_params():
-            raise InputError(f"--max-leaves is for --model tree, not {options.model}")
-        settings["max_leaves"] = options.max_leaves
+    for name, kind in ("max_leaves", "tree"), ("max_rules", "rules"):
+        if (size := getattr(options, name, None)) is not None:  # `compare` has no such options
+            if name not in model.get_params():
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} is for --model {kind}, not {options.model}")
+            settings[name] = size
     if options.seed and "random_state" in settings:
         raise InputError("give either --seed or --set random_state, not both")
     return model.set_params(**{**settings, **decision(options, model)})

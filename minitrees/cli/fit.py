@@ -43,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("data", metavar="DATA", help=f"a CSV or .ts file, -, or one of {', '.join(mt.DATASETS)}")
     add("--model", choices=KINDS, default="tree", help="the kind of model (default: tree)")
     add("--max-leaves", metavar="N", type=int, help="the best tree with at most N leaves")
+    add("--max-rules", metavar="N", type=int, help="the best rule set with at most N rules")
     about = "set a parameter, as in max_depth=3 (may be repeated)"
     add("--set", metavar="NAME=VALUE", action="append", default=[], help=about)
     add("--grammar", metavar="FILE", help="for series: temporal, classic or a file of your own")

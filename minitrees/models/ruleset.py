@@ -87,7 +87,8 @@ class RulesetClassifier(TreeModel, Classifier):
         fewest = min(12, max(2, math.isqrt(len(table)) // 4))
         # Noise makes deep trees, which take long to grow, and whose paths nobody would read.
         deepest = 10 + len(target.classes or ())
-        return TableLearner(table, target, Settings(max_depth=deepest, min_samples_split=fewest))
+        settings = Settings(max_depth=deepest, min_samples_split=fewest, subsets_pay=True)
+        return TableLearner(table, target, settings)
 
 
 def learns_one_member(model: Any) -> bool:

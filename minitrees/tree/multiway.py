@@ -10,7 +10,7 @@ from .binning import BinnedCategories, BinnedColumn
 from .choice import ColumnTest
 from .grow import Cases, Split
 from .node import Node, Totals
-from .predicates import MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
+from .predicates import MISSING_PASSES, InSet, Predicate
 from .target import NodeStats
 
 
@@ -37,7 +37,7 @@ class Multiway(ColumnTest):
             predicates.append(InSet(name, (), False, MISSING_PASSES))
             predicates.append(InSet(name, values, True, known=known))
         else:
-            predicates.append(InSet(name, values, True, MISSING_PASSES_SILENTLY, known))
+            predicates.append(InSet(name, values, True, column.passes, known))
         shares = node.stats.value
         if self.default is not None:
             shares = tuple(float(label == self.default) for label in range(len(shares)))

@@ -121,7 +121,7 @@ def _candidates(pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]
         excess = list(map(sub, tree.stats[node].value, tree.stats[0].value))
         path, label = tree.path(node), excess.index(max(excess))
         pruned = pruner.drop_conditions(Candidate(path, label, 0), held_out)
-        rules += Candidate(path[-1:], label, 0), Candidate(simplified(pruned.premises), label, 0)
+        rules += Candidate(path[-1:], label, 0), pruned
     return rules
 
 

@@ -17,7 +17,7 @@ from .choice import BinaryTest
 from .criteria import case_weight, entropy
 from .grow import Split
 from .node import Bin, Cut, Node
-from .predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, InSet, Predicate
+from .predicates import MISSING_FAILS, MISSING_PASSES, InSet, Predicate
 
 _MOST_TRIED_IN_FULL = 6  # categories; with more, a few orders of them are tried instead
 _CLASSES_TO_ORDER_BY = 3
@@ -51,9 +51,9 @@ class Subset(BinaryTest):
         is_larger = self.left_weight > node.stats.weight - self.left_weight
         if column.rare in listed or (is_larger and column.rare not in rest):
             listed, rest = rest, listed
-        key = tuple(sorted(listed)), column.missing in rest
+        key = tuple(sorted(listed))
         if key not in column.predicates:
-            column.predicates[key] = _predicates(column, *key)
+            column.predicates[key] = _predicates(column, key)
         is_listed = bytearray(max(256, column.missing + 1))
         for code in listed:
             is_listed[code] = 1
@@ -63,10 +63,8 @@ class Subset(BinaryTest):
         return column.predicates[key], bytes(map(is_listed.__getitem__, codes))
 
 
-def _predicates(
-    column: BinnedCategories, codes: Sequence[int], missing_outside: bool
-) -> tuple[InSet, InSet]:
-    inside, outside = MISSING_FAILS, MISSING_PASSES if missing_outside else MISSING_PASSES_SILENTLY
+def _predicates(column: BinnedCategories, codes: Sequence[int]) -> tuple[InSet, InSet]:
+    inside, outside = MISSING_FAILS, column.passes
     if column.missing in codes:
         inside, outside = MISSING_PASSES, MISSING_FAILS
     name, known = column.name, column.known

@@ -19,7 +19,7 @@ from .bisection import bisect_codes, bisect_exactly, contenders
 from .choice import BinaryTest
 from .fast import CountingNode, TwoClassNode
 from .node import ANY_GAIN, Bin, Cut, Node, Objective
-from .predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, Interval, Predicate
+from .predicates import MISSING_FAILS, MISSING_PASSES, Interval, Predicate
 
 _FEW_CODES = 8  # counting each of them is quicker than bisection
 _MISSING = 2  # beside a random threshold, a row's code is 0 below it, 1 above it, or this
@@ -52,13 +52,11 @@ class Threshold(BinaryTest):
             flags = node.codes(column).translate(AT_MOST[column.code_of_top[below]])
         else:
             flags = bytes([keys[row] <= below for row in node.rows])
-        passes = MISSING_PASSES
         if missing_left is None:  # one that turns up later follows the larger branch
             missing_left = 2 * node.weight_of(flags) >= node.stats.weight
-            passes = MISSING_PASSES_SILENTLY
-        key = below, above, missing_left, passes
+        key = below, above, missing_left
         if key not in column.predicates:
-            threshold = short_between(below, above)
+            threshold, passes = short_between(below, above), column.passes
             column.predicates[key] = (
                 Interval(name, -inf, threshold, passes if missing_left else MISSING_FAILS),
                 Interval(name, threshold, inf, MISSING_FAILS if missing_left else passes),
