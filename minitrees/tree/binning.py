@@ -20,7 +20,7 @@ from ..core.seeds import stream
 from ..core.text import short_between
 from ..data.columns import CategoricalColumn, NumericColumn, pick
 from ..data.table import Table
-from .predicates import Predicate
+from .predicates import MISSING_PASSES, MISSING_PASSES_SILENTLY, Predicate
 
 MOST_BINS = 255  # with the code for a missing value, that fills a byte
 
@@ -79,12 +79,18 @@ class BinnedColumn:
 
     codes: Sequence[int]  # bytes, unless there are over 255 categories
     missing: int
+    has_missing: bool
     by_row: CodesByRow
 
     def __init__(self, index: int, name: str) -> None:
         self.index, self.name = index, name
         # A forest makes the same tests again and again, so their predicates are kept.
         self.predicates: dict[Hashable, tuple[Predicate, Predicate]] = {}
+
+    @property
+    def passes(self) -> int:
+        """How a missing value passes a test. A node may have none where a rule made from it has."""
+        return MISSING_PASSES if self.has_missing else MISSING_PASSES_SILENTLY
 
 
 class BinnedCategories(BinnedColumn):
@@ -105,6 +111,7 @@ class BinnedCategories(BinnedColumn):
             recoded[old] = new
         codes = map(recoded.__getitem__, column.codes)
         self.codes = bytes(codes) if self.missing <= MOST_BINS else list(codes)
+        self.has_missing = -1 in column.codes
 
 
 def rare_categories(column: CategoricalColumn) -> set[int]:

@@ -31,12 +31,12 @@ from .criteria import GINI
 from .grow import Learner
 from .member import Member
 from .predicates import simplified
-from .rule_pruning import Candidate, RulePruner
+from .rule_pruning import Z_FOR_PREMISES, Candidate, RulePruner
 from .rule_selection import RuleSelector
 from .rules import RuleList
 from .target import NodeStats, Target, laplace
 
-_PRICE_PER_BIT = 0.23  # far under 1, since most of the possible tests are nearly the same
+_PRICE = 0.3  # times log2(rows), for a rule and for each premise; BIC has 0.5 for a parameter
 _NODES, _NODES_PER_CLASS = 100, 25  # read from each tree; the rest are mostly noise
 _PRICE_OF_ORDER = 1.05  # a list of falling risk is easier to read, so it may cost this much more
 
@@ -51,7 +51,7 @@ class RuleLearner:
         self, data: Any, target: Target, grow: Learner, pooled: bool, min_gain: float, most: float
     ) -> None:
         self.target, self.grow, self.pooled, self.min_gain = target, grow, pooled, min_gain
-        self.most, self.size, self.n_features = most, len(data), len(data.schema.fields)
+        self.most, self.size = most, len(data)
         self.coverage = Coverage(data, target)
 
     def __call__(self, rows: Sequence[int], rng: Random) -> RuleList:
@@ -59,11 +59,29 @@ class RuleLearner:
         rules: list[Candidate] = []
         for third in thirds(rows, self.target.values, rng)[: 3 if self.pooled else 1]:
             tree = self.grow([row for row in rows if row not in third] or rows, rng)
-            read_rules = _candidates if self.pooled else self._plain_rules
+            read_rules = self._candidates if self.pooled else self._plain_rules
             rules += read_rules(pruner, tree, bit_set(third, self.size))
         if self.pooled or len(rules) > self.most:
             rules = self._select(pruner, rules, rows)
         return self._rule_list(rules, rows)
+
+    def _candidates(self, pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]:
+        """From each side of the tree's best splits: the test alone, and the pruned path to it.
+
+        A rule speaks for the class that is most above its usual share, however rare it still is.
+        The held-out rows must bear that out.
+        """
+        usual, caution = tree.stats[0].value, Z_FOR_PREMISES * min(1.0, self.min_gain)
+        nodes = [node for node in range(1, len(tree)) if tree.stats[node].size]
+        nodes.sort(key=lambda node: -tree.gain(tree.parents[node]))
+        rules: list[Candidate] = []
+        for node in nodes[: _NODES + _NODES_PER_CLASS * len(usual)]:
+            excess = list(map(sub, tree.stats[node].value, usual))
+            path, label = tree.path(node), excess.index(max(excess))
+            rule = Candidate(path, label, self.coverage.covered(path, held_out))
+            if pruner.accuracy(label, caution, rule.covered) > usual[label]:
+                rules += Candidate(path[-1:], label, 0), pruner.drop_conditions(rule, held_out)
+        return rules
 
     def _plain_rules(self, pruner: RulePruner, tree: Member, held_out: int) -> list[Candidate]:
         leaves = [leaf for leaf in tree.leaves if leaf and tree.stats[leaf].size]
@@ -77,7 +95,7 @@ class RuleLearner:
         """The cheapest list or, for two classes, one of falling risk if it is nearly as cheap."""
         judged, counts = bit_set(rows, self.size), self.target.class_counts(rows)
         copies = len(rows) / len(set(rows))  # a bootstrap's repeats are not more evidence
-        price = self.min_gain * copies * _PRICE_PER_BIT * math.log2(len(rows) * self.n_features)
+        price = self.min_gain * copies * _PRICE * math.log2(len(rows))
         rules = pruner.distinct(rules, judged)
         selector = RuleSelector(pruner, judged, price)
         best = selector.select(rules, self.most)
@@ -107,22 +125,6 @@ class RuleLearner:
 
     def _stats(self, rows: Sequence[int]) -> NodeStats:
         return GINI.stats(self.target.class_counts(rows), self.target.class_weights(rows))
-
-
-def _candidates(pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]:
-    """From each side of the tree's best splits: the test alone, and the pruned path to it.
-
-    A rule speaks for the class that is most above its usual share there, however rare it still is.
-    """
-    nodes = [node for node in range(1, len(tree)) if tree.stats[node].size]
-    nodes.sort(key=lambda node: -tree.gain(tree.parents[node]))
-    rules: list[Candidate] = []
-    for node in nodes[: _NODES + _NODES_PER_CLASS * len(pruner.classes)]:
-        excess = list(map(sub, tree.stats[node].value, tree.stats[0].value))
-        path, label = tree.path(node), excess.index(max(excess))
-        pruned = pruner.drop_conditions(Candidate(path, label, 0), held_out)
-        rules += Candidate(path[-1:], label, 0), pruned
-    return rules
 
 
 def _m_estimate(own: NodeStats, whole: NodeStats) -> tuple[float, ...]:

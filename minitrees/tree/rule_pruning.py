@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 from operator import and_
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from .coverage import Coverage, weigher
 from .predicates import Predicate, conjunction
 from .target import Target
 
-_Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0  # more caution favours rules that cover more
+Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0  # more caution favours rules that cover more
 _PRICE_OF_A_PREMISE = 0.2  # as a share of the price of a rule
 
 Merit = Callable[[int], float]  # how good a rule would be if it covered these cases
@@ -50,13 +51,13 @@ class RulePruner:
         self.weigh = weigher(rows, target)
         self.tracing = wanted("trace")
 
+    def accuracy(self, label: int, z: float, covered: int) -> float:
+        right = self.weigh(covered & self.classes[label])
+        return pessimistic_accuracy(right, self.weigh(covered), z)
+
     def drop_conditions(self, rule: Candidate, held_out: int) -> Candidate:
         """The rule without the premises that its accuracy on held-out cases does not need."""
-        members, weigh = self.classes[rule.label], self.weigh
-
-        def accuracy(covered: int) -> float:
-            return pessimistic_accuracy(weigh(covered & members), weigh(covered), _Z_FOR_PREMISES)
-
+        accuracy = partial(self.accuracy, rule.label, Z_FOR_PREMISES)
         return self.drop_greedily(rule, held_out, accuracy, "pessimistic accuracy")
 
     def distinct(self, rules: list[Candidate], judged: int) -> list[Candidate]:
@@ -69,12 +70,8 @@ class RulePruner:
 
     def sort_by_accuracy(self, rules: list[Candidate], judged: int) -> list[Candidate]:
         """The different rules, the most accurate first."""
-
-        def accuracy(rule: Candidate) -> float:
-            right = self.weigh(rule.covered & self.classes[rule.label])
-            return pessimistic_accuracy(right, self.weigh(rule.covered), _Z_FOR_ORDER)
-
-        return sorted(self.distinct(rules, judged), key=accuracy, reverse=True)
+        rules = self.distinct(rules, judged)
+        return sorted(rules, key=lambda r: -self.accuracy(r.label, _Z_FOR_ORDER, r.covered))
 
     def drop_rules(self, rules: list[Candidate], judged: int, price: float) -> list[Candidate]:
         """Drop rules until each, in its place, gets more cases right than it costs."""

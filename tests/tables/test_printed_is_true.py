@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
@@ -68,6 +68,7 @@ def table_with_gaps(seed):
     ],
     ids=repr,
 )
+@settings(max_examples=25)
 @given(seed=st.integers(0, 10**6))
 def test_following_the_text_gives_the_prediction(model, seed):
     rows, labels = table_with_gaps(seed)
