@@ -50,6 +50,8 @@ def run(options: Namespace) -> None:
             continue
         try:
             model = make_model(Namespace(**vars(options), model=kind), task, X.schema.series)
+            if "quick" in model.get_params():  # Sampling in every fold would take minutes.
+                model.set_params(quick=True)
             start = time.perf_counter()
             model.fit(X, y)
             seconds = time.perf_counter() - start
@@ -78,7 +80,7 @@ def _size(model: Any) -> str:
     if hasattr(model, "n_values_"):
         return counted(model.n_values_, "value")
     if model.ensemble_ is None:
-        return "all the rows"
+        return "all the rows" + (", with quick=true" if getattr(model, "quick", False) else "")
     member, *others = model.ensemble_.members
     leaves = counted(model.n_leaves_, member.leaf_noun, member.leaves_noun)
     return f"{leaves} in {counted(len(others) + 1, member.noun)}" if others else leaves

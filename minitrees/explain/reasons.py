@@ -118,15 +118,14 @@ class _Crediting:
     def rule_list(self, rules: RuleList) -> Any:
         """A rule's premises share its change, by how much the whole list uses their features.
 
-        The default rule has no premises, and owes its change to the rules that failed.
+        Where they explain no risk, as in the default rule, it is owed to missing the safer rules.
         """
         leads, weights = self._leads(rules)
         mean = _mean(leads, weights, rules.leaves)
         use: dict[Sequence[str], float] = defaultdict(lambda: _LEAST_WEIGHT)
         for premise, weight in rules.credits(by_gain=False):
             use[tuple(premise.features)] += weight
-        *earlier, default = rules.leaves
-        escaped = [rule for rule in earlier if leads[rule] < mean < leads[default]]
+        escaped = [rule for rule in rules.leaves[:-1] if leads[rule] < mean]
 
         @cache
         def credits(leaf: int, *failures: Predicate | None) -> Credits:
@@ -136,10 +135,11 @@ class _Crediting:
             for premise, share in zip(premises, shares):
                 change = (leads[leaf] - mean) * share / math.fsum(shares)
                 found = self.credited(found, premise, change, weights[leaf])
-            for rule, failure in zip(escaped, failures):
-                if failure and leaf == default:
-                    change = (mean - leads[rule]) * weights[rule] / weights[default]
-                    found = self.credited(found, failure, change, weights[default])
+            explained = premises and leads[leaf] > mean
+            for rule, failure in zip(escaped, () if explained else failures):
+                if failure and rule < leaf and leads[rule] < leads[leaf]:
+                    change = (mean - leads[rule]) * weights[rule] / math.fsum(weights[rule + 1 :])
+                    found = self.credited(found, failure, change, weights[leaf])
             return found
 
         return lambda data, leaves: map(

@@ -23,6 +23,7 @@ from ..models.validation import read_cases, read_groups, try_fold
 from .leaks import find_groups, find_times
 
 _SHARE = 0.25  # of the cases, held out when there is one fold
+_WORTH_SAYING = 0.95  # With fewer different cases than this share, duplicates are mentioned.
 AT_RANDOM = "chosen at random"
 
 
@@ -83,7 +84,7 @@ def plan(
         return Trial(cases.dealt(bundles, count, seed), chosen)
 
     bundles = cases.bundles(keys)
-    whole = ", with duplicates kept together" if len(bundles) < len(cases.y) else ""
+    whole = ", with duplicates kept together" if len(bundles) < _WORTH_SAYING * len(cases.y) else ""
     whole = whole if keys is None else ", in whole groups"
     trials = [shuffled(bundles, AT_RANDOM + whole)]
     columns = [] if cases.data.schema.series else [*Table(X).columns, *dropped]

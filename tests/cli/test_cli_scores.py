@@ -114,7 +114,8 @@ def test_kept_columns_come_back_as_written_beside_their_reasons():
     assert out.decode().startswith("loan,prediction\n007,bad\n")
 
 
-def test_compare_scores_every_kind_on_the_folds_of_cross_validate():
+def test_compare_scores_every_kind_on_the_folds_of_cross_validate(monkeypatch):
+    monkeypatch.setattr("minitrees.cli.compare._MOST_ROWS", {"gp": 10})
     rng = random.Random(0)
     rows = [[x := rng.random(), "ab"[x + rng.random() > 1.1]] for _ in range(30)]
     lines = run("compare", write_csv("d.csv", [["x", "y"], *rows]), "--cv", 2).out.splitlines()

@@ -170,3 +170,11 @@ def test_a_model_that_ranks_is_not_called_a_guess(tmp_path):
     assert f"AUC is {auc:.3f}" in page and "no better" not in page
     caught = sum(x and label == "bad" for x, label in zip(X["x"], y)) / y.count("bad")
     assert f"The riskiest 50% of the cases hold {caught:.0%}" in page and "Calibration" in page
+
+
+def test_nor_is_one_that_ranks_many_classes(tmp_path):
+    X, y = risky(1000)
+    y = ["worse" if label == "bad" and row % 3 else label for row, label in enumerate(y)]
+    model = mt.TreeClassifier(max_depth=1, prune=False).fit(X, y)
+    mt.report(model, tmp_path / "r.html", (X, y), (X, y))
+    assert f"AUC {mt.roc_auc(y, model.predict_proba(X)):.3f}" in (tmp_path / "r.html").read_text()

@@ -9,7 +9,7 @@ from typing import Any
 from ...core.text import counted, percent, rounded
 from ...data.columns import Column
 from ...models.base import Model, clone
-from ...models.held_out import HeldOut
+from ...models.held_out import METRICS, HeldOut
 from ...models.metrics import classification_report, confusion_matrix, r_squared, rms_error
 from ...scoring.assessment import Assessment, assess, is_ranking, plan
 from ...tree.rule_pruning import pessimistic_accuracy
@@ -51,7 +51,7 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
             ". Always answering ",
             name(commonest),
             f" would be right {percent(guessed / size, 1)} of the time",
-            "." if right > guessed else ", so the model is no better than that guess.",
+            "." if right > guessed else _excuse(held_out),
         ]
     )
     rivals = [
@@ -72,6 +72,14 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
         caution = paragraph("Accuracy counts a miss and a false alarm alike, whatever they cost.")
         details = [*ranking, tag("h3", "Its decisions"), caution, *details]
     return verdict, details + _by_class(truth, predicted) + _mistakes(held_out)
+
+
+def _excuse(held_out: HeldOut) -> str:
+    """The end of the verdict on a model that is right no more often than a guess."""
+    auc = held_out.score_or_nan(METRICS["auc"]) if held_out.probabilities else math.nan
+    if auc > 0.5:
+        return f". Yet its probabilities rank the cases with AUC {auc:.3f}, where a guess gets 0.5."
+    return ", so the model is no better than that guess."
 
 
 def wilson_interval(right: int, size: int, z: float = 1.96) -> tuple[float, float]:
