@@ -116,15 +116,16 @@ class _Crediting:
         return lambda data, leaves: map(credits.__getitem__, leaves)
 
     def rule_list(self, rules: RuleList) -> Any:
-        """A rule's premises share its change, by how much the whole list uses their features.
+        """A rule's premises share its change, by how far their features move the list's cases.
 
         Where they explain no risk, as in the default rule, it is owed to missing the safer rules.
         """
         leads, weights = self._leads(rules)
         mean = _mean(leads, weights, rules.leaves)
         use: dict[Sequence[str], float] = defaultdict(lambda: _LEAST_WEIGHT)
-        for premise, weight in rules.credits(by_gain=False):
-            use[tuple(premise.features)] += weight
+        for premises, lead, weight in zip(rules.premises, leads, weights):
+            for premise in premises:
+                use[tuple(premise.features)] += weight * abs(lead - leads[-1])
         escaped = [rule for rule in rules.leaves[:-1] if leads[rule] < mean]
 
         @cache
