@@ -52,7 +52,8 @@ BRIDGES = {
 
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.
 MINIMAL = """
-    __future__ _thread abc argparse array ast base64 bisect codecs collections contextlib copy csv
+    __future__ _thread abc argparse array ast base64 bisect builtins codecs collections contextlib
+    copy csv
     datetime enum errno functools gc heapq importlib inspect io itertools keyword math operator os
     pkgutil random re signal string struct subprocess sys textwrap threading time types typing
     unicodedata zlib
