@@ -10,12 +10,11 @@ from operator import le
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.events import emit
 from ..core.parts import optional
-from ..core.text import short_repr
 from ..data.columns import Column, NumericColumn, pick
 from ..data.dates import TIME_NAME, are_dates
 
+_ORDERS = ("dmy", "mdy")
 _FEWEST_GROUPS = 10
 _FEWEST_CLASHES = 8  # If chance would give fewer than this, having none proves nothing.
 _MOST_ROWS_SEARCHED = 20_000
@@ -38,17 +37,22 @@ def _readings(column: Column) -> list[list[float]]:
         return [list(column.values)] if is_clock else []
     if not are_dates(column.categories):
         return []
-    readings = []
-    for order in ("dmy", "mdy"):
-        with suppress(InputError):
-            times = optional("io.times").parse_times(list(map(str, column.categories)), order, str)
-            readings.append(list(pick([*times, -math.inf], column.codes)))
-    if not readings:
-        emit(
-            "note", f"some dates in {short_repr(column.name)} are faulty, so the score is shuffled"
+    texts = list(map(str, column.categories))
+    parsed = [times for order in _ORDERS if (times := _seconds(texts, order))]
+    if not parsed:  # Some date is mistyped, so each is read by itself.
+        each = (
+            [(_seconds([text], order) or [-math.inf])[0] for text in texts] for order in _ORDERS
         )
+        parsed = [min(each, key=lambda times: times.count(-math.inf))]
+    readings = [list(pick([*times, -math.inf], column.codes)) for times in parsed]
     # A clock with no day, such as 13:45, gives an order only to rows that are in that order.
     return [times for times in readings if _rises(times) or not 0 <= max(times) <= 24 * 3600]
+
+
+def _seconds(texts: list[str], order: str) -> list[float]:
+    with suppress(InputError):
+        return list(optional("io.times").parse_times(texts, order, str))
+    return []
 
 
 def _rises(times: Sequence[float]) -> bool:

@@ -86,11 +86,13 @@ def test_a_column_that_fixes_the_label_earns_a_second_score():
     assert len(plan(MEMORISER, X, noise(360, 1)[1])) == 1
 
 
+@pytest.mark.parametrize("typo", [None, "31/31/2020"])
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%b %d, %Y"])
-def test_the_headline_is_on_the_latest_rows_in_any_order(spelling):
+def test_the_headline_is_on_the_latest_rows_in_any_order(spelling, typo):
     days = random.Random(0).sample(list(range(100)) * 2, 200)
     x, y = noise(200)
     when = [(date(2020, 11, 1) + timedelta(day)).strftime(spelling) for day in days]
+    when[days.index(3)] = typo
     latest, shuffled = plan(MEMORISER, {"x": [row[0] for row in x], "when": when}, y)
     assert (latest.chosen, shuffled.chosen) == ("the latest by when", "chosen at random")
     assert latest.folds[0].test == [row for row, day in enumerate(days) if day >= 75]
