@@ -5,6 +5,8 @@ from __future__ import annotations
 from ..core.errors import InputError
 from .shapes import whole_text
 
+MOST_TERMS = 901  # SQLite refuses an expression that is 1,000 operators deep.
+
 
 class Dialect:
     """The SQL that SQLite and PostgreSQL share. MySQL refuses it, so it cannot misread it."""
@@ -29,6 +31,9 @@ class Dialect:
 
     def trimmed(self, text: str) -> str:
         return f"TRIM({text}, ' \t\r\n')"  # No way of escaping these is shared.
+
+    def sum(self, terms: list[str]) -> str:
+        return joined("\n+ ", terms, MOST_TERMS)
 
     def number(self, column: str) -> str:
         """The last clauses of a CASE that gives a cell as a number, or fails if it is none.
@@ -68,6 +73,10 @@ class PostgreSQL(Dialect):
 class DuckDB(PostgreSQL):
     engines, once, compiles = "DuckDB", "", False
 
+    def sum(self, terms: list[str]) -> str:
+        """Planning a chain of additions would take the square of its length."""
+        return "LIST_SUM([" + ",\n".join(terms) + "])"
+
 
 class MySQL(Dialect):
     engines, quote, mixes_types, compiles = "MySQL 8", "`", False, False
@@ -106,3 +115,10 @@ DIALECTS = {
 def double(expression: str) -> str:
     """A database would otherwise calculate in decimal, or divide whole numbers."""
     return f"CAST({expression} AS DOUBLE PRECISION)"
+
+
+def joined(operator: str, terms: list[str], most: int) -> str:
+    """The terms with an operator between them. Brackets keep a long chain from being as deep."""
+    while len(terms) > most:
+        terms = [f"({operator.join(terms[at : at + most])})" for at in range(0, len(terms), most)]
+    return operator.join(terms)

@@ -20,10 +20,9 @@ from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.rules import RuleList
 from ..tree.tree import Tree
-from .dialects import Dialect, double
+from .dialects import MOST_TERMS, Dialect, double, joined
 from .sql_terms import Terms, number
 
-_MOST_TERMS = 900  # SQLite and DuckDB refuse an expression that is 1,000 operators deep.
 _MOST_NESTING = 5  # Old SQLite's parser has room for about 15 CASEs, less what surrounds them.
 _MOST_ANDS = 100
 _LONG = 20_000  # characters, from which PostgreSQL's compiler takes longer than the query
@@ -88,7 +87,7 @@ class SqlWriter:
         for member in self.ensemble.members:
             values = [self.number(value[at]) for value in member.values]
             terms.append(text(member.accept(Cases(self.terms, values.__getitem__))))
-        return _joined("\n+ ", [term for term in terms if term != "0"], _MOST_TERMS + 1)
+        return self.dialect.sum([term for term in terms if term != "0"])
 
     def _link(self, wanted: Sequence[int]) -> tuple[Layers, list[str]]:
         """The layers that lead to these scores, and the scores in terms of the last layer."""
@@ -109,7 +108,7 @@ class SqlWriter:
             layers.append([*totals, f"{text(_choose(_largest(totals, totals)))} AS highest"])
             layers.append(_named("e", [_exp(f"{total} - highest") for total in totals]))
             totals = [f"e{at}" for at in needed]
-        return layers, [f"{totals[at]} / ({_joined(' + ', totals, _MOST_TERMS)})" for at in wanted]
+        return layers, [f"{totals[at]} / ({joined(' + ', totals, MOST_TERMS)})" for at in wanted]
 
     def _decision(self, classes: Sequence[Any]) -> str:
         """`Decision.choose`, from the probabilities p0, p1..."""
@@ -214,11 +213,4 @@ def _whens(choice: Choice, given: list[str], indent: str) -> Iterator[str]:
 
 
 def _all_of(conditions: Iterable[str]) -> str:
-    return _joined(" AND ", list(conditions), _MOST_ANDS)
-
-
-def _joined(operator: str, terms: list[str], most: int) -> str:
-    """The terms with an operator between them. Brackets keep a long chain from being as deep."""
-    while len(terms) > most:
-        terms = [f"({operator.join(terms[at : at + most])})" for at in range(0, len(terms), most)]
-    return operator.join(terms)
+    return joined(" AND ", list(conditions), _MOST_ANDS)

@@ -108,6 +108,14 @@ def test_features_with_the_names_that_the_sql_uses(database, estimator):
     database.check(mt.clone(estimator).fit(rows, [at % 3 for at in range(23)]), rows)
 
 
+def test_a_forest_to_the_last_bit(database):
+    """Its hundred numbers must be added in the model's order."""
+    X, y = mt.load_dataset("diabetes")
+    model = mt.ForestRegressor(max_depth=3).fit(X, y)
+    assert "SET jit = off;" in mt.export(model, "sql", dialect="postgres")
+    database.check(model, [X.row(at) for at in range(200)])
+
+
 def test_a_whole_query(database):
     model = mt.TreeClassifier(prune=False).fit({"age": [20, 40]}, ["young", "old"])
     database.load([{"age": 25}])
