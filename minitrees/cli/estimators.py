@@ -31,6 +31,7 @@ KINDS = {
     "rules": Kind("RulesetClassifier", series="RulesetClassifier"),
     "bagging": Kind("BaggingClassifier", series="BaggingClassifier"),
     "forest": Kind("ForestClassifier", "ForestRegressor", "GrammarForestClassifier"),
+    "scorecard": Kind("ScorecardClassifier", "ScorecardRegressor"),
     "gp": Kind("GPClassifier", "GPRegressor"),
 }
 _CLASS_NAME = r"(?i)(.*[ _.-])?(class|label|category|type|kind|group|cluster|code|id)"

@@ -95,7 +95,8 @@ def _reasons(
     else:
         labels = predictions if model.positive_ is None else [model.positive_] * len(X)
         toward = list(map(model.classes_.index, labels))
-    rows = optional("explain.reasons").reasons(model.ensemble_, X, toward, most)
+    home = "scorecard.explanation" if hasattr(model, "n_values_") else "explain.reasons"
+    rows = optional(home).reasons(model.ensemble_, X, toward, most)
     return [
         (f"reason {rank + 1}", [row[rank] if rank < len(row) else "" for row in rows])
         for rank in range(most)

@@ -128,6 +128,8 @@ def describe(ensemble: TreeEnsemble) -> str:
 def how_to_read(ensemble: TreeEnsemble) -> tuple[str, list[list[str]]]:
     """What a total means, in words and as the two rows of a look-up table."""
     adding = "In each block, one line holds. Add its points, if any, to the start."
+    if not ensemble.features:
+        adding = "No column tells enough to earn points, so the start is the total."
     if ensemble.classes is None:
         return f"{adding}\nThe total is the prediction.", []
     if len(ensemble.classes) == 2:
@@ -135,13 +137,10 @@ def how_to_read(ensemble: TreeEnsemble) -> tuple[str, list[list[str]]]:
         chances = [f"{chance:.0%}" for chance in _CHANCES]
         meaning = f"The probability of {cards(ensemble)[0].name} is 1 / (1 + exp(-total)):"
         return f"{adding}\n{meaning}", [["total", *totals], ["probability", *chances]]
-    gaps = [0, 0.2, 0.5, 1, 1.5, 2, 3, 4, 5]
-    meaning = "The highest total is the likeliest class. A class's probability is its share of:"
-    weights = [f"{math.exp(-gap):.2f}" for gap in gaps]
-    return f"{adding}\n{meaning}", [
-        ["behind the highest by", *map(str, gaps)],
-        ["weight", *weights],
-    ]
+    gaps = 0, 0.2, 0.5, 1, 1.5, 2, 3, 4, 5
+    behind = ["behind the highest total by", *map(str, gaps)]
+    weights = ["weight", *(f"{math.exp(-gap):.2f}" for gap in gaps)]
+    return f"{adding}\nA class's probability is its share of all the weights:", [behind, weights]
 
 
 def points_table(rows: Sequence[Sequence[str]]) -> str:

@@ -71,10 +71,8 @@ class Scorecard(TreeModel):
         self.ensemble_ = TreeEnsemble(self.schema_, self._classes, trees, link, base)
 
     def _limits(self, width: int) -> Limits:
-        steps, pairs = (
-            check_int("max_steps", self.max_steps, 2),
-            check_int("max_pairs", self.max_pairs),
-        )
+        steps = check_int("max_steps", self.max_steps, 2)
+        pairs = check_int("max_pairs", self.max_pairs)
         if self.max_terms == "all":
             return Limits(steps, pairs, math.inf, math.inf)
         terms = math.inf if self.max_terms is None else check_int("max_terms", self.max_terms, 1)
@@ -119,9 +117,7 @@ class Scorecard(TreeModel):
     def _directions(self, table: Table) -> dict[int, int]:
         """The `monotone` signs by column number, as they apply to the points that are fitted."""
         if not isinstance(self.monotone or {}, Mapping):
-            raise InputError(
-                f"monotone must be a dict such as {{'age': +1}}, not {self.monotone!r}"
-            )
+            raise InputError("monotone must be a dict, such as {'age': +1}")
         directions, width = {}, len(self._classes or ())
         for name, sign in (self.monotone or {}).items():
             at = Names(table.names).position(name)
@@ -130,9 +126,7 @@ class Scorecard(TreeModel):
             if sign and table.columns[at].field.categories:
                 raise InputError(f"monotone needs numbers, but {name!r} has categories")
             if sign and width > 2 and self._decision.positive is None:
-                raise InputError(
-                    "with more than two classes, monotone needs positive= (--positive)"
-                )
+                raise InputError("with many classes, monotone needs positive= (--positive)")
             directions[at] = -sign if width == 2 and self._decision.positive == 0 else sign
         return directions
 

@@ -11,12 +11,12 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, filterfalse, repeat
+from itertools import compress, filterfalse, groupby, repeat
 from operator import eq
 from typing import NamedTuple
 
 from ..core.text import short_between
-from ..data.columns import CategoricalColumn, pick
+from ..data.columns import OTHER_TEXT, CategoricalColumn, pick
 from ..tree.predicates import (
     MISSING_FAILS,
     MISSING_PASSES,
@@ -104,6 +104,8 @@ class Categories(Feature):
     def __init__(self, column: CategoricalColumn, rare: set[int]) -> None:
         self.column, sizes = column, Counter(column.codes)
         self.named = sorted(sizes.keys() - rare)
+        # With a stand-in for the rare ones, no test can be worded as a list of them.
+        self.known = (*column.categories, OTHER_TEXT) if rare else column.categories
         bins = dict.fromkeys(sizes, len(self.named)) | {c: b for b, c in enumerate(self.named)}
         super().__init__(pick(bins, column.codes), max(bins.values()) + 1)
 
@@ -115,7 +117,7 @@ class Categories(Feature):
         return len(self.named) == self.n_bins >= 2 * len(self.usual(halves))
 
     def branches(self, groups: Groups) -> Iterator[Branch]:
-        known, usual = self.column.categories, self.usual(groups)
+        known, usual = self.known, self.usual(groups)
         for group in groups:
             inside, negated = set(group), group is usual
             codes = [c for b, c in enumerate(self.named) if c >= 0 and (b in inside) != negated]
@@ -133,7 +135,7 @@ def _missing(seen_here: bool, unseen_go_here: bool) -> int:
 
 def _round_cuts(ordered: Sequence[float]) -> list[float]:
     """Short numbers that cut sorted values into bins of about equal size, or at every value."""
-    marks = list(dict.fromkeys(ordered))
+    marks = [value for value, _ in groupby(ordered)]
     if len(marks) <= _BINS:
         return list(map(short_between, marks, marks[1:], repeat(0.5)))
     # A very common value, such as 0, is marked with the next, so that a cut falls between them.

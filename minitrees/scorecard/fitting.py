@@ -103,12 +103,14 @@ def _pairs(terms: Sequence[Term], loss: Loss, most: int) -> list[Term]:
         for both in combinations([banded(term.feature, term.curve) for term in strongest], 2):
             candidates.append((best_halves(*both, loss)[0], both, output))
     found: list[Term] = []
+    # In a large table, much that is surely real is still too small to be worth its lines.
+    needed = max(_PAIR_EVIDENCE, 10 * _PRICE_SHARE * loss.deviance)
     for evidence, both, output in sorted(candidates, key=lambda candidate: -candidate[0]):
-        if evidence < _PAIR_EVIDENCE or len(found) == most:
+        if evidence < needed or len(found) == most:
             break
         loss.focus(output)
         evidence, pair = sharpened(*both, loss)
-        if evidence >= _PAIR_EVIDENCE and pair.well_filled:
+        if evidence >= needed and pair.well_filled:
             found.append(Term(pair, output))
             _smooth(found[-1], loss, 1, 0.0)
     return found

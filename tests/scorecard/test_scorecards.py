@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.cli import main
 
 KINDS = ["two", "three", "number"]
 
@@ -245,15 +246,20 @@ def test_the_scale_of_fractional_weights_changes_nothing():
     assert str(fit("two", rows, totals, small)) == str(fit("two", rows, totals, large))
 
 
-def test_no_output_names_a_rare_category(tmp_path):
-    rows, totals = loans(300)
-    for at, row in enumerate(rows[:80]):
-        row["home"], totals[at] = f"secret{at // 2}", 9 * (at // 2 % 2)
+@pytest.mark.parametrize("n_rare, n_common", [(40, 4), (8, 24)])
+def test_no_output_names_a_rare_category(n_rare, n_common, tmp_path):
+    rows, totals = loans(400)
+    for at, row in enumerate(rows):
+        place = at // 2 if at < 2 * n_rare else at % n_common
+        row["home"] = f"{'secret' if at < 2 * n_rare else 'town'}{place}"
+        totals[at] += (9 * (place % 2) if at < 2 * n_rare else 9 + place) * (1 + (row["x"] > 0.5))
     model = fit("number", rows, totals)
     mt.save(model, tmp_path / "card.json")
     outputs = [str(model), str(model.rules()), mt.draw(model, format="svg")]
+    outputs += [mt.export(model, language) for language in ("python", "sql", "c")]
+    outputs += [(tmp_path / "card.json").read_text(), str(model.explain(rows[-1]))]
     assert "home" in model.selected_features_
-    assert "secret" not in "".join(outputs)
+    assert not [output for output in outputs if "secret" in output]
 
 
 @pytest.mark.parametrize(
@@ -284,3 +290,17 @@ def test_the_picture_has_a_plot_per_term_and_keeps_names_as_text():
     plots = minidom.parseString(mt.draw(model, format="svg")).getElementsByTagName("svg")[1:]
     assert len(plots) == len(model.ensemble_.members)
     assert "Points for <age>" in [plot.getAttribute("aria-label") for plot in plots]
+
+
+def test_the_command_line(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = "--model scorecard --set monotone={bmi:1} -o card.json --report card.html"
+    assert not main(["fit", "diabetes", *options.split()])
+    model = mt.load("card.json")
+    assert str(model) in capsys.readouterr().out and model.monotone == {"bmi": 1}
+    assert "Points for bmi" in (tmp_path / "card.html").read_text()
+    assert not main(["show", "card.json"])
+    assert capsys.readouterr().out.strip() == str(model)
+    assert not main(["predict", "card.json", "diabetes", "--reasons", "1"])
+    reasons = set(re.findall(r",(.*) \((\+.*) points\)", capsys.readouterr().out))
+    assert len(reasons) > 5 and {r for r in reasons if float(r[1])} <= {*printed_lines(model)[0]}
