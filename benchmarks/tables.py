@@ -139,8 +139,19 @@ def originals(tables):
     yield race("100 trees, adult", mt.ForestClassifier(), *adult)
 
 
+def noisy_rules():
+    """Three labels in ten are drawn at random."""
+    times, rng = [], random.Random(0)
+    for rows in 10_000, 100_000:
+        X, y = generated(rows, width=10)
+        y = [rng.randrange(2) if rng.random() < 0.3 else label for label in y]
+        times.append(fit_seconds(mt.RulesetClassifier(), X, y))
+    return Row("Rule set, 100,000 × 10, noisy labels", times[1], growth=times[1] / times[0])
+
+
 def run(data):
     yield from fitting()
+    yield noisy_rules()
     yield from predicting()
     if data:
         yield from originals(data / "tables")

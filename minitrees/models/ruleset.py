@@ -11,6 +11,7 @@ from ..core.parts import optional
 from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
 from ..data.table import Table
+from ..tree.binning import MOST_BINS
 from ..tree.grow import Learner
 from ..tree.id3 import ID3
 from ..tree.rule_learner import RuleLearner
@@ -85,9 +86,14 @@ class RulesetClassifier(TreeModel, Classifier):
             return ID3(table, target)
         # A split of a handful of rows gives rules that would only be dropped again.
         fewest = min(12, max(2, math.isqrt(len(table)) // 4))
-        # Noise makes deep trees, which take long to grow, and whose paths nobody would read.
-        deepest = 10 + len(target.classes or ())
-        settings = Settings(max_depth=deepest, min_samples_split=fewest, subsets_pay=True)
+        # On noise, deep trees and the exact best cut of many thousand rows take long to find.
+        settings = Settings(
+            max_depth=10 + len(target.classes or ()),
+            min_samples_split=fewest,
+            max_bins=MOST_BINS,
+            bin_factor=32,
+            subsets_pay=True,
+        )
         return TableLearner(table, target, settings)
 
 

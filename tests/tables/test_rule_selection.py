@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.cli import main
 from minitrees.tree.coverage import Coverage
 from minitrees.tree.rule_pruning import Candidate, RulePruner
 from minitrees.tree.rule_selection import RuleSelector
@@ -102,3 +103,13 @@ def test_the_best_place_is_the_best_of_all_tried_in_turn(labels, covers):
     ]
     assert saved == pytest.approx(max(0, *savings), abs=1e-5)
     assert saved <= 0 or saved == pytest.approx(savings[place], abs=1e-5)
+
+
+def test_the_command_takes_a_budget(capsys):
+    main(["fit", "wine", "--model", "rules", "--max-rules", "3", "--no-score"])
+    assert "\n3. otherwise" in capsys.readouterr().out
+
+
+def test_a_few_cases_among_many_thousands_get_their_exact_rule():
+    model = mt.RulesetClassifier().fit({"x": range(15_000)}, [x >= 14_990 for x in range(15_000)])
+    assert [list(map(str, rule.premises)) for rule in model.rules()] == [["x > 14989.5"], []]
