@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
-from .spelling import MISSING_AMONG_NUMBERS, TRUTH, number
+from .spelling import MISSING_AMONG_NUMBERS, TRUTH
 
 
 def fold(cell: Any) -> str:
@@ -81,5 +81,5 @@ def category_table(categories: Sequence[Any], exact: bool) -> dict[Any, Any]:
 
 def missing_cells(own: Iterable[str]) -> frozenset[Any]:
     """The words for a missing value, with the user's `own`. -999 stands for -999.0 too."""
-    numbers = [value for value in map(number, own) if value is not None]
+    numbers = [float(word) for word in own if re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?", word)]
     return frozenset([*MISSING_AMONG_NUMBERS, "NaT", *own, *numbers])

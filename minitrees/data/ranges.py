@@ -1,4 +1,4 @@
-"""Checks on the size of a column's numbers, which show a wrong unit or a code for "missing"."""
+"""Checks on the size of a column's numbers, which show a wrong unit in new data."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from ..core.errors import InputError
 from ..core.events import emit, wanted
 from ..core.text import rounded, short_repr
 from .columns import Column, Field, NumericColumn
-from .schema import option
 
 
-def _sample(column: Column, size: int) -> list[float]:
+def sample(column: Column, size: int) -> list[float]:
     """About so many of a column's numbers, in rising order."""
     values = column.values if isinstance(column, NumericColumn) else []
     return sorted(filter(math.isfinite, values[:: len(values) // size + 1]))
@@ -19,7 +18,7 @@ def _sample(column: Column, size: int) -> list[float]:
 
 def span_of(column: Column) -> tuple[float, float] | None:
     """The rough range, in two digits, so that a model does not keep anyone's own value."""
-    if not (values := _sample(column, 1000)) or max(-values[0], values[-1]) > 1e300:
+    if not (values := sample(column, 1000)) or max(-values[0], values[-1]) > 1e300:
         return None
     return float(f"{values[0]:.2g}"), float(f"{values[-1]:.2g}")
 
@@ -28,7 +27,7 @@ def check_scale(column: Column, field: Field, percent: bool | None) -> None:
     """Compare new numbers with those of training. `percent` is None if they had no text."""
     if not field.span or not field.used or not (field.percent or percent or wanted("note")):
         return
-    if not (values := _sample(column, 100)):
+    if not (values := sample(column, 100)):
         return
     (low, high), middle = field.span, values[len(values) // 2]
     name, largest = short_repr(field.name), max(-values[0], values[-1])
@@ -49,19 +48,3 @@ def check_scale(column: Column, field: Field, percent: bool | None) -> None:
             f"column {name} has values near {rounded(middle)}, far outside those of training "
             f"(about {low:g} to {high:g}); check its unit",
         )
-
-
-def suspect_code(column: Column) -> str | None:
-    """A remark, if many rows have one number such as -200 or 999, far from all the others."""
-    values = _sample(column, 300)
-    for code in values[:1] + values[-1:]:
-        like_a_code = code.is_integer() and (code < 0 or not f"{code:.0f}".strip("9"))
-        if like_a_code and values.count(code) >= max(3, len(values) / 50):
-            rest = sorted(set(values) - {code})
-            if len(rest) > 4 and max(rest[0] - code, code - rest[-1]) > 3 * (rest[-1] - rest[0]):
-                return (
-                    f"column {short_repr(column.name)} has {code:g} in many rows, far from its "
-                    f"other values; if it means a missing value, pass "
-                    + option("missing", [f"{code:.0f}"])
-                )
-    return None

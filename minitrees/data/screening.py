@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
+from ..core.parts import optional
 from ..core.text import short_repr
 from .cells import conform_column, far_outnumber
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty
-from .dates import TIME_NAME, are_dates
-from .ranges import suspect_code
+from .dates import are_dates
 from .schema import option
-from .spelling import MISSING_AMONG_NUMBERS, are_codes, numbers_among
+from .spelling import MISSING_AMONG_NUMBERS
 from .table import Table
 
-ID_NAME = re.compile(
-    r"(?i:(?:.*[ _.-])?(?:id|uid|idx)|id[ _.-].*|index|key|#|unnamed: \d+"
-    r"|(?:row|case|record|sample|serial|obs)[ _.-]?(?:id|no\.?|nr|num|number|names?)?)|.*[a-z]I[dD]"
-)
+_NUMERAL = re.compile(r" *[-+]?[$€£]?(\d+(,\d{3})*(\.\d*)?|\.\d+|[\d.]+,\d+)([eE][-+]?\d+)?%? *")
 _FEW = 12  # so few categories do no harm, whatever they are
 _MANY = 200  # so many are worth a note
 
@@ -53,25 +49,16 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
     return column
 
 
-def _counts_rows(values: Sequence[float], lines: Sequence[int], named_as_id: bool) -> bool:
-    """Whether numbers go up or down by one a row or, under an id's name, only number the rows."""
-    in_file = sorted(zip(lines, values))
-    steps = [
-        (after - before, later - line)
-        for (line, before), (later, after) in zip(in_file, in_file[1:])
-    ]
-    if sum(abs(step) in (1, rows) for step, rows in steps) >= 0.9 * len(steps):
-        return True
-    return named_as_id and (min(steps)[0] > 0 or max(values) - min(values) == len(steps))
-
-
 def _spells_numbers(column: Column) -> bool:
     """Whether numbers are held as text, as in a data frame whose file had a stray word."""
     texts = {c for c in column.field.categories if isinstance(c, str)} - MISSING_AMONG_NUMBERS
     if len(texts) <= _FEW:
         return False
-    numbers = numbers_among(texts)
-    return far_outnumber(len(numbers), len(texts - numbers)) and not are_codes(numbers)
+    numbers = set(filter(_NUMERAL.fullmatch, texts))
+    are_codes = all(map(str.isdigit, numbers)) and any(
+        re.match(r"0\d|\d{16}", text) for text in numbers
+    )
+    return far_outnumber(len(numbers), len(texts - numbers)) and not are_codes
 
 
 def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
@@ -82,21 +69,8 @@ def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
     if not isinstance(column, NumericColumn):
         kind = unlearnable_text(column)
         return kind and f"it {kind}; to use it, pass {option('categorical', [name])}"
-    if table.source and (remark := suspect_code(column)):
-        notes.append(remark)
-    values, named_as_id = column.values, ID_NAME.fullmatch(name) is not None
-    whole = len(values) > (3 if named_as_id else _FEW) and all(map(float.is_integer, values[:100]))
-    if not whole or len(set(values[:100])) < len(values[:100]) or len(set(values)) < len(values):
-        return None
     # A file has whatever was exported, but data in Python has the features that were chosen.
-    suspect = len(table.columns) > 1 and not TIME_NAME.fullmatch(name)
-    if suspect and table.lines and _counts_rows(values, table.lines, named_as_id):
-        return f"it counts the rows; to use it, pass {option('numeric', [name])}"
-    if named_as_id:
-        notes.append(
-            f"column {short_repr(name)} looks like an id; if it is one, leave it out (--drop)"
-        )
-    return None
+    return optional("io.doubts").judge_numbers(column, table, notes) if table.source else None
 
 
 def unlearnable_text(column: CategoricalColumn) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.events import emit
+from ..core.parts import optional
 from ..core.text import aligned, counted, listed, printable, short_repr
 from .cells import (
     Place,
@@ -20,8 +21,8 @@ from .cells import (
     row_place,
 )
 from .columns import Column, Field, absent, packed, pick
-from .ranges import check_scale, suspect_code
-from .schema import Names, Schema, match_fields, option
+from .ranges import check_scale
+from .schema import Names, Schema, match_fields
 from .shapes import RawColumns, as_list, has_category_type, raw_columns
 
 
@@ -146,9 +147,8 @@ class Table:
         if not others:
             raise InputError(f"the data has no column besides the target {listed(self.names)}")
         if not (missing := target.count_missing()):
-            return self.with_columns(others, target=target.name), labels_of(
-                self.as_target(target), self.place
-            )
+            labels = optional("io.doubts").as_target(target, self) if self.source else target
+            return self.with_columns(others, target=target.name), labels_of(labels, self.place)
         cells, share = target.cells(), f"{missing:,} of {counted(len(self), 'row')}"
         if not labelled_only or missing == len(self):
             raise InputError(
@@ -159,21 +159,6 @@ class Table:
         labelled = self.take(row for row, cell in enumerate(cells) if cell is not None)
         labelled.note(f"left out {share}, which have no {short_repr(target.name)}")
         return labelled.split_target(name)
-
-    def as_target(self, column: Column) -> Column:
-        """A column of this table with its labels as written, if nothing in it is in doubt."""
-        name = column.name
-        if name in self.written and self.lines:
-            return categorical_column(name, pick(self.written[name], self.lines))
-        doubt = suspect_code(column)
-        if name in self.twins:
-            doubt = (
-                f"column {short_repr(name)} has {listed(self.twins[name])}, which are one number; "
-                f"if they are different labels, pass {option('categorical', [name])}"
-            )
-        if doubt and self.source and name not in self.keep:
-            raise InputError(f"{self.source}: {doubt}, or else {option('numeric', [name])}")
-        return column
 
     def conformed(self, schema: Schema) -> Table:
         """The table with the columns and types of a model's schema; itself, if it has them."""

@@ -32,17 +32,8 @@ from ..data.columns import (
     pick,
 )
 from ..data.schema import option
-from ..data.spelling import (
-    MISSING,
-    MISSING_AMONG_NUMBERS,
-    TRUTH,
-    are_codes,
-    is_code,
-    number,
-    numbers_among,
-    unit,
-    without_case,
-)
+from ..data.spelling import MISSING, MISSING_AMONG_NUMBERS, TRUTH, without_case
+from .numerals import are_codes, is_code, number, numbers_among, unit
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from ..core.errors import InputError
 from ..core.text import short_repr
 from ..data.schema import Names, check_distinct, default_names, option
-from ..data.spelling import MISSING_AMONG_NUMBERS, is_number
+from ..data.spelling import MISSING_AMONG_NUMBERS
+from .numerals import is_number
 from .source import Source
 
 _SAMPLE_LINES = 100

@@ -20,6 +20,7 @@ from ..data.schema import Names, Schema
 from ..data.series import SeriesSet
 from ..data.table import Table
 from .csvfile import read_csv
+from .doubts import as_target
 from .options import Options
 from .roles import (
     check_not_archive,
@@ -109,7 +110,7 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
         raise InputError(f"the id, the time and the target must differ, but are {listed(taken)}")
     labels = None
     if target:
-        target = table.as_target(target)
+        target = as_target(target, table)
         labels = _row_labels(table, target) if by_row else _labels(table, target, starts, ids)
 
     date_order = options.date_order or evident_order(time.field.categories if time else ())

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from ..core.text import counted
 from ..data.columns import pick
-from ..data.spelling import is_number
 from .layout import Layout
+from .numerals import is_number
 from .source import Block, Source
 
 _TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum):?")

@@ -14,8 +14,9 @@ from ..core.text import listed, short_repr
 from ..data.columns import CategoricalColumn, Column, NumericColumn
 from ..data.dates import TIME_NAME, are_dates, split_clock
 from ..data.schema import option
-from ..data.screening import ID_NAME, ignore_reason, unlearnable_text
+from ..data.screening import ignore_reason, unlearnable_text
 from ..data.table import Table
+from .doubts import ID_NAME
 
 _SERIES_NAME = r"(?i)recording|run|series|session|trial|sequence"
 _TARGET_NAME = r"(?i)(?:.*[ _])?(?:label|class|target|outcome|result)"
@@ -149,7 +150,7 @@ def check_not_archive(table: Table) -> None:
     first, last = table.columns[0].stored, table.columns[-1].stored
     if (
         table.schema.named
-        or len(table.columns) < 9
+        or len(table.columns) < (4 if ".tsv" in table.source else 9)
         or any(f.categories for f in table.schema.fields)
     ):
         return

@@ -16,10 +16,11 @@ from ..core.text import listed, printable, short_repr
 from ..data.dates import TIME_NAME, are_dates
 from ..data.matching import missing_cells
 from ..data.schema import Names, Schema, option
-from ..data.spelling import TRUTH, is_number, number
+from ..data.spelling import TRUTH
 from .csvfile import as_in_training
 from .layout import Layout, find_layout
 from .longform import TIME_JOINT
+from .numerals import is_number, number
 from .options import Options
 from .records import ragged
 from .source import MAX_LINE, Block, Source

@@ -16,6 +16,7 @@ from ..data.columns import packed
 from ..data.schema import Schema, default_names, option
 from ..data.series import SeriesSet
 from ..data.table import Table
+from .doubts import as_target, suspect_code
 from .inference import MissingWords
 from .longform import spaced
 from .options import Options, numbered_as_in_training
@@ -71,6 +72,8 @@ def read_ts(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | No
     steps = Table(series.steps, options.categorical).drop(options.drop)
     if options.schema and numbered_as_in_training(options.schema, steps.names):
         steps = steps.with_columns(steps.columns, named=True)
+    for remark in filter(None, map(suspect_code, steps.columns)):
+        steps.note(remark)
     series = SeriesSet.of(steps, series.starts, times=series.times)
     return series, None if options.target is False else labels
 
@@ -120,7 +123,9 @@ def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | Non
         times = parse_times(stamps, options.date_order, place)
         series = _in_time_order(series, times, options.step)
     if numeric_target:
-        return series, _targets(labels, missing, source, series_lines)
+        return series, _targets(
+            labels, missing, source, series_lines, bool(options.numeric or options.schema)
+        )
     return series, labels if labelled else None
 
 
@@ -194,7 +199,7 @@ def _numbers(cells: list[str], missing: MissingWords, plain: bool) -> array[floa
 
 
 def _targets(
-    labels: list[str], missing: MissingWords, source: Source, lines: list[int]
+    labels: list[str], missing: MissingWords, source: Source, lines: list[int], sure: bool
 ) -> list[Any]:
     values = array("d")
     for line, label in zip(lines, labels):
@@ -203,7 +208,9 @@ def _targets(
         except InputError as error:
             raise source.error(line, str(error)) from None
     place = source.place(lines)
-    return labels_of(finite_column("target", values, place), place)
+    table = Table.of([finite_column("target", values, place)])
+    table.source, table.keep = source.name, frozenset(["target"] if sure else [])
+    return labels_of(as_target(table.columns[0], table), place)
 
 
 def _in_time_order(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:

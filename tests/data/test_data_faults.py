@@ -241,6 +241,10 @@ def test_a_code_for_missing_is_named():
     assert "--missing -200" in refusal(mt.read_data, file(text))
     assert -200 in mt.read_data(file(text), numeric="y")[1]
     assert "--missing -200" in as_table(mt.read_data(file(text), target="a")[0]).notes[0]
+    lines = [f"-200,{n % 13}:{-200 if n % 5 == 0 else n % 13}" for n in range(50)]
+    text = rows("@targetLabel true\n@data", *lines, times=1)
+    assert "--missing -200" in refusal(mt.read_series, file(text))
+    assert "--missing -200" in mt.read_series(file(text), numeric="target")[0].notes[0]
 
 
 @pytest.mark.parametrize(

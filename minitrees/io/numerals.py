@@ -1,0 +1,67 @@
+"""How people write numbers in files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import filterfalse
+
+_UNITS = "$€£¥%"
+_SPACERS = " '’\u00a0\u202f"
+_CODE = re.compile(r"0[0-9]+")
+_NO_NUMBER = re.compile(r"[:/a-dghj-mo-su-xzA-DGHJ-MO-SU-XZ]")  # a quick test; 1e5 and inf pass
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"
+        rf"|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"  # lakhs and crores
+        rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[+-]?[0-9]+)?|[+-]?inf(?:inity)?",
+        re.IGNORECASE | re.ASCII,
+    )
+    for mark, grouper in (".,", ",.")
+}
+_TO_PLAIN = {mark: str.maketrans(mark, ".", grouper + _SPACERS) for mark, grouper in (".,", ",.")}
+
+
+def number(text: str, mark: str = ".") -> float | None:
+    """The number that `text` spells with this decimal mark, as in -1,234.5 or $12, or None."""
+    text = text.replace("−", "-")
+    if text[:1] + text[-1:] == "()" or text.endswith("-"):  # how accountants write negatives
+        text = "-" + text[:-1].removeprefix("(")
+    if sign := unit(text):
+        text = text.replace(sign, "", 1).strip()
+        if text == "-" and sign != "%":  # and how they write zero
+            return 0.0
+    if not _NUMBER[mark].fullmatch(text) or text.count(mark) > 1:
+        return None
+    return float(text.translate(_TO_PLAIN[mark]))
+
+
+def unit(text: str) -> str:
+    """The currency or percent sign at either end of a number, or nothing."""
+    bare = text.strip("+-−()")
+    return next((end for end in (bare[:1], bare[-1:]) if end in _UNITS), "")
+
+
+def is_number(text: str) -> bool:
+    return _NO_NUMBER.search(text) is None and (
+        number(text) is not None or number(text, ",") is not None
+    )
+
+
+def numbers_among(texts: Iterable[str]) -> set[str]:
+    return set(filter(is_number, filterfalse(_NO_NUMBER.search, texts)))
+
+
+def are_codes(numbers: Collection[str]) -> bool:
+    """Whether these digits are names: many start with 0, or a float could not tell them apart."""
+    if not all(map(str.isdigit, numbers)):
+        return False
+    long = {text.lstrip("0") for text in numbers if len(text) > 15}
+    padded = sum(map(is_code, numbers))
+    many = padded > (len(numbers) > 12) and 20 * padded >= len(numbers)
+    return many or len(set(map(float, long - {""}))) < len(long - {""})
+
+
+def is_code(text: str) -> bool:
+    """Whether these are digits with a leading zero, such as 007, which a number would lose."""
+    return _CODE.fullmatch(text) is not None
