@@ -107,12 +107,13 @@ class GPModel(Model):
         estimate = f"this fit would take {duration(seconds)}"
         check_rows(sum(counts), max_rows, estimate, other_ways)
         rows = [row for row, count in enumerate(counts) for _ in range(count)]
-        refuse_missing(table, range(len(table.columns)), rows)
+        numeric = [at for at, field in enumerate(table.schema.fields) if field.kind == "numeric"]
+        refuse_missing(table, numeric, rows)
         if seconds > 60:
             emit("note", f"{estimate}; to be quicker, {other_ways}")
-        table = table.take(rows)
-        self.inputs_ = inputs_of(table)
-        self.points_ = encode(table, self.inputs_)
+        self.inputs_ = inputs_of(repeated := table.take(rows))
+        refuse_missing(table, [used.column for used in self.inputs_], rows)
+        self.points_ = encode(repeated, self.inputs_)
         return [target.values[row] for row in rows]
 
     def _process(self, reach: float = 1.0) -> Process:

@@ -63,7 +63,7 @@ def inputs_of(table: Table) -> list[Input]:
                 inputs.append(Input(position, scale))
         elif len(codes := sorted(set(column.codes))) > 1:
             rare = () if column.name in table.keep else rare_categories(column)
-            if common := [code for code in codes if code not in rare]:
+            if common := [code for code in codes if code >= 0 and code not in rare]:
                 inputs.append(Input(position, None, common))
     return inputs
 

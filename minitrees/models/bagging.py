@@ -16,6 +16,8 @@ from ..data.series import Data
 from ..tree.bagging import bag, out_of_bag_scores
 from ..tree.ensemble import TreeEnsemble
 from ..tree.grow import Learner
+from ..tree.links import IDENTITY
+from ..tree.member import Member
 from ..tree.target import Target
 from .base import Classifier
 from .metrics import accuracy, r_squared
@@ -46,9 +48,18 @@ class Bagged(TreeModel):
         # Formulas may run users' code, whose garbage could hold cycles.
         with nullcontext() if data.schema.series else collector_paused():
             members = bag(learn, target.rows(), n_members, self._seed(), resample, *workers)
-        self.ensemble_ = TreeEnsemble(self.schema_, self._classes, members)
+        self.ensemble_ = self._mean_of(members)
         if self.oob_score:
             self.oob_score_ = self._out_of_bag_score(data, target)
+
+    def _mean_of(self, members: list[Member]) -> TreeEnsemble:
+        constant = members[0].values[0]
+        if self._classes or any(member.values != [constant] for member in members):
+            return TreeEnsemble(self.schema_, self._classes, members)
+        # The mean of a hundred copies of 0.1 is not quite 0.1, so a constant goes into the base.
+        for member in members:
+            member.values = [(0.0,)]
+        return TreeEnsemble(self.schema_, None, members, IDENTITY, constant)
 
     def _out_of_bag_score(self, data: Data, target: Target) -> float:
         scores = out_of_bag_scores(self._ensemble(), data, target.rows(), self._seed())

@@ -37,7 +37,7 @@ def test_an_explanation_agrees_with_the_model(fitted):
         assert all(step.test.holds(case) for step in why.steps)
         assert [step.value for step in why.steps] == [case[s.test.feature] for s in why.steps]
         assert str(why).replace("\n", "").isprintable()
-        if not why.votes:
+        if len(model.ensemble_.members) == 1:
             assert model.node_members([case])[why.number] == [0]
         if why.blended:
             mixed = sum(leaf.value * leaf.weight for leaf in why.blended)
@@ -48,7 +48,8 @@ def test_an_explanation_agrees_with_the_model(fitted):
 def test_votes_and_contributions_add_up(fitted):
     model, rows = fitted
     why = model.explain(rows[0])
-    assert sum(why.votes.values()) == model.n_estimators and why.counterfactual is None
+    voters = 0 if why.in_points else model.n_estimators  # a constant target needs no vote
+    assert sum(why.votes.values()) == voters and why.counterfactual is None
     if why.baseline is not None:
         answer = why.prediction if why.probability is None else why.probability
         assert why.baseline + sum(why.contributions.values()) == pytest.approx(answer, abs=1e-6)

@@ -2,6 +2,8 @@
 
 import math
 import random
+import sqlite3
+from contextlib import closing
 from itertools import product
 
 import pytest
@@ -143,3 +145,63 @@ def test_max_leaves_looks_past_a_split_that_gains_nothing():
     y = [case["a"] != case["b"] for case in X]
     assert mt.TreeClassifier(max_leaves=4).fit(X, y).predict(X) == y
     assert mt.TreeClassifier(max_leaves=2).fit(X, y).n_leaves_ == 1
+
+
+def people(size, copies):
+    """Only the age matters, but a few labels are wrong, and the address would explain those."""
+    rows = [{"email": f"p{n}@example.org", "age": 20 + n % 20} for n in range(size)]
+    labels = [(row["age"] > 29) != (n % 7 == 0) for n, row in enumerate(rows)]
+    return rows * copies, labels * copies
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mt.TreeClassifier(),
+        mt.TreeClassifier(prune=False),
+        mt.TreeRegressor(),
+        mt.RulesetClassifier(),
+        mt.BaggingClassifier(n_estimators=3),
+        mt.ForestClassifier(n_estimators=5),
+        mt.ForestClassifier(n_estimators=5, extreme=True),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize(("size", "copies"), [(12, 1), (40, 2), (300, 1)])
+def test_no_test_names_a_person(model, size, copies):
+    X, y = people(size, copies)
+    model.fit(X, list(map(int, y)))
+    assert "email" not in model.selected_features_
+
+
+def test_a_gaussian_process_saves_no_names(tmp_path):
+    X, y = people(20, 1)
+    X, y = X + [{"email": "none", "age": 25}] * 5, y + [True] * 5
+    model = mt.GPRegressor().fit(X, list(map(float, y)))
+    mt.save(model, tmp_path / "gp.json")
+    assert "example.org" not in (tmp_path / "gp.json").read_text()
+    known, new, common = ({"email": email, "age": 25} for email in (X[0]["email"], "new", "none"))
+    answers = mt.load(tmp_path / "gp.json").predict([known, new, common])
+    assert answers[0] == answers[1] != answers[2]
+
+
+@pytest.mark.parametrize("kind", [mt.TreeClassifier, mt.RulesetClassifier, mt.ForestClassifier])
+def test_twenty_values_of_three_rows_each_are_learned(kind):
+    X, y = {"code": [f"c{n}" for n in range(20)] * 3}, [n % 2 for n in range(20)] * 3
+    model = kind().fit(X, y)
+    assert model.selected_features_ == ["code"] and model.predict(X) == y
+
+
+@pytest.mark.parametrize("constant", [0.1, -1e9 - 0.3, 0.0])
+def test_a_forest_on_a_constant_predicts_just_that(constant, tmp_path):
+    X, y = {"x": range(20)}, [constant] * 20
+    forest = mt.ForestRegressor(oob_score=True).fit(X, y)
+    mt.save(forest, tmp_path / "forest.json")
+    assert forest.predict(X) == mt.load(tmp_path / "forest.json").predict(X) == y
+    assert forest.score(X, y) == forest.oob_score_ == 1
+    exported = {}
+    exec(mt.export(forest, "python"), exported)
+    assert exported["predict"]({"x": 3}) == constant
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE data AS SELECT 3 AS x")
+        assert database.execute(mt.export(forest, "sql", table="data")).fetchone()[-1] == constant
