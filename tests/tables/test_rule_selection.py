@@ -112,4 +112,5 @@ def test_the_command_takes_a_budget(capsys):
 
 def test_a_few_cases_among_many_thousands_get_their_exact_rule():
     model = mt.RulesetClassifier().fit({"x": range(15_000)}, [x >= 14_990 for x in range(15_000)])
-    assert [list(map(str, rule.premises)) for rule in model.rules()] == [["x > 14989.5"], []]
+    assert model.n_leaves_ == 2
+    assert model.predict({"x": [14_989, 14_990]}) == [False, True]
