@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 from random import Random
+from time import process_time
 
 import minitrees as mt
 
@@ -18,6 +19,9 @@ def run(data):
         path = Path(folder, "model.json")
         X, y = mt.load_dataset("iris")
         yield from files("iris tree", mt.TreeClassifier().fit(X, y), path)
+        tree = mt.load(path)
+        yield Row("export the iris tree as python, first call", seconds_once(mt.export, tree))
+        yield Row("export the iris tree as python", seconds(lambda: mt.export(tree), calls=100))
         cpu, peak = process("-m", "minitrees", "export", path)
         yield Row("command: export the iris tree", cpu, megabytes=peak)
         yield from growth(path)
@@ -30,6 +34,12 @@ def run(data):
             yield from files("adult forest", forest, path)
             yield from exports("adult forest", forest, X)
     yield from against_decision_path()
+
+
+def seconds_once(function, *arguments):
+    start = process_time()
+    function(*arguments)
+    return process_time() - start
 
 
 def files(name, model, path):

@@ -20,6 +20,7 @@ from ..core.events import listen
 from ..core.parts import optional
 from . import mt
 from .estimators import KINDS, choose_task, make_model
+from .export import add_sql_options, sql_options
 from .options import (
     add_data_options,
     add_plugin_option,
@@ -59,6 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--trace", action="store_true", help="print each step of the algorithm")
     add_training_options(parser)
     add_data_options(parser)
+    add_sql_options(parser)
 
 
 def run(options: Namespace) -> None:
@@ -73,6 +75,10 @@ def run(options: Namespace) -> None:
     model = make_model(options, task, X.schema.series)
     metric = options.metric and metric_for(model, options.metric)
     outputs = {path: _language(path, model, X.schema.series) for path in options.output}
+    if any(sql_options(options).values()):
+        if "sql" not in outputs.values():
+            raise InputError("--proba, --dialect and --table are for SQL, as in -o model.sql")
+        optional("exports").check_exportable(model, "sql", proba=options.proba)
     test = None if options.test is None else read_labelled(options, options.test, schema=X.schema)
     trials = [] if test or options.no_score else training.plan(model, options.cv or 1)
 
@@ -104,7 +110,8 @@ def run(options: Namespace) -> None:
         note(f"wrote {options.report}", "")
     for path, language in outputs.items():
         if language is not None:
-            deliver(mt.export(model, language), path)
+            wishes = sql_options(options) if language == "sql" else {}
+            deliver(mt.export(model, language, **wishes), path)
 
 
 def _check_options(options: Namespace) -> None:

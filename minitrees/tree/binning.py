@@ -18,7 +18,7 @@ from zlib import adler32
 
 from ..core.seeds import stream
 from ..core.text import short_between
-from ..data.columns import CategoricalColumn, NumericColumn, pick
+from ..data.columns import OTHER_TEXT, CategoricalColumn, NumericColumn, pick
 from ..data.table import Table
 from .predicates import MISSING_PASSES, MISSING_PASSES_SILENTLY, Predicate
 
@@ -112,6 +112,8 @@ class BinnedCategories(BinnedColumn):
         codes = map(recoded.__getitem__, column.codes)
         self.codes = bytes(codes) if self.missing <= MOST_BINS else list(codes)
         self.has_missing = -1 in column.codes
+        if rare and pool_rare:  # so that no test is printed as a list of them, either
+            self.known = (*self.categories, OTHER_TEXT)
 
 
 def rare_categories(column: CategoricalColumn) -> set[int]:

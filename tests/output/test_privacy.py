@@ -83,3 +83,10 @@ def test_a_model_of_series_keeps_only_the_texts_in_its_formulas(tmp_path):
     mt.save(model, tmp_path / "m.json")
     assert "busy" not in (tmp_path / "m.json").read_text() + mt.export(model)
     assert mt.load(tmp_path / "m.json").predict(series) == [at % 2 for at in range(20)]
+
+
+def test_rare_categories_are_not_printed_as_those_that_are_left():
+    who = [f"firm {at}" for at in range(14)] * 10 + [f"p{at}@example.org" for at in range(12)] * 2
+    for estimator in mt.TreeClassifier(), mt.RulesetClassifier():
+        model = estimator.fit({"who": who}, ["@" in name for name in who])
+        assert "firm" in str(model) and "@" not in f"{model}{model.rules()}{mt.export(model)}"
