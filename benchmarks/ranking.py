@@ -87,5 +87,9 @@ def run(data):
         return
     for kind in mt.TreeClassifier, mt.RulesetClassifier, mt.BaggingClassifier, mt.ForestClassifier:
         yield Row(f"{kind()!r}, ranking/", result=summary(kind(), data))
+    for name in "lending_club", "card_default":
+        small = ranking(mt.TreeClassifier(max_leaves=8), *split(data, name))
+        result = f"AUC {small.auc:.3f} with {small.leaves} leaves"
+        yield Row(f"TreeClassifier(max_leaves=8), {name}", result=result)
     for kind in mt.TreeRegressor, mt.ForestRegressor:
         yield Row(f"{kind()!r}, ranking/", result=f"R² {r_squared(kind(), data):.3f}")

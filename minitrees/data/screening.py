@@ -1,8 +1,9 @@
-"""Keeping ids and dates out of training, where a tree would learn them by heart."""
+"""Keeping dates and row numbers out of training, where a tree would learn them by heart."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 from ..core.parts import optional
 from ..core.text import short_repr
@@ -41,12 +42,21 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
         column = conform_column(column, Field(column.name, "numeric"), table.schema, table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
     reason = ignore_reason(column, table, notes)
+    if reason and isinstance(column, CategoricalColumn) and _is_left_to_splits(column, table):
+        notes.append(f"no model but ID3 learns from the rare values of column {name}: {reason}")
+        return column
     if reason:
         notes.append(f"column {name} is ignored: {reason}")
         return blank(column.name, len(column))
     if len(column.field.categories) > _MANY:
         notes.append(f"column {name} has {len(column.field.categories):,} categories")
     return column
+
+
+def _is_left_to_splits(column: CategoricalColumn, table: Table) -> bool:
+    """Splits pool rare categories, so ids do no harm. Only a file loses a column of mere ids."""
+    rows = Counter(code for code in column.codes if code >= 0).values()
+    return bool(rows) and not are_dates(column.categories) and (max(rows) > 2 or not table.source)
 
 
 def _spells_numbers(column: Column) -> bool:
@@ -66,11 +76,11 @@ def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
     name = column.name
     if len(column) > _FEW and is_empty(column):
         return "it is empty"
-    if not isinstance(column, NumericColumn):
-        kind = unlearnable_text(column)
-        return kind and f"it {kind}; to use it, pass {option('categorical', [name])}"
     # A file has whatever was exported, but data in Python has the features that were chosen.
-    return optional("io.doubts").judge_numbers(column, table, notes) if table.source else None
+    if isinstance(column, NumericColumn):
+        return optional("io.doubts").judge_numbers(column, table, notes) if table.source else None
+    kind = unlearnable_text(column)
+    return kind and f"it {kind}; to use it, pass {option('categorical', [name])}"
 
 
 def unlearnable_text(column: CategoricalColumn) -> str | None:

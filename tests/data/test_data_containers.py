@@ -119,8 +119,8 @@ def test_ids_and_dates_are_kept_out_of_training():
         "paid": list(range(0, 3 * size, 3)),
         "shop_id": [1, 2] * 20,
     }
-    chosen = as_table({**useless, **useful})  # in Python, numbers are kept
-    assert [field.name for field in chosen.schema.fields if field.ignored] == list(useless)[2:]
+    chosen = as_table({**useless, **useful})  # in Python, ids are kept
+    assert [field.name for field in chosen.schema.fields if field.ignored] == list(useless)[3:]
     assert len(chosen.notes) == len(useless) - 2
     rows = [[*useless, *useful], *zip(*useless.values(), *useful.values())]
     whole = read("\n".join(",".join(map(str, row)).replace("None", "") for row in rows))

@@ -185,11 +185,32 @@ def test_a_gaussian_process_saves_no_names(tmp_path):
     assert answers[0] == answers[1] != answers[2]
 
 
+def test_id3_and_columns_named_as_categorical_do_learn_names():
+    X, y = people(40, 1)
+    names = {"email": [row["email"] for row in X]}
+    assert mt.ID3Classifier().fit(X, y).n_leaves_ == 40
+    assert mt.TreeClassifier(categorical=["email"]).fit(names, y).predict(names) == y
+    notes = []
+    with mt.listen(lambda event: notes.append(event.text), "note"):
+        assert mt.TreeClassifier().fit(names, y).n_leaves_ == 1
+    assert "40 values in 40 rows" in notes[0] and "categorical=" in notes[0]
+
+
 @pytest.mark.parametrize("kind", [mt.TreeClassifier, mt.RulesetClassifier, mt.ForestClassifier])
 def test_twenty_values_of_three_rows_each_are_learned(kind):
     X, y = {"code": [f"c{n}" for n in range(20)] * 3}, [n % 2 for n in range(20)] * 3
     model = kind().fit(X, y)
     assert model.selected_features_ == ["code"] and model.predict(X) == y
+
+
+@pytest.mark.parametrize("common_rows", [20, 400])
+def test_common_categories_are_used_among_many_rare_ones(common_rows, tmp_path):
+    towns = [f"village {n}" for n in range(300)] + ["Oslo"] * common_rows
+    lines = "".join(f"{town},{'city' if town == 'Oslo' else 'rural'}\n" for town in towns)
+    (tmp_path / "towns.csv").write_text(f"town,kind\n{lines}")
+    tree = mt.TreeClassifier().fit(*mt.read_table(tmp_path / "towns.csv").split_target())
+    assert [str(rule.premises[0]) for rule in tree.rules()] == ["town = Oslo", "town != Oslo"]
+    assert tree.predict({"town": ["Oslo", "village 1", "new"]}) == ["city", "rural", "rural"]
 
 
 @pytest.mark.parametrize("constant", [0.1, -1e9 - 0.3, 0.0])
