@@ -65,8 +65,8 @@ class Scorecard(TreeModel):
             else SquaredLoss(target.values, evidence)
         )
         outputs = [1] if width == 2 else range(width)  # of two classes, the first stays at 0
-        terms = fit_terms(self._terms(data, rows, outputs), loss, limits)
-        trees, base = as_trees(terms, loss, target)
+        terms = self._terms(data, rows, outputs) if len(set(target.values)) > 1 else []
+        trees, base = as_trees(fit_terms(terms, loss, limits), loss, target)
         link = SOFTMAX if target.classes else IDENTITY
         self.ensemble_ = TreeEnsemble(self.schema_, self._classes, trees, link, base)
 

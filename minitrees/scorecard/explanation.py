@@ -56,8 +56,9 @@ def reasons(ensemble: TreeEnsemble, data: Data, toward: list[int], most: int) ->
     for output, card in by_output.items():
         for number, term in card.terms.items():
             usual = average(term)
+            usually = card.signed(usual)
             for leaf, line in term.items():
-                words = f"{line.label} ({card.signed(line.points)} points)"
+                words = f"{line.label} ({card.signed(line.points)} points; average {usually})"
                 raises[output, number, leaf] = line.points - usual, words
     for output, leaves in zip(toward, zip(*ensemble.routes(data))):
         held = [raises[output, number, leaves[number]] for number in by_output[output].terms]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.text import counted, exact, percent, printable, rounded
-from .links import MEAN
+from .links import MEAN, SHARES
 from .member import Member
 from .rules import RuleList
 from .target import NodeStats
@@ -131,8 +131,18 @@ class Wording:
         return f"{self.prediction(member, node)}  ({self.support(member, node)})"
 
     def prediction(self, member: Member, node: int) -> str:
+        if self.ensemble.link not in (MEAN, SHARES):
+            return self._points(member.values[node])
         answer = self.ensemble.decide(self.ensemble.leaf_scores(member, node))
         return printable(answer) if self.classes else rounded(answer, self._digits)
+
+    def _points(self, value: Sequence[float]) -> str:
+        """What a leaf adds to a sum, such as `+0.4 for bad`. By itself it predicts nothing."""
+        names = [f" for {printable(label)}" for label in self.classes] or [""]
+        if len(value) == 2:  # only the positive class's lead matters
+            at = int(self.ensemble.decision.positive != 0)
+            value, names = [value[at] - value[1 - at]], [names[at]]
+        return ", ".join(f"{v:+.6g}{name}" for v, name in zip(value, names) if v) or "no points"
 
     def support(self, member: Member, node: int) -> str:
         """The training cases: how many are positive, or right, or how far their numbers spread."""

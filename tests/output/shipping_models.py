@@ -72,6 +72,8 @@ ENSEMBLES = [
     mt.ForestClassifier(n_estimators=7, max_depth=2, extreme=True),
     mt.ForestClassifier(n_estimators=1),
     mt.ForestRegressor(n_estimators=3),
+    mt.ScorecardClassifier(),
+    mt.ScorecardRegressor(),
     mt.BaggingClassifier(n_estimators=4),
     mt.BaggingClassifier(estimator=mt.ID3Classifier(max_depth=2), n_estimators=4),
 ]

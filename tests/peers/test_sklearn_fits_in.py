@@ -30,8 +30,9 @@ CLASSIFIERS = [
     mt.RulesetClassifier(),
     mt.BaggingClassifier(n_estimators=3),
     mt.ForestClassifier(n_estimators=8),
+    mt.ScorecardClassifier(),
 ]
-REGRESSORS = [mt.TreeRegressor(), mt.ForestRegressor(n_estimators=8)]
+REGRESSORS = [mt.TreeRegressor(), mt.ForestRegressor(n_estimators=8), mt.ScorecardRegressor()]
 PROCESSES = [mt.GPClassifier(quick=True), mt.GPRegressor()]
 
 # What we do differently on purpose. A failure of any other check is a fault.
@@ -52,6 +53,7 @@ BY_MODEL = {
     mt.ForestClassifier: {**RESAMPLING, **UNPRUNED},
     mt.TreeRegressor: RESAMPLING,  # in the folds that choose how far to prune
     mt.ForestRegressor: RESAMPLING,
+    mt.ScorecardRegressor: dict.fromkeys(RESAMPLING, "bins and rounding go by rows, not weights"),
 }
 
 

@@ -108,6 +108,14 @@ def test_the_printed_points_are_the_model(kind):
     assert model.n_values_ == sum(map(len, printed_lines(model)))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_its_rules_end_in_the_printed_points(kind):
+    model = card(kind)
+    ruled = re.findall(r"if (.*) then ([+-][\d.]+)", str(model.rules()))
+    printed = [line for lines in printed_lines(model) for line in lines if line[0] != "start"]
+    assert [float(points) for _, points in ruled] == [float(points) for _, points in printed]
+
+
 def test_the_look_up_gives_the_probability():
     totals, chances = (line.split()[1:] for line in str(card("two")).splitlines()[-2:])
     for total, chance in zip(totals, chances):
@@ -266,6 +274,7 @@ def test_no_output_names_a_rare_category(n_rare, n_common, tmp_path):
     "X, y",
     [
         ([[1]], ["a"]),
+        ([[1], [2]], ["a", "a"]),
         ([[1], [2], [None]], [0.1] * 3),
         ([[None, "k"]] * 4, ["a", "a", "a", "b"]),
         ([[1.2e308], [1.6e308]] * 20, ["a", "b"] * 20),
@@ -302,5 +311,5 @@ def test_the_command_line(tmp_path, capsys, monkeypatch):
     assert not main(["show", "card.json"])
     assert capsys.readouterr().out.strip() == str(model)
     assert not main(["predict", "card.json", "diabetes", "--reasons", "1"])
-    reasons = set(re.findall(r",(.*) \((\+.*) points\)", capsys.readouterr().out))
+    reasons = set(re.findall(r",\"?(.*) \((\+.*) points;", capsys.readouterr().out))
     assert len(reasons) > 5 and {r for r in reasons if float(r[1])} <= {*printed_lines(model)[0]}
