@@ -80,17 +80,22 @@ class RuleSelector:
         return rules
 
     def revise(self, rules: list[Candidate]) -> list[Candidate]:
-        """Take each rule out, shorten it, and put it back where it saves the most, if anywhere."""
-        before = math.inf
+        """Take each rule out, shorten it, and put it back where it saves the most, if anywhere.
+
+        That can make another rule needless, so the list is gone through until it stops shrinking.
+        Shortening takes most of the time, and is done only once.
+        """
+        before, shorten = math.inf, True
         while _length(rules) < before:
             before = _length(rules)
             for rule in rules[::-1]:
                 rules = [other for other in rules if other is not rule]
                 groups = self._groups(rules)
-                shortened = self._shortened(rule, groups)
-                saved, place = self.best_place(shortened, groups)
+                revised = self._shortened(rule, groups) if shorten else rule
+                saved, place = self.best_place(revised, groups)
                 if saved > 0:
-                    rules.insert(place, shortened)
+                    rules.insert(place, revised)
+            shorten = False
         return rules
 
     def best_place(self, rule: Candidate, groups: list[Group]) -> tuple[float, int]:
