@@ -24,6 +24,7 @@ def people():
         mt.RulesetClassifier(),
         mt.ForestClassifier(n_estimators=5),
         mt.BaggingClassifier(estimator=mt.ForestClassifier(n_estimators=2), n_estimators=2),
+        mt.ScorecardClassifier(),
         mt.GPClassifier(),
     ],
     ids=repr,
@@ -87,6 +88,6 @@ def test_a_model_of_series_keeps_only_the_texts_in_its_formulas(tmp_path):
 
 def test_rare_categories_are_not_printed_as_those_that_are_left():
     who = [f"firm {at}" for at in range(14)] * 10 + [f"p{at}@example.org" for at in range(12)] * 2
-    for estimator in mt.TreeClassifier(), mt.RulesetClassifier():
+    for estimator in mt.TreeClassifier(), mt.RulesetClassifier(), mt.ScorecardClassifier():
         model = estimator.fit({"who": who}, ["@" in name for name in who])
         assert "firm" in str(model) and "@" not in f"{model}{model.rules()}{mt.export(model)}"
