@@ -6,9 +6,11 @@ from datetime import date
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import minitrees as mt
 from tests.output.shipping_models import (
+    SINGLE,
     UNPRUNED,
     assert_same_answers,
     awkward_models,
@@ -26,6 +28,7 @@ from tests.output.shipping_models import (
     spikes,
     sql_answers,
 )
+from tests.tables.test_printed_is_true import follow_rules, table_with_gaps
 from tests.temporal.stepwise import FORMULAS, SERIES, TYPED, holds
 
 LANGUAGES = ["python", "sql", "c"]
@@ -57,6 +60,18 @@ def test_the_model_its_saved_copy_and_their_exports_agree(tmp_path_factory, fitt
         assert copy.predict_proba(cases) == model.predict_proba(cases)
     check_exports(model, cases, copy)
     assert all(mt.export(copy, to) == mt.export(model, to) for to in LANGUAGES)
+
+
+@settings(max_examples=settings.default.max_examples // 2)
+@given(st.sampled_from(SINGLE[:5]), st.sampled_from([None, 0.2]), st.integers(0, 10**6))
+def test_the_saved_copys_printout_agrees_too(tmp_path_factory, estimator, threshold, seed):
+    (rows, labels), path = table_with_gaps(seed), tmp_path_factory.getbasetemp() / "read.json"
+    model = mt.clone(estimator, threshold=threshold if len(set(labels)) > 1 else None)
+    mt.save(model.fit(rows, labels, [1 + at % 3 for at in range(len(rows))]), path)
+    copy, cases = mt.load(path), [{**row, "c2": row["c2"] and row["c2"].lower()} for row in rows]
+    rules = str(copy.rules())
+    assert [follow_rules(rules, row) for row in rows] == model.predict(cases)
+    check_exports(model, cases, copy)
 
 
 def test_every_link_and_odd_spellings():
