@@ -30,7 +30,7 @@ class Dialect:
         return f"CAST({column} AS TEXT)"
 
     def trimmed(self, text: str) -> str:
-        return f"TRIM({text}, ' \t\r\n')"  # No way of escaping these is shared.
+        return f"TRIM({text}, '\n\t\r ')"  # No way of escaping these is shared.
 
     def sum(self, terms: list[str]) -> str:
         return joined("\n+ ", terms, MOST_TERMS)

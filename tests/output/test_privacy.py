@@ -25,7 +25,7 @@ def people():
         mt.ForestClassifier(n_estimators=5),
         mt.BaggingClassifier(estimator=mt.ForestClassifier(n_estimators=2), n_estimators=2),
         mt.ScorecardClassifier(),
-        mt.GPClassifier(),
+        mt.GPClassifier(quick=True),
     ],
     ids=repr,
 )
