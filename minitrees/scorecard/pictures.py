@@ -75,6 +75,8 @@ def _stairs(card: Card, lines: Sequence[Line], reach: float) -> tuple[list[Marku
     zero = 44 + 90 * top / reach
     floor = zero - 90 * min(line.points for line in lines) / reach + 40
     parts, path = [svg.line(12, zero, _WIDTH - 24, zero, svg.GRID)], ""
+    widest = max(svg.text_width(card.signed(line.points), 1) for line in lines)
+    size = max(7.0, min(10.0, 0.85 * width / widest))
     for at, line in enumerate(lines):
         test = line.range
         x, y, height = 12 + at * width, zero - 90 * line.points / reach, 24 * line.share
@@ -85,7 +87,7 @@ def _stairs(card: Card, lines: Sequence[Line], reach: float) -> tuple[list[Marku
                 y - 5,
                 card.signed(line.points) if line.points else "0",
                 "middle",
-                font_size=10,
+                font_size=size,
             )
         )
         parts.append(svg.rect(x + 1, floor - height, width - 2, height, svg.LINE))
