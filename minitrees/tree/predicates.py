@@ -12,7 +12,7 @@ from ..core.planes import Planes
 from ..core.text import exact, is_float32_edge, printable
 from ..data.columns import OTHERS
 
-# Where a missing value goes. That is worth printing only if training saw any there.
+# Where a missing value goes. That is worth printing only if training saw any in the column.
 MISSING_FAILS, MISSING_PASSES_SILENTLY, MISSING_PASSES = 0, 1, 2
 MISSING_IN_FILES = ("fail", "pass silently", "pass")
 
