@@ -93,6 +93,8 @@ def _regular_batch(block: Block, layout: Layout) -> Batch | None:
         return None
     columns = [cells[at::stride] for at in range(width)]
     empty: Sequence[int] = range(height)  # the rows that are empty in the columns so far
+    if width > 1 and not any(sign in text for sign in (delimiter * (width - 1), *' \t"\xa0')):
+        empty = []  # a quick look at the text shows that none is
     for column in reversed(columns):
         if all(filled := list(map(str.strip, pick(column, empty)))):
             return Batch(range(block.start, block.start + height), columns)
