@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.cli import main
 
 
 def loans(rows, seed):
@@ -31,6 +32,7 @@ def risks_of(model, X):
     [
         mt.TreeClassifier(),
         mt.TreeClassifier(max_leaves=3),
+        mt.BaggingClassifier(n_estimators=4),
         mt.BaggingClassifier(estimator=mt.TreeClassifier(max_depth=3)),
         mt.BaggingClassifier(estimator=mt.ForestClassifier(n_estimators=2, max_depth=3)),
     ],
@@ -138,6 +140,13 @@ def test_every_single_tree_takes_max_leaves(kind, name):
     assert kind(max_leaves=3).fit(X, y).n_leaves_ == 3
     with pytest.raises(mt.MinitreesError, match="max_leaves"):
         kind(max_leaves=0).fit(X, y)
+
+
+def test_the_command_takes_max_leaves(capsys):
+    assert main(["fit", "wine", "--max-leaves", "3", "--no-score"]) == 0
+    assert capsys.readouterr().out.count("=>") == 3
+    assert main(["fit", "wine", "--max-leaves", "3", "--model", "forest"]) == 2
+    assert "--max-leaves" in capsys.readouterr().err
 
 
 def test_max_leaves_looks_past_a_split_that_gains_nothing():
