@@ -19,6 +19,7 @@ setup(
     package_data={
         "": ["LICENSE", "py.typed", "*.pyi", "*.grammar", "*.css", "*.js", "*.html", "*.txt"],
         "minitrees.io": ["bundled/*"],
+        "minitrees.temporal": ["*.c"],
     },
     include_package_data=False,
     entry_points={"console_scripts": ["minitrees = minitrees.cli:main"]},

@@ -48,6 +48,8 @@ BRIDGES = {
     "scorecard/explanation.py": ["explain"],
     "scorecard/pictures.py": ["render"],
     "temporal/pictures.py": ["render"],
+    "temporal/to_c.py": ["exports"],
+    "temporal/to_stream.py": ["exports"],
 }
 
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.

@@ -1,4 +1,8 @@
-"""Turn a saved model into source code that needs nothing else: Python, SQL or C99."""
+"""Turn a saved model into source code that needs nothing else: Python, SQL or C99.
+
+minitrees export alarm.json -o alarm.c
+minitrees export --formula "G(heat > 90 -> F[0,5](fan))" -o fan.c
+"""
 
 from __future__ import annotations
 
@@ -6,12 +10,16 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..core.parts import optional
-from .options import add_model_argument, check_outputs, load_model
+from . import mt
+from .options import add_plugin_option, check_outputs, load_model
 from .terminal import deliver
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_model_argument(parser)
+    what = parser.add_mutually_exclusive_group(required=True).add_argument
+    what("model", metavar="MODEL", nargs="?", help="a file saved by `fit -o`")
+    what("--formula", help="export this temporal formula, and not a model")
+    add_plugin_option(parser)
     about = "such as sql or c (default: by the ending of the output's name, or else python)"
     parser.add_argument("--to", "--format", metavar="LANGUAGE", help=about)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
@@ -34,4 +42,5 @@ def run(options: Namespace) -> None:
     exports = optional("exports")
     check_outputs([options.output], [options.model, *options.plugin])
     language = options.to or exports.language_of(options.output or "") or "python"
-    deliver(exports.export(load_model(options), language, **sql_options(options)), options.output)
+    model = load_model(options) if options.formula is None else mt.Formula(options.formula)
+    deliver(exports.export(model, language, **sql_options(options)), options.output)

@@ -14,6 +14,7 @@ from ..core.checks import check_choice
 from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.files import Path
+from ..core.parts import optional
 from ..models.base import Classifier
 from ..models.tree_model import TreeModel
 from ..tree.regularized import RegularizedTree
@@ -33,9 +34,10 @@ def export(
 ) -> str:
     """The source code of a program that predicts exactly what the model does.
 
-    model: a fitted tree, rule set or ensemble of them.
+    model: a fitted tree, rule set or ensemble of them, or a Formula.
     language: "python" gives a module and "c" a C99 file, each with `predict` and, for classes,
-        `predict_proba`. "sql" gives one expression. Models of time series export to Python only.
+        `predict_proba`. "sql" gives one expression, for models of tables. For a formula, or a
+        model with a window, Python has a `Monitor` too, and C a state and `predict_update`.
     proba: in SQL, give the columns `prediction` and `p(label)` for each class.
     dialect: "sqlite", "postgres", "duckdb" or "mysql". Without one, SQL suits the first two.
     table: in SQL, give a whole query, which adds the answers to the rows of this table.
@@ -48,7 +50,8 @@ def export(
     """
     language = check_choice("language", str(language).lower(), list(LANGUAGES.values()))
     check_exportable(model, language)
-    ensemble = model._ensemble()
+    is_formula = not isinstance(model, TreeModel)
+    ensemble = optional("temporal.to_stream").as_rule(model) if is_formula else model._ensemble()
     check_exportable(model, language, ensemble.schema.series, proba, dialect)
     if language != "sql" and (dialect or table):
         raise InputError(f"a dialect or a table is for sql, not for {language}")
@@ -56,6 +59,10 @@ def export(
     name = {"python": "Python", "sql": "Sql", "c": "C"}[language]
     if isinstance(ensemble, RegularizedTree):
         writer = getattr(import_module(".regularized", __name__), f"Regularized{name}")
+    elif is_formula or ensemble.schema.window or (ensemble.schema.series and language == "c"):
+        kind = "Formula" if is_formula else "Steps" if ensemble.schema.window else "Series"
+        module = optional("temporal.to_c") if language == "c" else optional("temporal.to_stream")
+        writer = getattr(module, kind + name)
     else:
         writer = getattr(import_module(f".to_{language}", __name__), f"{name}Writer")
     title = f"{type(model).__name__}, exported by minitrees."
@@ -73,7 +80,7 @@ def check_exportable(
     model: Any, language: str, series: bool = False, proba: bool = False, dialect: str | None = None
 ) -> None:
     """Refuse what cannot be exported. It works before a fit, so that no long fit is wasted."""
-    if not isinstance(model, TreeModel):
+    if not isinstance(model, TreeModel) and not hasattr(model, "expression"):
         raise InputError(
             f"a {type(model).__name__} cannot be exported: trees and rules can, "
             "but not a Gaussian process"
@@ -81,5 +88,7 @@ def check_exportable(
     check_choice("dialect", dialect, list(DIALECTS))
     if proba and not isinstance(model, Classifier):
         raise InputError("probabilities are for models of classes, and this one predicts numbers")
-    if series and language != "python":
-        raise InputError(f"a model of time series can be exported as python, not as {language}")
+    if series and language == "sql":
+        raise InputError(
+            f"a model of time series can be exported as python or c, not as {language}"
+        )

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from types import CodeType
 
 _START = re.compile(r"^(?=[A-Za-z_#])", re.MULTILINE)
-_DEFINED = re.compile(r"(?:def |import )?(\w+)")
+_DEFINED = re.compile(r"(?:def |class |import )?(\w+)")
 
 
 class Helpers:

@@ -40,7 +40,7 @@ class TablesOnly:
     """A visitor of predicates that has no way to write a temporal formula."""
 
     def formula(self, test: Any) -> NoReturn:
-        raise InputError(f"the formula {test} can be exported only as python")
+        raise InputError(f"the formula {test} can be exported only as python or c")
 
 
 class Syntax(NamedTuple):

@@ -70,15 +70,15 @@ _ADD_UP = """\
     enum {{ n_members = {n_members}, width = {width} }};
     double scores[width] = {base};
     for (long member = 0; member < n_members; member++) {{
-        const double *values = leaves[MT_OWN(descend)(roots[member], cells)];
+        const double *values = leaves[MT_OWN(descend)(roots[member], {0})];
         for (int at = 0; at < width; at++) scores[at] += values[at];
     }}"""
 
 _DECIDE = """\
-const char *predict(const struct row *x) {{
+const char *predict({0}) {{
     double proba[{width}];
     int best = 0;
-    predict_proba(x, proba);{threshold}
+    predict_proba({1}, proba);{threshold}
     for (int at = 1; at < {width}; at++) {{
         if (proba[at] > proba[best]) best = at;
     }}
@@ -90,7 +90,7 @@ _THRESHOLD = """
     proba[{0}] = -1; /* so that the likeliest of the others wins */"""
 
 # The keywords of C and C++, and the macros that compilers and common headers spell in lower case.
-_RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
+RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
 compl complex concept const constexpr continue default delete do double else enum errno explicit
 export extern false float for friend goto i386 if imaginary inline int linux long math_errhandling
 mutable namespace new noexcept noreturn not not_eq nullptr operator or or_eq private protected
@@ -121,11 +121,13 @@ _EXACT, _TRIMMED, _LOWERED = range(3)
 
 _TYPES = """\
 /* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
-struct MT_OWN(test) { int column, if_missing; double low, high; long from, to; int if_listed; };
+struct MT_OWN(test) { int column, if_missing; double low, high; long from, to; int if_listed; };"""
+
+_NODE = """\
 /* A place is a node's number, or -1 - n for leaf n. */
 struct MT_OWN(node) { int_least32_t test, yes, no; };"""
 
-_WALK = """\
+_HOLDS = """\
 static int MT_OWN(holds)(long number, const double *cells) {
     const struct MT_OWN(test) *test = &MT_OWN(tests)[number];
     double value = cells[test->column];
@@ -135,25 +137,30 @@ static int MT_OWN(holds)(long number, const double *cells) {
         if (MT_OWN(listed)[at] == value) return test->if_listed;
     }
     return !test->if_listed;
-}
-
-/* The number of the leaf that a row reaches from this place. */
-static long MT_OWN(descend)(long place, const double *cells) {
-    while (place >= 0) {
-        const struct MT_OWN(node) *node = &MT_OWN(nodes)[place];
-        place = MT_OWN(holds)(node->test, cells) ? node->yes : node->no;
-    }
-    return -1 - place;
 }"""
+
+_DESCEND = """\
+/* The number of the leaf that a case reaches from this place. */
+static long MT_OWN(descend)(long place, {}) {{
+    while (place >= 0) {{
+        const struct MT_OWN(node) *node = &MT_OWN(nodes)[place];
+        place = MT_OWN(holds)(node->test, {}) ? node->yes : node->no;
+    }}
+    return -1 - place;
+}}"""
 
 
 class CWriter(TablesOnly):
     """Writes `struct row`, the arrays and functions that `predict` needs, and `predict`."""
 
+    usage = "Set every field: a missing number is NAN, and missing text is NULL."
+    case = "const struct row *x", "x"  # how `predict` declares a case, and how it passes it on
+    cells = "const double *cells", "cells"  # the same for the functions that walk the tables
+
     def __init__(self, ensemble: TreeEnsemble) -> None:
         self.ensemble, self.readings = ensemble, {cell.name: cell for cell in readings(ensemble)}
         self.fields = {field.name: field for field in ensemble.schema.fields if not field.ignored}
-        self.variables = identifiers(self.fields, _RESERVED.split())
+        self.variables = identifiers(self.fields, RESERVED.split())
         self.codes = {
             (name, category): code
             for name, cell in self.readings.items()
@@ -169,21 +176,24 @@ class CWriter(TablesOnly):
                 raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
 
     def source(self, title: str) -> str:
-        body = "\n".join([*self._read_cells(), *self.body(), "}"])
-        usage = "Set every field: a missing number is NAN, and missing text is NULL."
-        functions = [f"double predict(const struct row *x) {{\n{body}"]
+        functions = self.functions()
+        row = "\n".join(["struct row {", *self._declarations(), "};"])
+        blocks = [f"/* {title}\n   {self.usage} */", _OPENING, row, *self.helpers, *functions]
+        return "\n\n".join(blocks) + "\n"
+
+    def functions(self) -> list[str]:
+        body = "\n".join([*self.read_cells(), *self.body(), "}"])
+        functions = [f"double predict({self.case[0]}) {{\n{body}"]
         if classes := self.ensemble.classes:
-            usage += "\n   predict_proba gives the probability of each of the predict_classes."
+            self.usage += "\n   predict_proba gives the probability of each of the predict_classes."
             positive, threshold = self.ensemble.decision
             check = "" if None in (positive, threshold) else _THRESHOLD.format(positive, threshold)
             functions = [
                 array("char *const MT_OWN(classes)[]", map(_string, classes), 4),
-                f"void predict_proba(const struct row *x, double proba[{len(classes)}]) {{\n{body}",
-                _DECIDE.format(width=len(classes), threshold=check),
+                f"void predict_proba({self.case[0]}, double proba[{len(classes)}]) {{\n{body}",
+                _DECIDE.format(*self.case, width=len(classes), threshold=check),
             ]
-        row = "\n".join(["struct row {", *self._declarations(), "};"])
-        blocks = [f"/* {title}\n   {usage} */", _OPENING, row, *self.helpers, *functions]
-        return "\n\n".join(blocks) + "\n"
+        return functions
 
     def body(self) -> list[str]:
         if not is_small(self.ensemble):
@@ -192,24 +202,34 @@ class CWriter(TablesOnly):
 
     def _return(self, scores: list[float], comment: str) -> str:
         if not self.ensemble.classes:
-            return f"return {number(scores[0])}; {_comment(comment)}"
+            return f"return {number(scores[0])}; {comment_on(comment)}"
         each = ", ".join(f"proba[{at}] = {number(score)}" for at, score in enumerate(scores))
-        return f"{each}; return; {_comment(comment)}"
+        return f"{each}; return; {comment_on(comment)}"
 
     def walk_tables(self) -> list[str]:
         """C has no empty arrays, so each starts with a blank entry or falls back on one."""
-        tables, entries = Tables(self.ensemble), _TestEntries(self)
-        tests = [test.accept(entries) for test in tables.tests]
+        tables = Tables(self.ensemble)
+        reading = self.numbered_tests(tables)
         nodes = [f"{{{test}, {yes}, {no}}}" for test, yes, no in tables.nodes]
+        self.helpers += [
+            _NODE,
+            array("struct MT_OWN(node) MT_OWN(nodes)[]", nodes or ["{0, 0, 0}"], 4),
+            _DESCEND.format(*self.cells),
+        ]
+        return [*reading, *self.combine(tables)]
+
+    def numbered_tests(self, tables: Tables) -> list[str]:
+        """Write the function `holds`, and give the statements that prepare its `cells`."""
+        entries = _TestEntries(self)
+        tests = [test.accept(entries) for test in tables.tests]
         self.helpers += [
             _TYPES,
             array("double MT_OWN(listed)[]", entries.listed, 12),
             array("struct MT_OWN(test) MT_OWN(tests)[]", tests or ["{0, 0, 0, 0, 0, 0, 0}"], 1),
-            array("struct MT_OWN(node) MT_OWN(nodes)[]", nodes or ["{0, 0, 0}"], 4),
-            _WALK,
+            _HOLDS,
         ]
         cells = ", ".join(map(self._cell, self.readings)) or "0"
-        return [f"    const double cells[] = {{{cells}}};", *self.combine(tables)]
+        return [f"    const double cells[] = {{{cells}}};"]
 
     def combine(self, tables: Tables) -> list[str]:
         """The statements that turn the leaves that a row reaches into its scores."""
@@ -217,7 +237,9 @@ class CWriter(TablesOnly):
         return [
             array("long roots[]", map(str, tables.roots), 10, "    "),
             array(f"double leaves[][{width}]", map(_vector, tables.leaves), 1, "    "),
-            _ADD_UP.format(n_members=len(tables.roots), width=width, base=_vector(ensemble.base)),
+            _ADD_UP.format(
+                self.cells[1], n_members=len(tables.roots), width=width, base=_vector(ensemble.base)
+            ),
             _LINKS[ensemble.link.name],
             f"{_EACH}proba[at] = scores[at];" if ensemble.classes else "    return scores[0];",
         ]
@@ -244,7 +266,7 @@ class CWriter(TablesOnly):
     def code(self, name: str, category: Any) -> str:
         """The number that a cell of this category is read as."""
         code = self.codes.get((name, category))
-        return number(category) if code is None else f"{code} {_comment(repr(category))}"
+        return number(category) if code is None else f"{code} {comment_on(repr(category))}"
 
     def _cell(self, name: str) -> str:
         return f"{self.variables[name]}_"
@@ -253,23 +275,23 @@ class CWriter(TablesOnly):
         for name, variable in self.variables.items():
             kind = "const char *" if self.fields[name].holds_text else "double "
             yield f"    {kind}{variable};" + (
-                f" {_comment(repr(name))}" if variable != name else ""
+                f" {comment_on(repr(name))}" if variable != name else ""
             )
         if not self.variables:
             yield "    char unused;"
 
-    def _read_cells(self) -> Iterator[str]:
-        for name, cell in self.readings.items():
-            given, variable = f"x->{self.variables[name]}", self._cell(name)
-            if cell.field.holds_text:
-                declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
-                yield array(declaration, self._spellings(cell), 4, "    ")
-                given = f"MT_OWN(code)({given}, {variable}_spellings)"
-            elif markers := [f"{given} == {number(marker)}" for marker in cell.missing_numbers]:
-                given = f"{' || '.join(markers)} ? NAN : {given}"
-            yield f"    const double {variable} = {given};"
-        if not self.readings:
-            yield "    (void)x;"
+    def read_cells(self) -> list[str]:
+        return [line for name in self.readings for line in self.read_cell(name)] or ["    (void)x;"]
+
+    def read_cell(self, name: str) -> Iterator[str]:
+        cell, given, variable = self.readings[name], f"x->{self.variables[name]}", self._cell(name)
+        if cell.field.holds_text:
+            declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
+            yield array(declaration, self._spellings(cell), 4, "    ")
+            given = f"MT_OWN(code)({given}, {variable}_spellings)"
+        elif markers := [f"{given} == {number(marker)}" for marker in cell.missing_numbers]:
+            given = f"{' || '.join(markers)} ? NAN : {given}"
+        yield f"    const double {variable} = {given};"
 
     def _spellings(self, cell: Reading) -> Iterator[str]:
         for how, forms in (_EXACT, cell.as_written()), (_LOWERED, cell.folded()):
@@ -312,7 +334,7 @@ def _vector(values: Sequence[float]) -> str:
     return "{" + ", ".join(map(number, values)) + "}"
 
 
-def _comment(text: str) -> str:
+def comment_on(text: str) -> str:
     """The text must not open or end a comment."""
     return "/* " + _string(text)[1:-1].replace("/", "\\057") + " */"
 

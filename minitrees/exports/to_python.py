@@ -29,27 +29,30 @@ class PythonWriter:
         self.readings = readings(ensemble)
         self.fields = [cell.field for cell in self.readings]
         files = resource("data/matching.py"), resource("exports/runtime.py")
-        series = [resource("temporal/stepwise.py")] if self.series else []
+        series = optional("temporal.to_python").sources() if self.series else []
         self.helpers = Helpers([*files, resource("tree/links.py"), *series])
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants = _look_ups(self.readings, ensemble.schema.missing)
         self.used_by_constants: set[str] = set()  # The constants are too long to search.
+        case = "with a list of values per channel" if self.series else "of values by column name"
+        self.usage = f"predict(case) takes a dict {case}. None and NaN are missing."
 
     def source(self, title: str) -> str:
-        case = "with a list of values per channel" if self.series else "of values by column name"
-        usage = f"predict(case) takes a dict {case}. None and NaN are missing."
+        predict = self.functions()
+        imports, helpers = self.helpers.needed_by(predict, also=self.used_by_constants)
+        opening = f'"""{title}\n\n{self.usage}\n"""\n\nfrom __future__ import annotations\n'
+        blocks = ["\n".join([opening, *imports]), predict, *helpers]
+        return "\n\n\n".join(filter(None, [*blocks, "\n".join(self.constants)])) + "\n"
+
+    def functions(self) -> str:
         if classes := self.ensemble.classes:
-            usage += "\npredict_proba(case) gives the probability of each of the CLASSES."
+            self.usage += "\npredict_proba(case) gives the probability of each of the CLASSES."
             self.constants += listing("CLASSES", map(repr, classes), 5)
             start = [*self._decide(), "", "", "def predict_proba(case: Any) -> list[float]:"]
         else:
             start = ["def predict(case: Any) -> float:"]
-        predict = "\n".join([*start, *self.body()])
-        imports, helpers = self.helpers.needed_by(predict, also=self.used_by_constants)
-        opening = [f'"""{title}\n\n{usage}\n"""\n\nfrom __future__ import annotations\n', *imports]
-        blocks = ["\n".join(opening), predict, *helpers]
-        return "\n\n\n".join(filter(None, [*blocks, "\n".join(self.constants)])) + "\n"
+        return "\n".join([*start, *self.body()])
 
     def _decide(self) -> list[str]:
         """`Decision.choose`, as the function `predict`."""
@@ -152,6 +155,8 @@ class PythonWriter:
             given = f"case[{field.name!r}]"
             if self.series:
                 value = f"[{self._read_cell(field, 'cell')} for cell in {given}]"
+                if field.name in self.ensemble.schema.attributes:
+                    value = f"attribute({value})"
             else:
                 value = self._read_cell(field, given)
             lines.append(f"    {self.variables[field.name]} = {value}")

@@ -14,7 +14,7 @@ from ..data.schema import Schema
 from ..models.base import Model
 from ..tree.ensemble import TreeEnsemble
 from .formula import Formula
-from .plan import Lowering, Plan, at_each_step, schema_of
+from .plan import Lowering, Plan, schema_of, streamed
 from .streaming import Stream, function_of
 
 
@@ -59,12 +59,8 @@ class Monitor(Stream):
 
 def _for_formula(formula: Any, margin: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:
     expression = (formula if isinstance(formula, Formula) else Formula(formula)).expression
-    plan, checked = Plan(schema_of(expression)), at_each_step(expression)
-    lowering = Lowering(plan.schema.fields)
-    term = lowering.condition(checked)
-    if margin:
-        term = "pair", term, ("+", lowering.condition(checked, margin), 0.0)  # so never -0.0
-    return plan, function_of(plan.add(term))
+    plan, term = streamed(expression, schema_of(expression), margin)
+    return plan, function_of(term)
 
 
 def _for_model(ensemble: TreeEnsemble, proba: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:

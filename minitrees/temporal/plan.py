@@ -175,6 +175,15 @@ class Plan:
         return self.windows.setdefault(window, ("at", self.time[1] + 1 + len(self.windows)))
 
 
+def streamed(formula: Expression, schema: Schema, margin: bool = False) -> tuple[Plan, Term]:
+    """A plan for one formula, and the term for its answer at each step."""
+    plan, lowering, checked = Plan(schema), Lowering(schema.fields), at_each_step(formula)
+    term = lowering.condition(checked)
+    if margin:
+        term = "pair", term, ("+", lowering.condition(checked, margin), 0.0)  # so never -0.0
+    return plan, plan.add(term)
+
+
 def at_each_step(formula: Expression) -> Expression:
     """What a stream checks at each step: the formula, less an outer `G` that has no end."""
     if head(formula) == "not" and head(formula[1]) == "F" and formula[1][1][2] == math.inf:

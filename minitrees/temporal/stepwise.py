@@ -76,6 +76,13 @@ def microseconds(time: float) -> float:
     return round(time * 1e6) if math.isfinite(time) else time
 
 
+def attribute(cells: list[Any]) -> list[Any]:
+    """A channel with one value for the whole series has it at step 0, wherever it was given."""
+    return [
+        next((c for c in cells if c is not None and c == c), cell) for cell in cells[:1]
+    ] + cells[1:]
+
+
 def texts(cells: Sequence[Any]) -> list[str | None]:
     """A channel of categories, ready to compare with a text."""
     return [None if cell is None else str(cell) for cell in cells]

@@ -5,10 +5,16 @@ from __future__ import annotations
 import math
 
 from ..core.errors import InputError
+from ..core.parts import resource
 from ..data.schema import Schema
 from ..grammar.expressions import Expression, head
 from .language import OPERATORS
 from .operators.windows import WHOLE, in_time, offset
+
+
+def sources() -> list[bytes]:
+    """The files from which exported Python copies what it needs."""
+    return [resource("temporal/stepwise.py"), resource("temporal/streaming.py")]
 
 
 class FormulaWriter:

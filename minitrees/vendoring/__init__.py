@@ -60,9 +60,9 @@ def _folder(selection: Selection, heading: str) -> dict[str, bytes]:
 
 
 def _text_files(selection: Selection) -> list[str]:
-    """The grammars, style sheets and pages that lie beside the chosen modules."""
+    """The grammars, C, style sheets and pages that lie beside the chosen modules."""
     folders = {os.path.dirname(module.path) for module in selection.modules}
-    texts = (path for path in files() if path.endswith((".grammar", ".css", ".html")))
+    texts = (path for path in files() if path.endswith((".grammar", ".c", ".css", ".html")))
     return [path for path in texts if os.path.dirname(path) in folders]
 
 

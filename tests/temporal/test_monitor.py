@@ -107,3 +107,25 @@ def test_other_models_are_told_what_to_do():
         mt.Monitor(whole)
     with pytest.raises(mt.MinitreesError, match="predict_one"):
         mt.Monitor(mt.TreeClassifier().fit([[1], [2]], ["a", "b"]))
+
+
+def exported(subject):
+    exec(mt.export(subject), module := {})
+    return module
+
+
+@given(STREAMABLE, SERIES)
+def test_exported_python_streams_a_formula(expression, series):
+    module = exported(formula_of(expression))
+    for one in series:
+        expected = [holds(expression, one, now) for now in range(len(one["x"]))]
+        assert run(module["Monitor"](), rows_of(one)) == expected
+        assert module["predict"](one) == expected[0]
+
+
+@pytest.mark.parametrize("name", ["tree", "forest", "timed", "numbers"])
+def test_exported_python_streams_a_model(name):
+    model, log = step_models(name)
+    module, expected = exported(model), list(model.predict(mt.SeriesSet([log], time="time")))
+    assert run(module["Monitor"](), rows_of(log)) == expected
+    assert module["predict"](log) == expected[-1]
