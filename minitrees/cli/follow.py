@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.errors import InputError
@@ -55,9 +55,9 @@ def follow(
     headings: Sequence[str],
     as_cells: Callable[[Any], Sequence[Any]],
     numbered: bool = False,
-) -> Iterator[Any]:
-    """Write each row's id, kept cells, line if `numbered`, and answer. Yield the answer's cells."""
-    for name in "output", "step", "why":
+) -> None:
+    """Write each row's id, kept cells, line if `numbered`, and answer."""
+    for name in "output", "step", "window", "until", "why":
         if getattr(options, name, None):
             raise InputError(f"--{name} cannot be used with --follow")
     schema, given = monitor.schema, {name: getattr(options, name) for name in _READER_OPTIONS}
@@ -70,10 +70,9 @@ def follow(
     series: dict[str, Any] = defaultdict(lambda: (monitor.another(), deque[list[Any]]()))
     header = [*labels, *["line"] * numbered, *headings]
 
-    def settle(waiting: deque[list[Any]], answers: list[Any]) -> Iterator[Sequence[Any]]:
-        for answer in answers:
-            send_row([*waiting.popleft(), *(cells := as_cells(answer))])
-            yield cells
+    def settle(waiting: deque[list[Any]], answers: list[Any]) -> None:
+        for cells in map(as_cells, answers):
+            send_row([*waiting.popleft(), *cells])
             while waiting and len(waiting[0]) == len(header):  # a bad row's line is complete
                 send_row(waiting.popleft())
 
@@ -94,6 +93,6 @@ def follow(
             (waiting.append if waiting else send_row)(label + [""] * len(headings))
         else:
             waiting.append(label)
-            yield from settle(waiting, [] if answer is None else [answer])
+            settle(waiting, [] if answer is None else [answer])
     for own, waiting in series.values():
-        yield from settle(waiting, own.finish())
+        settle(waiting, own.finish())

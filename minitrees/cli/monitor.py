@@ -57,12 +57,15 @@ def run(options: Namespace) -> int:
 
 
 def _follow(options: Namespace, formula: Any) -> int:
-    def as_cells(answer: Any) -> list[Any]:
-        return [answer[0], _short(answer[1])] if options.margin else [answer]
+    tally = Counter[Any]()
 
-    monitor, headings = mt.Monitor(formula, options.margin), ["holds", "margin"]
-    rows = follow(options, monitor, headings[: 1 + options.margin], as_cells, numbered=True)
-    tally = Counter(cells[0] for cells in rows)
+    def as_cells(answer: Any) -> list[Any]:
+        cells = [answer[0], _short(answer[1])] if options.margin else [answer]
+        tally[cells[0]] += 1
+        return cells
+
+    headings = ["holds", "margin"] if options.margin else ["holds"]
+    follow(options, mt.Monitor(formula, options.margin), headings, as_cells, numbered=True)
     note(f"holds at {tally[True]:,} of {tally[True] + tally[False]:,} steps", "")
     return int(options.check and tally[False] > 0)
 

@@ -3,6 +3,7 @@
 Columns are found by name and read as in training. Extra columns are ignored.
 
   minitrees predict loans.json new.csv --keep loan_id --proba --reasons 3
+  tail -f -n +1 sensors.csv | minitrees predict alarm.json --follow --keep time
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from ..core.checks import check_int
 from ..core.errors import InputError
 from ..core.parts import optional
 from ..core.text import listed
+from . import mt
+from .follow import EachAlone, add_follow_option, follow, is_following
 from .options import (
     add_data_options,
     add_decision_options,
@@ -33,7 +36,10 @@ _MOST_REASONS = 100
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_argument(parser)
-    parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
+    parser.add_argument(
+        "data", metavar="DATA", nargs="?", help="a CSV or .ts file, - or a bundled set"
+    )
+    add_follow_option(parser)
     about = "add each class's probability, or the 95%% interval of a Gaussian process's number"
     parser.add_argument("--proba", action="store_true", help=about)
     about = "copy these columns of the data as they are, to join the answers by"
@@ -55,40 +61,60 @@ def run(options: Namespace) -> None:
             raise InputError("--reasons needs a model that is made of tests, as trees are")
     if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
+    if is_following(options):
+        _follow(options, model)
+        return
     X, _ = read(options, options.data, schema=model.schema_, target=False, carry=options.keep)
     _note_empty_columns(model, X.steps if X.schema.series else X)
     ids = [(X.schema.id or "id", X.ids)] if _has_ids(X) else []
     kept = [
         (name, cells_as_written(X, name)) for name in options.keep or () if name not in dict(ids)
     ]
-    answers = _answers(model, X, options.proba)
-    if options.reasons:
-        answers += _reasons(model, X, answers[0][1], options.reasons)
+    answers = zip(_headings(model, options), _columns(model, X, options))
     deliver(csv_text([*ids, *kept, *answers]), options.output)
+
+
+def _follow(options: Namespace, model: Any) -> None:
+    def of_table(case: Any) -> list[Any]:
+        if not (options.proba or options.reasons):
+            return [model.predict_one(case)]
+        return [cells[0] for cells in _columns(model, model._conform_one(case), options)]
+
+    def of_steps(answer: Any) -> list[Any]:
+        return [model.decide(answer), *answer] if options.proba else [answer]
+
+    if not model.schema_.series:
+        follow(options, EachAlone(model.schema_, of_table), _headings(model, options), list)
+    elif options.reasons:
+        raise InputError("--reasons cannot be used with --follow for a model of series")
+    else:
+        follow(options, mt.Monitor(model, proba=options.proba), _headings(model, options), of_steps)
+
+
+def _headings(model: Any, options: Namespace) -> list[str]:
+    doubt = [f"p({label})" for label in getattr(model, "classes_", ())] or ["low", "high"]
+    reasons = [f"reason {rank + 1}" for rank in range(options.reasons or 0)]
+    return ["prediction", *doubt * options.proba, *reasons]
 
 
 def _has_ids(X: Any) -> bool:
     return bool(X.schema.id if X.schema.window else X.schema.series)
 
 
-def _answers(model: Any, X: Any, proba: bool) -> list[tuple[str, Sequence[object]]]:
-    """The named columns: the predictions and, if asked, how sure the model is of them."""
-    if not proba:
-        return [("prediction", model.predict(X))]
-    if hasattr(model, "classes_"):
-        classes, rows = model.classes_, model.predict_proba(X)
-        names = [f"p({label})" for label in classes]
+def _columns(model: Any, X: Any, options: Namespace) -> list[Sequence[object]]:
+    """The predictions and, if asked, how sure the model is of them, and why."""
+    if options.proba and hasattr(model, "classes_"):
+        rows = model.predict_proba(X)
         # Reading the label off the probabilities saves a second pass over the model.
-        predictions = list(map(model.decide, rows))
+        predictions, width = list(map(model.decide, rows)), len(model.classes_)
     else:
-        names, rows, predictions = ["low", "high"], model.predict_interval(X), model.predict(X)
-    columns = [(name, [row[index] for row in rows]) for index, name in enumerate(names)]
-    return [("prediction", predictions), *columns]
+        predictions, width = model.predict(X), 2 * options.proba
+        rows = model.predict_interval(X) if options.proba else []
+    reasons = _reasons(model, X, predictions, options.reasons) if options.reasons else []
+    return [predictions, *([row[index] for row in rows] for index in range(width)), *reasons]
 
 
-def _reasons(
-    model: Any, X: Any, predictions: Sequence[object], most: int
-) -> list[tuple[str, Sequence[object]]]:
+def _reasons(model: Any, X: Any, predictions: Sequence[object], most: int) -> list[list[str]]:
     """Reasons toward the positive class or, among many with none named, the predicted one."""
     if not hasattr(model, "classes_"):
         toward = [0] * len(X)
@@ -97,10 +123,7 @@ def _reasons(
         toward = list(map(model.classes_.index, labels))
     home = "scorecard.explanation" if hasattr(model, "n_values_") else "explain.reasons"
     rows = optional(home).reasons(model.ensemble_, X, toward, most)
-    return [
-        (f"reason {rank + 1}", [row[rank] if rank < len(row) else "" for row in rows])
-        for rank in range(most)
-    ]
+    return [[row[rank] if rank < len(row) else "" for row in rows] for rank in range(most)]
 
 
 def _note_empty_columns(model: Any, table: Any) -> None:

@@ -164,9 +164,8 @@ def test_models_of_series(estimator):
     series, labels = spikes(40)
     model = estimator.fit(series[:12], labels[:12])
     assert run_python(mt.export(model), series) == model.predict(series)
-    for language in "sql", "c":
-        with pytest.raises(mt.MinitreesError, match=f"time series.*not as {language}"):
-            mt.export(model, language)
+    with pytest.raises(mt.MinitreesError, match="time series.*not as sql"):
+        mt.export(model, "sql")
 
 
 def test_exported_python_stands_alone(tmp_path):

@@ -33,7 +33,9 @@ def literal(value, is_text):
 def output(source, series, statements, *flags):
     """What the statements print for each series, which they know as `rows` and `steps`."""
     members = source.partition("struct row {\n")[2].partition("};")[0].splitlines()
-    fields = {line.split(";")[0].split()[-1].lstrip("*"): "*" in line[:18] for line in members}
+    fields = {
+        line.split(";")[0].split()[-1].lstrip("*"): "const char" in line[:18] for line in members
+    }
     fields.pop("unused", None)
     main = ""
     for rows in series:

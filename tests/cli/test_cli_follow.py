@@ -1,0 +1,132 @@
+"""`--follow` against the same commands on a finished file, and against answers worked by hand."""
+
+import gzip
+import json
+import subprocess
+
+import pytest
+
+import minitrees as mt
+from tests.cli.cli_helpers import attempt, refusal, run, start, write_csv
+from tests.temporal.streams import log_of, rows_of
+
+RULE = "G(heat > 90 -> F[0,1](fan))"
+
+
+@pytest.fixture(scope="module")
+def machines(tmp_path_factory):
+    """A log of two machines, whose rows alternate, and a model of it."""
+    folder, rows = tmp_path_factory.mktemp("machines"), []
+    for name, (log, levels) in enumerate([log_of(0, 200), log_of(1, 200)]):
+        rows += [[f"m{name}", *row.values(), level > 0] for row, level in zip(rows_of(log), levels)]
+    rows = [row for pair in zip(rows[:200], rows[200:]) for row in pair]
+    path = write_csv(folder / "log.csv", [["machine", *log, "unwell"], *rows])
+    options = "--id", "machine", "--target", "unwell", "--no-score"
+    for name, window in ("steps", 8), ("timed", "9s"):
+        run("fit", path, *options, "--window", window, "-o", folder / f"{name}.json")
+    return folder
+
+
+def followed(tmp_path, text, *arguments):
+    (tmp_path / "log").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return attempt(*arguments[:2], tmp_path / "log", "--follow", *arguments[2:])
+
+
+@pytest.mark.parametrize("model", ["steps.json", "timed.json"])
+@pytest.mark.parametrize("options", [[], ["--proba", "--keep", "time", "--threshold", "0.9"]])
+def test_each_id_gets_its_offline_answers(machines, model, options):
+    arguments = "predict", machines / model, machines / "log.csv", *options
+    streamed = run(*arguments, "--follow")
+    assert streamed.out == run(*arguments).out and not streamed.err
+    assert len(streamed.rows) == 401
+
+
+@pytest.mark.parametrize("options", [[], ["--proba", "--reasons", "2", "--keep", "n"]])
+@pytest.mark.parametrize("kind", [mt.TreeClassifier(), mt.ForestClassifier(n_estimators=3)])
+def test_a_model_of_a_table(tmp_path, kind, options):
+    X, y = mt.load_dataset("crabs")
+    mt.save(kind.fit(X, y), tmp_path / "model.json")
+    rows = [["n", *X.names[::-1]], *([n, *[*X.row(n).values()][::-1]] for n in range(0, 200, 9))]
+    arguments = "predict", tmp_path / "model.json", write_csv(tmp_path / "new.csv", rows), *options
+    assert run(*arguments, "--follow").out == run(*arguments).out
+
+
+def test_each_answer_comes_before_the_next_row_is_written():
+    with start("monitor", "F[-1,0](x > 5)", "--follow", stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"x\n")
+        for line, (x, answer) in enumerate([(9, True), (0, True), ("?!", ""), (0, False)], 2):
+            process.stdin.write(f"{x}\n".encode())
+            process.stdin.flush()
+            assert line > 2 or process.stdout.readline() == b"line,holds\n"
+            assert process.stdout.readline().decode() == f"{line},{answer}\n"
+        process.stdout.close()  # A reader that leaves ends the run, though the input goes on.
+        process.stdin.write(b"1\n")
+        process.stdin.flush()
+        assert process.wait(20) == 0
+
+
+def test_bad_rows_keep_their_place_and_pending_answers_come_at_the_end(tmp_path):
+    text = b'heat,fan\n95,false\nhot,true\n80\n\xff,1\n"80,1\n\nheat,fan\n85,false\n99,false\n'
+    result = followed(tmp_path, text, "monitor", RULE, "--margin", "--check")
+    blanks = [[line, "", ""] for line in "3456"]
+    assert result.rows[1:] == [
+        ["2", "False", "-5.0"],
+        *blanks,
+        ["9", "True", "5.0"],
+        ["10", "False", "-9.0"],
+    ]
+    assert result.status == 1 and result.err.count("has no answer") == 4
+    assert "line 3: column 'heat': 'hot' is not a number" in result.err
+    assert "line 4: this row has 1 cell, but the header has 2" in result.err
+    assert followed(tmp_path, "heat,fan\n95,0\n80,1\n", "monitor", RULE, "--check").status == 0
+
+
+CLEAN = "time,heat,mode\n2024-01-31 10:00,1.5,on\n2024-01-31 10:01,1200,off\n2024-01-31 10:09,,on\n"
+HEAD, *BODY = CLEAN.splitlines()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n").replace("heat", "Heat"),
+        CLEAN.replace(",", "\t").replace("\t\t", "\tNA\t"),
+        CLEAN.replace(",", ";").replace("1.5", "1,5").replace("1200", "1.200"),
+        CLEAN.replace("1200", '"1,200"').replace("2024-01-31", "31/01/2024"),
+        "Boiler 7\n# exported at noon\n\n" + CLEAN.replace("time", "logged at"),
+        '"time","heat","mode"\n' + "".join(f'"{n}",{row}\n' for n, row in enumerate(BODY, 1)),
+        "".join(json.dumps(dict(zip(HEAD.split(","), row.split(",")))) + "\n" for row in BODY),
+        gzip.compress(CLEAN.encode(), mtime=0),
+    ],
+    ids=["clean", "excel", "tabs", "commas", "thousands", "title", "R", "json", "gzip"],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    result = followed(
+        tmp_path, text, "monitor", 'mean[-5min,0](heat) > 1 and mode != "up"', "--margin"
+    )
+    assert [row[1:] for row in result.rows[1:]] == [
+        ["True", "0.5"],
+        ["True", "599.75"],
+        ["False", "-inf"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("", [], "is empty"),
+        ("a,b\n" + "1,2\n" * 30, [], "'heat'"),
+        (CLEAN, ["--id", "car"], "no column 'car'"),
+        (CLEAN, ["--why"], "--why cannot"),
+        ("heat\n1\n", [], "--time"),
+    ],
+)
+def test_a_stream_that_cannot_be_followed_is_refused(tmp_path, text, options, cause):
+    (tmp_path / "log").write_text(text)
+    assert cause in refusal("monitor", "F[-1s,0](heat > 1)", tmp_path / "log", "--follow", *options)
+
+
+def test_a_formula_is_exported_from_the_command_line():
+    assert run("export", "--formula", RULE, "--to", "c").out == mt.export(mt.Formula(RULE), "c")
+    assert "not as sql" in refusal("export", "--formula", RULE, "--to", "sql")
+    assert "DATA" in refusal("monitor", RULE)
