@@ -1,14 +1,17 @@
 """Growing trees on steps. Neighbours are near copies, so the search reads only some of them.
 
-Its cost then hardly depends on the length of the log. A rare class is thinned less than the
-others, and its rows weigh less to make up for that.
+Its cost then hardly depends on the length of the log. Rare classes, and the rows around a change
+of label, where an alarm is decided, are thinned less. Weights make up for that.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import ne
 from random import Random
+from typing import Any
 
 from ...core.seeds import stream
 from ...data.columns import pick
@@ -21,7 +24,7 @@ from .context import FormulaSettings
 from .episodes import episodes_of
 from .learner import FormulaLearner
 
-_SEARCHED, _OF_EACH_CLASS = 4000, 400  # rows
+_SEARCHED = 6000  # rows
 _FOR_EACH_RANDOM_TREE = 600  # of those, since a forest's trees together see them all
 
 
@@ -64,16 +67,28 @@ class StepLearner:
 
 
 def _thinned(steps: Steps, target: Target, rng: Random) -> tuple[list[int], list[float] | None]:
-    """One row at random from each stretch of so many in a class, and the weights of those rows."""
-    rows = sorted(target.rows(), key=steps.at.__getitem__)
-    by_class: dict[int, list[int]] = {}
-    for row in rows:
-        by_class.setdefault(target.values[row] if target.classes else 0, []).append(row)
-    widest, stands_for = math.ceil(len(rows) / _SEARCHED), {}
-    for own in by_class.values():
-        stride = min(widest, math.ceil(len(own) / _OF_EACH_CLASS))
+    """One row at random from each stretch of so many of a kind, and the weights of those rows."""
+    at, values = steps.at, target.values
+    rows = sorted(target.rows(), key=at.__getitem__)
+    near = _near_a_change(steps, rows, values) if target.classes else bytes(len(rows))
+    kinds: dict[Any, list[int]] = {}
+    for row, is_near in zip(rows, near):
+        kinds.setdefault(target.classes and (values[row], is_near), []).append(row)
+    stands_for = {}
+    for own in kinds.values():
+        stride = math.ceil(len(own) * len(kinds) / _SEARCHED) if len(rows) > _SEARCHED else 1
         for start in range(0, len(own), stride):
             row = rng.choice(own[start : start + stride])
             stands_for[row] = stride * (target.weights[row] if target.weights else 1.0)
     kept, weights = list(stands_for), list(stands_for.values())
     return kept, weights if len(set(weights)) > 1 else None
+
+
+def _near_a_change(steps: Steps, rows: list[int], labels: Sequence[int]) -> bytearray:
+    """For rows in order of time, whether the label changes within about a window of each."""
+    near, ordered = bytearray(len(rows)), pick(labels, rows)
+    for change in compress(count(1), map(ne, ordered, ordered[1:])):
+        step = steps.at[rows[change]]
+        reach = min(step - steps.first_seen(step), change, len(rows) - change)
+        near[change - reach : change + reach] = b"\1" * (2 * reach)
+    return near
