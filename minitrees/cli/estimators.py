@@ -23,14 +23,19 @@ class Kind(NamedTuple):
     classes: str | None = None
     numbers: str | None = None
     series: str | None = None
+    numbers_of_series: str | None = None
 
 
 KINDS = {
-    "tree": Kind("TreeClassifier", "TreeRegressor", "GrammarTreeClassifier"),
+    "tree": Kind(
+        "TreeClassifier", "TreeRegressor", "GrammarTreeClassifier", "GrammarTreeRegressor"
+    ),
     "id3": Kind("ID3Classifier"),
     "rules": Kind("RulesetClassifier", series="RulesetClassifier"),
     "bagging": Kind("BaggingClassifier", series="BaggingClassifier"),
-    "forest": Kind("ForestClassifier", "ForestRegressor", "GrammarForestClassifier"),
+    "forest": Kind(
+        "ForestClassifier", "ForestRegressor", "GrammarForestClassifier", "GrammarForestRegressor"
+    ),
     "scorecard": Kind("ScorecardClassifier", "ScorecardRegressor"),
     "gp": Kind("GPClassifier", "GPRegressor"),
 }
@@ -54,6 +59,9 @@ def choose_task(options: Namespace, X: Data, y: list[Any]) -> Task:
     categorical = [name.casefold() for name in options.categorical or ()]
     if texts or options.task == "classify" or str(X.schema.target).casefold() in categorical:
         return Task(True)
+    to_the_end = getattr(options, "failure_at_end", False) and options.horizon is None
+    if to_the_end or (X.schema.series and X.schema.target is None):  # the latter is @targetLabel
+        return Task(False)
     return _task_of_numbers(X, y)
 
 
@@ -64,7 +72,7 @@ def _task_of_numbers(X: Data, y: list[float]) -> Task:
         return Task(True, "it has so few values")
     if any(label % 1 for label in counts):
         return Task(False, "" if len(counts) > 20 else "it has fractions")
-    if X.schema.series:
+    if X.schema.series and not X.schema.window and len(y) >= 2 * len(counts):
         return Task(True)
     if len(y) >= 3 * len(counts):
         if len(counts) <= 10:
@@ -80,20 +88,19 @@ def _task_of_numbers(X: Data, y: list[float]) -> Task:
 
 def suited_kinds(task: Task, series: bool) -> dict[str, str]:
     """The words for `--model` that suit the task and the data, each with its estimator's name."""
-    job = "series" if series else "classes" if task.classifies else "numbers"
+    jobs = ("series", "numbers_of_series") if series else ("classes", "numbers")
+    job = jobs[not task.classifies]
     return {word: getattr(names, job) for word, names in KINDS.items() if getattr(names, job)}
 
 
 def new_estimator(kind: str, task: Task, series: bool, **params: Any) -> Model:
     """The unfitted estimator of this kind that suits the task and the data."""
-    if series and not task.classifies:
-        raise InputError("models of series predict classes, not numbers; try --task classify")
     suited = suited_kinds(task, series)
     if kind in suited:
         from ..models.registry import estimator_class
 
         return estimator_class(suited[kind])(**params)
-    if series:
+    if series and not KINDS[kind].series:
         raise InputError(f"--model {kind} is for tables; series need {'|'.join(suited)}")
     raise InputError(
         f"--model {kind} predicts classes, but the target is read as numbers; "

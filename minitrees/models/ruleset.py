@@ -105,5 +105,8 @@ def learns_one_member(model: Any) -> bool:
 def read_for(estimator: Any, X: Any, categorical: Any) -> Data:
     """Training data as an inner estimator would read it or, without one, by its shape."""
     if not isinstance(estimator, Classifier):
-        return as_data(X, categorical)
+        data = as_data(X, categorical)
+        if not data.schema.series:
+            return data
+        estimator, X = optional("temporal.estimators").GrammarTreeClassifier(), data
     return estimator._read(X if categorical is None else as_data(X, categorical))

@@ -16,7 +16,7 @@ from ..models.bagging import Bagged
 from ..models.base import Classifier, Regressor
 from ..models.parameters import documented
 from ..models.tree_model import TreeModel, depth_limit, pruned
-from ..tree.criteria import GINI, VARIANCE
+from ..tree.criteria import ENTROPY, GINI, VARIANCE
 from ..tree.grow import Learner, TreeLearner
 from ..tree.pruning import Pruned, smoothed
 from ..tree.target import Target
@@ -39,7 +39,7 @@ _MEANINGS = {
         `n_candidates` formulas are drawn once and shared by all nodes.""",
     "n_candidates": "How many formulas to draw. None means 2,000 and 30 more for each channel.",
     "loss": """A function `loss(yes, no)` of each class's weight on the two sides of a test. None
-        means 100 times their mean Gini impurity.""",
+        means 100 times their mean Gini impurity or, for one tree on steps, entropy.""",
     "size_penalty": """What each choice in a formula's derivation adds to its loss. None means 0.5,
         or 0.1 if the grammar fits no constants.""",
     "min_samples_leaf": "The fewest series, or episodes of a log, that a branch may have.",
@@ -88,11 +88,13 @@ class _GrammarTrees(TreeModel):
             raise InputError(
                 f"loss must be a function of two lists of class weights, not {self.loss!r}"
             )
+        # Entropy tells small risks apart, which Gini hardly does. A forest does so by its mean.
+        criterion = ENTROPY if isinstance(data, Steps) and not max_features else GINI
         settings = FormulaSettings(
             grammar=grammar,
             search=None if self.search is None else as_search(self.search),
             n_candidates=self._n_candidates(data),
-            criterion=GINI if target.classes else VARIANCE,
+            criterion=criterion if target.classes else VARIANCE,
             loss=self.loss,
             size_penalty=check_float("size_penalty", penalty, 0),
             max_depth=depth_limit(self.max_depth),

@@ -27,6 +27,7 @@ BUILT_IN = ("temporal", "classic")
 MAX_CATEGORIES = 50  # of one channel: the commonest
 NEIGHBOURS = 32  # a channel is paired only with the next few, so that pairs grow linearly
 _SAMPLED_STEPS = 500
+_FAR = 15  # standard deviations between the means of two channels
 _LIKE = 3.001  # the most that like scales differ by; not 3, where rounding would decide
 
 
@@ -162,7 +163,7 @@ def _is_uneven(series: SeriesSet) -> bool:
 
 def _differences(columns: Iterable[Column]) -> list[Expression]:
     """Two differences per channel: those in which most variation cancels out."""
-    samples = {}
+    samples, centres = {}, {}
     for column in columns:
         stride = len(column) // _SAMPLED_STEPS | 1
         if isinstance(column, NumericColumn):
@@ -170,7 +171,7 @@ def _differences(columns: Iterable[Column]) -> list[Expression]:
             values = [v if abs(v) < 1e100 else math.nan for v in column.values[::stride]]
             known = [value for value in values if value == value]
             if len(set(known)) > 1:
-                centre = mean(known)
+                centre = centres[column.name] = mean(known)
                 samples[column.name] = tuple(v - centre if v == v else 0.0 for v in values)
     sizes = {name: math.hypot(*values) for name, values in samples.items()}
 
@@ -179,11 +180,19 @@ def _differences(columns: Iterable[Column]) -> list[Expression]:
         share = math.dist(samples[one], samples[other]) / math.hypot(sizes[one], sizes[other])
         return round(share, 6)  # the last digits of `dist` differ between Pythons
 
+    def share_a_unit(pair: tuple[str, str]) -> bool:
+        """Channels far apart in spread or in level measure different things."""
+        one, other = pair
+        deviation = math.hypot(sizes[one], sizes[other]) / math.sqrt(len(samples[one]))
+        near = abs(centres[one] - centres[other]) < _FAR * deviation
+        return near and 0 < sizes[one] / _LIKE < sizes[other] < sizes[one] * _LIKE
+
     names = list(samples)
     pairs = [(a, b) for at, a in enumerate(names, 1) for b in names[at : at + NEIGHBOURS]]
-    # Channels on very different scales are in different units, and their difference means nothing.
-    pairs = [(a, b) for a, b in pairs if 0 < sizes[a] / _LIKE < sizes[b] < sizes[a] * _LIKE]
-    return [("-", *pair) for pair in sorted(pairs, key=left_over)[: 2 * len(names)]]
+    return [
+        ("-", *pair)
+        for pair in sorted(filter(share_a_unit, pairs), key=left_over)[: 2 * len(names)]
+    ]
 
 
 def _windows(length: int, pieces: int, unit: str = "") -> list[Expression]:

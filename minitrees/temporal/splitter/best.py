@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from heapq import nsmallest
 from operator import attrgetter
 from random import Random
 from typing import NamedTuple
@@ -30,13 +31,14 @@ from .soft_split import SoftSplit, alike_groups
 FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more lucky fits
 _MOST_BATCHES = 12
 _FINALISTS = 80
+_SCREENED, _SHORTLISTED = 600, 24  # rows of a log, and candidates
 _REFITTED = 4  # of the formulas that have constants left to solve for
 _PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
 _SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
 _FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a sample
 _WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
 _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
-_AGREEMENT = 10  # episodes' worth of evidence, which the best of hundreds reaches by chance
+_AGREEMENT = 8  # episodes' worth of evidence, which the best of hundreds reaches by chance
 
 
 class _Finalist(NamedTuple):
@@ -68,6 +70,8 @@ class BestSplitter:
                 return None
             trials = [finalist.trial for finalist in finalists]
         for trial in trials:
+            if self.context.episodes:
+                trial = node.rounded(trial)
             formula = trial.candidate.finished(trial.cut)
             if formula is not None:
                 passes = pick(trial.candidate.truths(trial.cut), node.rows)
@@ -92,17 +96,31 @@ class BestSplitter:
     def _search(self, node: FormulaNode) -> list[Trial]:
         """The trials, best first. The less the best explains, the more batches are tried."""
         context, search = self.context, self.context.settings.search
-        trials: list[Trial] = []
+        if context.episodes and not search:
+            trials = context.trials(node, node.best_trial, self._shortlist(node), self.rng)
+            return sorted(trials, key=Trial.total)
+        trials = []
         for number in range(_MOST_BATCHES):
             pool = () if search else context.pool.batch(number)
             trials += context.trials(node, node.best_trial, pool, self.rng)
             trials.sort(key=Trial.total)
-            if search or self._episodes or len(node.rows) < FEWEST_FOR_MORE_BATCHES:
+            if search or not context.target.classes or len(node.rows) < FEWEST_FOR_MORE_BATCHES:
                 break
             explained = _strength(node.loss(0.0), trials[0].loss) if trials else 0
             if number + 1 >= _MOST_BATCHES * (1 - explained) ** 2:
                 break
         return trials
+
+    def _shortlist(self, node: FormulaNode) -> list[Candidate]:
+        """The candidates that do best on a few of a log's rows of each class, by a quick sweep."""
+        context = self.context
+        groups = node.node.by_class(node.node.rows)
+        rows = [row for own in groups for row in own[:: len(own) * len(groups) // _SCREENED + 1]]
+        few = FormulaNode(context.unweighted.root(rows), rows, None)
+        if not few.measure().impurity:
+            return context.pool.batch(0)
+        trials = context.trials(few, few.best_trial, context.pool.batch(0), self.rng)
+        return [trial.candidate for trial in nsmallest(_SHORTLISTED, trials, key=Trial.total)]
 
     def _refined(self, node: FormulaNode, trials: Sequence[Trial]) -> list[Trial]:
         """The best few, with all their constants solved for."""

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
 from ...data.series import SeriesSet
 from ...grammar.expressions import Expression
 from ...grammar.search import Search
-from ...tree.criteria import Criterion
+from ...tree.criteria import GINI, Criterion
 from ...tree.fast import objective_for
 from ...tree.grow import Split
+from ...tree.node import Objective
 from ...tree.target import Target
 from ..formula import Formula
 from ..grammars import Grammar
@@ -24,7 +26,7 @@ from .node import FormulaNode, SplitLoss, Trial
 from .pool import Pool
 
 _EVEN_LOSS = 50  # of a node with two classes in equal numbers
-_DOUBT_OF_A_DIFFERENCE = 0.1  # the share of its gain that does not count
+_DOUBT_OF_A_DIFFERENCE = 0.05  # the share of its gain that does not count
 
 
 class FormulaSettings(NamedTuple):
@@ -68,6 +70,12 @@ class SearchContext:
         self.space = grammar.space(search.depth if search else None)
         self.pool = Pool(self.evaluator, self.space, settings.n_candidates, settings.seed)
         self._blank = Formula("true", grammar.plugins)
+
+    @cached_property
+    def unweighted(self) -> Objective:
+        """The objective whose sweep is quickest."""
+        criterion = GINI if self.target.classes else self.settings.criterion
+        return objective_for(self.target._replace(weights=None), criterion)
 
     def root(self, rows: Iterable[int]) -> FormulaNode:
         """The first node of a new tree."""

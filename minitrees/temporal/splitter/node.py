@@ -18,6 +18,7 @@ from typing import Any
 
 from ...core.bits import bit_set, to_flags
 from ...core.compat import popcount
+from ...data.columns import pick
 from ...tree.node import ANY_GAIN, Cut, Node, Totals, scan
 from ...tree.target import NodeStats
 from .candidates import Candidate
@@ -25,6 +26,9 @@ from .candidates import Candidate
 # A user's loss, which gets the weight of each class on the true side and on the false side.
 SplitLoss = Callable[[Sequence[float], Sequence[float]], float]
 
+_ROUNDING = (
+    0.02  # of a test's gain, or of the loss that it leaves, which a round threshold may cost
+)
 _DECIMALS = 11  # of a loss; rounding errors must not decide between formulas that fit equally well
 
 
@@ -101,6 +105,28 @@ class FormulaNode:
         else:
             cut = node.sweep(order, scores, ANY_GAIN)
         return Trial(candidate, cut, self.loss(cut.gain)) if cut else None
+
+    def rounded(self, trial: Trial) -> Trial:
+        """The trial with a threshold of fewer digits, if that does all but as well.
+
+        Among a log's many rows the best cut is in a narrow gap, whose last digits mean nothing.
+        """
+        candidate, cut = trial.candidate, trial.cut
+        scores = pick(candidate.per_series(), self.rows)
+        finite = list(filter(math.isfinite, scores)) or [0.0]
+        widest, gap = max(finite) / 20 - min(finite) / 20, cut.above - cut.below
+        if not 1e-300 < gap < widest:
+            return trial
+        for digits in range(-math.floor(math.log10(widest)), -math.floor(math.log10(gap))):
+            at, room = round(cut.below + gap / 2, digits), 10.0 ** (-digits - 3)
+            failing = [row for row, score in zip(self.rows, scores) if score <= at]
+            totals = self.node.totals_of(failing)
+            rough = self._trial(candidate, totals, len(failing), at - room, at + room)
+            allowed = _ROUNDING * min(trial.loss, self.loss(0.0) - trial.loss)
+            if rough and rough.loss <= trial.loss + allowed + tie_break(1):
+                rough.penalty = trial.penalty
+                return rough
+        return trial
 
     def random_trial(self, rng: Random, candidate: Candidate) -> Trial | None:
         """A candidate cut somewhere between two random series with different targets."""
