@@ -18,7 +18,7 @@ from ..core.parts import optional
 from ..models.base import Classifier
 from ..models.tree_model import TreeModel
 from ..tree.regularized import RegularizedTree
-from .dialects import DIALECTS
+from .to_python import PythonWriter
 
 LANGUAGES = {".py": "python", ".sql": "sql", ".c": "c"}
 
@@ -52,10 +52,10 @@ def export(
     check_exportable(model, language)
     is_formula = not isinstance(model, TreeModel)
     ensemble = optional("temporal.to_stream").as_rule(model) if is_formula else model._ensemble()
-    check_exportable(model, language, ensemble.schema.series, proba, dialect)
+    check_exportable(model, language, ensemble.schema.series, proba)
     if language != "sql" and (dialect or table):
         raise InputError(f"a dialect or a table is for sql, not for {language}")
-    # Only the writer in use is loaded, which saves much of a short command's time.
+    # The other writers are loaded only when used, which saves much of a short command's time.
     name = {"python": "Python", "sql": "Sql", "c": "C"}[language]
     if isinstance(ensemble, RegularizedTree):
         writer = getattr(import_module(".regularized", __name__), f"Regularized{name}")
@@ -63,12 +63,20 @@ def export(
         kind = "Formula" if is_formula else "Steps" if ensemble.schema.window else "Series"
         module = optional("temporal.to_c") if language == "c" else optional("temporal.to_stream")
         writer = getattr(module, kind + name)
+    elif language == "python":
+        writer = PythonWriter
     else:
         writer = getattr(import_module(f".to_{language}", __name__), f"{name}Writer")
     title = f"{type(model).__name__}, exported by minitrees."
     if language == "sql":
-        return str(writer(ensemble, DIALECTS[dialect]).source(title, proba, table))
+        return str(writer(ensemble, _dialect(dialect)).source(title, proba, table))
     return str(writer(ensemble).source(title))
+
+
+def _dialect(name: str | None) -> Any:
+    from .dialects import DIALECTS
+
+    return DIALECTS[check_choice("dialect", name, list(DIALECTS))]
 
 
 def language_of(path: Path) -> str | None:
@@ -76,16 +84,13 @@ def language_of(path: Path) -> str | None:
     return LANGUAGES.get(os.path.splitext(path)[1].lower())
 
 
-def check_exportable(
-    model: Any, language: str, series: bool = False, proba: bool = False, dialect: str | None = None
-) -> None:
+def check_exportable(model: Any, language: str, series: bool = False, proba: bool = False) -> None:
     """Refuse what cannot be exported. It works before a fit, so that no long fit is wasted."""
     if not isinstance(model, TreeModel) and not hasattr(model, "expression"):
         raise InputError(
             f"a {type(model).__name__} cannot be exported: trees and rules can, "
             "but not a Gaussian process"
         )
-    check_choice("dialect", dialect, list(DIALECTS))
     if proba and not isinstance(model, Classifier):
         raise InputError("probabilities are for models of classes, and this one predicts numbers")
     if series and language == "sql":

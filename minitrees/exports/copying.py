@@ -1,19 +1,19 @@
 """Copying the package's own functions into exported Python, so that each is written only once.
 
 `ast` and `inspect` take longer to import than a whole export takes. But in formatted source, a
-statement at the top level is a line that starts with a name, and Python's compiler lists the
-names that it uses.
+statement at the top level is a line that starts with a name, and the names that it uses
+are among its words. A word too many only copies a function that is never called.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from types import CodeType
+from functools import cache
 
 _START = re.compile(r"^(?=[A-Za-z_#])", re.MULTILINE)
 _DEFINED = re.compile(r"(?:def |class |import )?(\w+)")
+_WORD = re.compile(r"\w+")
 
 
 class Helpers:
@@ -27,7 +27,7 @@ class Helpers:
     def needed_by(self, code: str, also: set[str]) -> tuple[list[str], list[str]]:
         """The imports, and the other definitions, that the code and these names need in turn."""
         needed: set[str] = set()
-        names = _names_in(code) | also
+        names = {*_WORD.findall(code), *also}
         while new := (names & self.definitions.keys()) - needed:
             needed |= new
             names = {used for name in new for used in _names_in(self.definitions[name])}
@@ -48,18 +48,14 @@ def _definitions_in(content: bytes) -> dict[str, str]:
             continue
         if text.startswith("from "):
             start, _, names = text.partition(" import ")
-            found.update({name: f"{start} import {name}" for name in re.findall(r"\w+", names)})
+            found.update({name: f"{start} import {name}" for name in _WORD.findall(names)})
         elif defined := _DEFINED.match(text):
             found[defined[1]] = text
     return found
 
 
-@lru_cache(maxsize=256)
-def _names_in(source: str) -> set[str]:
-    """The global names that some code uses, in annotations too, and the attributes."""
-    names: set[str] = set()
-    codes = [compile(source, "<export>", "exec", dont_inherit=True)]
-    for code in codes:
-        names.update(code.co_names)
-        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-    return names
+@cache
+def _names_in(definition: str) -> set[str]:
+    """The words outside its docstrings and comments."""
+    lines = "".join(definition.split('"""')[::2]).splitlines()
+    return set(_WORD.findall(" ".join(line.partition(" # ")[0] for line in lines)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from ..core.parts import optional, resource
@@ -28,9 +29,7 @@ class PythonWriter:
         self.ensemble, self.series = ensemble, ensemble.schema.series
         self.readings = readings(ensemble)
         self.fields = [cell.field for cell in self.readings]
-        files = resource("data/matching.py"), resource("exports/runtime.py")
-        series = optional("temporal.to_python").sources() if self.series else []
-        self.helpers = Helpers([*files, resource("tree/links.py"), *series])
+        self.helpers = _helpers(self.series)
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants = _look_ups(self.readings, ensemble.schema.missing)
@@ -178,6 +177,12 @@ class _TestEntries(TablesOnly):
 
     def in_set(self, test: InSet) -> str:
         return f"({self.columns[test.feature]}, {_set(test.cells)}, {not test.negated})"
+
+
+@cache
+def _helpers(series: bool) -> Helpers:
+    files = resource("data/matching.py"), resource("exports/runtime.py"), resource("tree/links.py")
+    return Helpers([*files, *(optional("temporal.to_python").sources() if series else [])])
 
 
 def listing(name: str, items: Iterable[str], per_line: int) -> list[str]:

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.exports.to_python import _helpers
 from tests.output.shipping_models import (
     SINGLE,
     UNPRUNED,
@@ -236,3 +237,12 @@ def test_exported_python_takes_other_objects_as_text_as_the_model_does():
     cases = [{"x": value} for value in (date(2020, 1, 1), date(2021, 1, 1), b"raw")]
     model = mt.ID3Classifier().fit(cases, list("abc"))
     assert run_python(mt.export(model), cases) == model.predict(cases) == list("abc")
+
+
+def test_labels_that_are_the_names_of_helpers():
+    series = [{"x": [at] * 3} for at in range(2)]
+    rows = [{"x": 0}, {"x": 1}]
+    for estimator, X in (mt.ID3Classifier(), rows), (mt.GrammarTreeClassifier(), series):
+        labels = [" ".join(_helpers(X is series).definitions), "other"]
+        model = estimator.fit(X * 9, labels * 9)
+        assert run_python(mt.export(model), X) == labels
