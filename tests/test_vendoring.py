@@ -25,11 +25,14 @@ JOBS = {
     "rules": "mt.RulesetClassifier().fit(X, y), mt.RulesetClassifier(method='plain').fit(X, y)",
     "bagging": "mt.BaggingClassifier(n_estimators=2).fit(X, y).predict_proba(X)",
     "forest": "mt.ForestClassifier(n_estimators=3).fit(X, y).predict_proba(X)",
+    "scorecard": "mt.ScorecardClassifier().fit(X, y)",
+    "temporal": f"mt.GrammarTreeClassifier(n_candidates=50).fit({SERIES}, [0, 1] * 5)",
     "gp": "mt.GPRegressor().fit([[1], [2], [4]], [1, 2, 3]).predict([[3]]), mt.gp.Matern32()",
     "graph": "__import__(mt.__name__, fromlist=['graph']).graph.betweenness.__name__",
     "validation,tree": "mt.cross_validate(mt.TreeClassifier(), X, y, metric='auc')",
     "io,tree": f"mt.save({TREE}, 'm.json'), mt.load('m.json')",
     "explain,tree": f"{TREE}.explain([3, 'red']), mt.PredicateGraph({TREE}, X)",
+    "export,tree": f"[mt.export({TREE}, to) for to in ('python', 'sql', 'c')]",
     "render,tree": f"mt.draw({TREE}, format='svg')",
 }
 
@@ -54,6 +57,25 @@ def test_a_part_alone_gives_the_packages_results(parts, tmp_path):
     expected = output(f"import minitrees as mt\n{job}", tmp_path, ROOT)
     for name in "one", "folder":
         assert output(f"from {name} import *\nimport {name} as mt\n{job}", tmp_path) == expected
+
+
+EVERYTHING = f"""{DATA}
+series = {SERIES}
+for model, cases in [
+    (mt.ForestClassifier(n_estimators=2, threshold=0.3).fit(X, y), [{{"x": 3, "c": "RED"}}]),
+    (mt.GrammarTreeClassifier(n_candidates=50).fit(series, [0, 1] * 5), series),
+]:
+    mt.save(model, "m.json")
+    print(model, model.explain(cases[0]), mt.export(mt.load("m.json")), mt.export(model, "c"))
+    print(mt.draw(model, format="svg"))
+mt.report({TREE}, "r.html", (X, y))
+"""
+
+
+def test_all_parts_work_together_in_one_file(tmp_path):
+    vendor(tmp_path / "one.py")
+    expected = output(f"import minitrees as mt\n{EVERYTHING}", tmp_path, ROOT)
+    assert output(f"import one as mt\n{EVERYTHING}", tmp_path) == expected
 
 
 def test_a_folder_can_have_the_command_line(tmp_path):

@@ -16,6 +16,7 @@ from ..core.checks import check_int
 from ..core.errors import InputError
 from ..core.parts import optional
 from ..core.text import listed
+from ..data.one_case import conform_one
 from . import mt
 from .follow import EachAlone, add_follow_option, follow, is_following
 from .options import (
@@ -78,7 +79,7 @@ def _follow(options: Namespace, model: Any) -> None:
     def of_table(case: Any) -> list[Any]:
         if not (options.proba or options.reasons):
             return [model.predict_one(case)]
-        return [cells[0] for cells in _columns(model, model._conform_one(case), options)]
+        return [cells[0] for cells in _columns(model, conform_one(case, model.schema_), options)]
 
     def of_steps(answer: Any) -> list[Any]:
         return [model.decide(answer), *answer] if options.proba else [answer]

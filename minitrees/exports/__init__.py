@@ -7,7 +7,6 @@ language has one writer for all of them, with a table of links by name.
 from __future__ import annotations
 
 import os
-from importlib import import_module
 from typing import Any
 
 from ..core.checks import check_choice
@@ -17,10 +16,26 @@ from ..core.files import Path
 from ..core.parts import optional
 from ..models.base import Classifier
 from ..models.tree_model import TreeModel
+from ..tree.ensemble import TreeEnsemble
 from ..tree.regularized import RegularizedTree
-from .to_python import PythonWriter
 
 LANGUAGES = {".py": "python", ".sql": "sql", ".c": "c"}
+
+# A writer is loaded only when it is used, which saves much of a short command's time.
+_WRITERS = {
+    ("table", "python"): ("exports.to_python", "PythonWriter"),
+    ("table", "sql"): ("exports.to_sql", "SqlWriter"),
+    ("table", "c"): ("exports.to_c", "CWriter"),
+    ("regularized", "python"): ("exports.regularized", "RegularizedPython"),
+    ("regularized", "sql"): ("exports.regularized", "RegularizedSql"),
+    ("regularized", "c"): ("exports.regularized", "RegularizedC"),
+    ("series", "python"): ("exports.to_python", "PythonWriter"),
+    ("series", "c"): ("temporal.to_c", "SeriesC"),
+    ("steps", "python"): ("temporal.to_stream", "StepsPython"),
+    ("steps", "c"): ("temporal.to_c", "StepsC"),
+    ("formula", "python"): ("temporal.to_stream", "FormulaPython"),
+    ("formula", "c"): ("temporal.to_c", "FormulaC"),
+}
 
 
 @collector_paused()
@@ -55,22 +70,19 @@ def export(
     check_exportable(model, language, ensemble.schema.series, proba)
     if language != "sql" and (dialect or table):
         raise InputError(f"a dialect or a table is for sql, not for {language}")
-    # The other writers are loaded only when used, which saves much of a short command's time.
-    name = {"python": "Python", "sql": "Sql", "c": "C"}[language]
-    if isinstance(ensemble, RegularizedTree):
-        writer = getattr(import_module(".regularized", __name__), f"Regularized{name}")
-    elif is_formula or ensemble.schema.window or (ensemble.schema.series and language == "c"):
-        kind = "Formula" if is_formula else "Steps" if ensemble.schema.window else "Series"
-        module = optional("temporal.to_c") if language == "c" else optional("temporal.to_stream")
-        writer = getattr(module, kind + name)
-    elif language == "python":
-        writer = PythonWriter
-    else:
-        writer = getattr(import_module(f".to_{language}", __name__), f"{name}Writer")
+    kind = "formula" if is_formula else _kind_of(ensemble)
+    module, name = _WRITERS[kind, language]
+    writer = getattr(optional(module), name)
     title = f"{type(model).__name__}, exported by minitrees."
     if language == "sql":
         return str(writer(ensemble, _dialect(dialect)).source(title, proba, table))
     return str(writer(ensemble).source(title))
+
+
+def _kind_of(ensemble: TreeEnsemble) -> str:
+    if ensemble.schema.series:
+        return "steps" if ensemble.schema.window else "series"
+    return "regularized" if isinstance(ensemble, RegularizedTree) else "table"
 
 
 def _dialect(name: str | None) -> Any:

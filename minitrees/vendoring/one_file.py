@@ -39,10 +39,10 @@ def resource(path: str) -> bytes:
     """One of the package's text files. A module's source is its section of this file."""
     if path in _FILES:
         return _FILES[path].encode()
-    head, *sections = __loader__.get_source(__name__).split("\\n# ==== ")
-    for section in sections:
+    for section in __loader__.get_source(__name__).split("\\n# ==== "):
         if section.startswith(f"{path} "):
-            return f"{head}\\n# {section}".encode()
+            code = section.split('"' * 3, 2)[2]  # what follows its docstring
+            return f"from __future__ import annotations\\n{code}".encode()
     raise FileNotFoundError(path)
 '''
 
@@ -183,6 +183,10 @@ class _Bundle:
         asked = (name for name in self.modules if name in self.words and self._own(name))
         return sorted(name for name in asked if name not in CORE)
 
+    def _is_copied(self, module: str) -> bool:
+        """Whether exports copy from a module's text, which must then keep its names and imports."""
+        return module.replace(".", "/") + ".py" in self.words
+
     # What it is called
 
     def _choose_names(self) -> dict[Symbol, str]:
@@ -190,7 +194,7 @@ class _Bundle:
 
         def priority(symbol: Symbol) -> tuple[object, ...]:
             is_public = symbol.name in self.public and symbol.module == _HOMES[symbol.name]
-            is_copied = symbol.module.replace(".", "/") + ".py" in self.words
+            is_copied = self._is_copied(symbol.module)
             return not is_public, not is_copied, symbol not in listed, symbol.ours, symbol
 
         packages = (name for name in self.modules if "__all__" in self._own(name))
@@ -273,7 +277,8 @@ class _Bundle:
             before = getattr(parent, "lineno", 0)
             for statement in body if isinstance(body, list) else ():
                 if parent is module.tree:
-                    gone = statement not in self.kept and not isinstance(statement, ast.Expr)
+                    stays = self._is_copied(module.name) and _is_standard_import(statement)
+                    gone = not (stays or statement in self.kept or isinstance(statement, ast.Expr))
                 elif parent in module.tree.body and _is_internal_method(module.name, statement):
                     gone = isinstance(parent, ast.ClassDef) and statement not in self.kept
                 else:
@@ -292,6 +297,12 @@ def _is_code(statement: ast.stmt) -> bool:
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     is_import = isinstance(statement, (ast.Import, ast.ImportFrom)) or is_for_types(statement)
     return not (is_docstring or is_import)
+
+
+def _is_standard_import(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.ImportFrom):
+        return not statement.level and statement.module != "__future__"
+    return isinstance(statement, ast.Import)
 
 
 def _is_internal_method(module: str, statement: ast.stmt) -> bool:
