@@ -2,6 +2,12 @@
 
 Each end of each feature has a ladder of ever tighter predicates. A constraint takes from each
 ladder the last rung that still holds for the class's cases, so it is true by construction.
+
+>>> X = {"x": [1, 2, 3, 4, 5]}
+>>> model = mt.TreeClassifier(prune=False).fit(X, list("abbcc"))
+>>> print(mt.PredicateGraph(model, X).constraints()["b"])
+Class b: 2 cases, coverage 100%, precision 100%, base rate 40.0%
+  1.5 < x <= 3.5
 """
 
 from __future__ import annotations
@@ -40,11 +46,13 @@ class Constraint(NamedTuple):
     support: int  # the cases that the model assigns to the class
     coverage: float  # the share of those that meet the constraint
     precision: float  # of the cases that meet it, the share that the model assigns to the class
+    base_rate: float  # that share among all cases, which is the precision of saying nothing
 
     def __str__(self) -> str:
         head = (
             f"{self.outcome}: {counted(self.support, 'case')}, "
-            f"coverage {percent(self.coverage, 1)}, precision {percent(self.precision, 1)}"
+            f"coverage {percent(self.coverage, 1)}, precision {percent(self.precision, 1)}, "
+            f"base rate {percent(self.base_rate, 1)}"
         )
         lines = list(map(str, self.premises)) or ["no constraint"]
         return "\n  ".join([head, *lines])
@@ -115,7 +123,7 @@ def _ladders(table: Table, on_paths: list[Any], cases: int, mask: Mask) -> Itera
         tests[predicate.feature].append(predicate)
     for name, predicates in tests.items():
         if predicates and table.column(name).field.categories:
-            yield _category_ladder(table, name, cases)
+            yield _category_ladder(table, name, predicates, cases)
         elif predicates:
             yield from _interval_ladders(name, predicates, cases, mask)
 
@@ -136,20 +144,26 @@ def _interval_ladders(name: str, tests: list[Interval], cases: int, mask: Mask) 
     return [Ladder(len(ends), above), Ladder(len(ends) + 1, at_most)]
 
 
-def _category_ladder(table: Table, name: str, cases: int) -> Ladder:
-    """The class's categories, less the rarest, less the next rarest and so on."""
-    column = table.column(name)
-    known = column.field.categories
-    counts = Counter(compress(column.cells(), to_flags(cases)))
+def _category_ladder(table: Table, name: str, tests: list[InSet], cases: int) -> Ladder:
+    """The class's categories, less the rarest, less the next rarest and so on.
+
+    Those that no test names may be private. They count as one, `...`, and are never listed.
+    """
+    column, named = table.column(name), {value for test in tests for value in test.values}
+    known, cells = column.field.categories, compress(column.cells(), to_flags(cases))
+    counts = Counter(cell if cell is None or cell in named else ... for cell in cells)
     missing = MISSING_PASSES if counts.pop(None, 0) else MISSING_FAILS
-    rank = {category: at for at, category in enumerate(sorted(counts, key=counts.__getitem__))}
-    first = int(len(rank) == len(known))  # a rung that allows every category would say nothing
+    rising = sorted(counts, key=counts.__getitem__)
+    # A rung that allows every category would say nothing.
+    first = int(all((category if category in named else ...) in counts for category in known))
 
     def rung(height: int) -> InSet:
-        kept = tuple(category for category in known if rank.get(category, -1) >= first + height)
-        return InSet(name, kept, False, missing, known)
+        kept = set(rising[first + height :])
+        negated = ... in kept
+        listed = named - kept if negated else kept
+        return InSet(name, tuple(filter(listed.__contains__, known)), negated, missing, known)
 
-    return Ladder(len(rank) + 1 - first, rung)
+    return Ladder(len(rising) + 1 - first, rung)
 
 
 def _peel(ladders: list[Ladder], cases: int, others: int, least: int, mask: Mask) -> int:
@@ -203,8 +217,8 @@ def _measured(node: Node, premises: list[Any], cases: int, others: int, mask: Ma
     short = [premise.accept(reading) for premise in premises]
     missing = {premise.feature for premise in premises if reading.bounds and premise.missing}
     support, covered = popcount(cases), popcount(inside & cases)
-    coverage, precision = covered / support, covered / popcount(inside)
-    return Constraint(node, reading.bounds, missing, short, support, coverage, precision)
+    shares = covered / support, covered / popcount(inside), support / popcount(cases | others)
+    return Constraint(node, reading.bounds, missing, short, support, *shares)
 
 
 class _Reading:
@@ -225,12 +239,10 @@ class _Reading:
         return premise
 
     def in_set(self, premise: InSet) -> Predicate:
-        """The categories that are left out, if they are fewer."""
-        self.bounds[premise.feature] = kept = set(premise.values)
-        left_out = tuple(category for category in premise.known if category not in kept)
-        short = premise._replace(values=left_out, negated=True)
-        same = len(left_out) < len(kept) and self.mask(short) == self.mask(premise)
-        return short if same else premise
+        values = set(premise.values)
+        self.bounds[premise.feature] = set(premise.known) - values if premise.negated else values
+        # With `known`, a negated premise may print as the list of all the other categories.
+        return premise._replace(known=()) if len(premise.known) > 2 else premise
 
     def formula(self, premise: Predicate) -> Predicate:
         return premise

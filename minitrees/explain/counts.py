@@ -2,6 +2,11 @@
 
 No case is traced through a tree. It is enough to know how many cases reach each leaf, because the
 paths through a branch are the sum of those through the branches below it.
+
+>>> ends = [End(branch=1, outcome=0, paths=2), End(branch=2, outcome=1, paths=3)]
+>>> root, left, right = Branches([-1, 0, 0], [None, "x <= 2.5", "x > 2.5"], ends).tallies()
+>>> paths_in(root), paths_by_outcome(root, 2), paths_by_outcome(right, 2)
+(5, (2, 3), (0, 3))
 """
 
 from __future__ import annotations
@@ -41,7 +46,7 @@ class Branches(NamedTuple):
         """The paths through each branch."""
         tallies = [0] * len(self.parents)
         for branch, outcome, paths in self.ends:
-            tallies[branch] = paths | paths << _LANE * (outcome + 1)
+            tallies[branch] += _tally(outcome, paths)
         parents = self.parents
         for branch in range(len(parents) - 1, 0, -1):
             tallies[parents[branch]] += tallies[branch]
@@ -113,10 +118,14 @@ def count_paths(
                 if parent:
                     edges[nodes[parent], node] += tally & _FULL_LANE
         for branch, outcome, paths in member.ends:
-            tallies[outcome] += through[branch]
+            tallies[outcome] += _tally(outcome, paths)
             if branch:
                 edges[nodes[branch], outcome] += paths
     return edges, tallies
+
+
+def _tally(outcome: int, paths: int) -> int:
+    return paths | paths << _LANE * (outcome + 1)
 
 
 def paths_in(tally: int, outcome: int = -1) -> int:

@@ -32,7 +32,12 @@ OTHERWISE = Node("otherwise")  # the premise of a rule list's default
 
 
 class Outcomes:
-    """The ends of paths: a model's classes or, for regression, a few bands of values."""
+    """The ends of paths: a model's classes or, for regression, a few bands of values.
+
+    >>> bands = Outcomes(None, {10.0: 5, 20.0: 5})
+    >>> [str(node) for node in bands.nodes], bands.position(12)
+    (['Value <= 15', 'Value > 15'], 0)
+    """
 
     def __init__(self, classes: list[Any] | None, paths_by_value: Mapping[float, int]) -> None:
         self._classes = {label: position for position, label in enumerate(classes or ())}

@@ -1,10 +1,12 @@
-"""A graph of decision paths, with its metrics, its communities and its heaviest part."""
+"""A graph of decision paths, with its metrics, its communities and its main parts."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from ..core.checks import check_choice, check_int
@@ -14,15 +16,20 @@ from ..graph import Digraph, betweenness, closeness, label_propagation, local_re
 from .counts import paths_by_outcome, paths_in
 from .nodes import Node
 
-_QUICK_WORK = 30_000_000  # nodes times edges that are measured within a second or two
+# A search costs a step for each edge. Centralities are exact if that takes a second or two.
+_EXACT_STEPS, _SAMPLED_STEPS, _FEWEST_SAMPLES = 30_000_000, 2_000_000, 30
 METHODS = ("outcome", "propagation", "louvain")
 
 
 class Community(list[Node]):
-    """Nodes, most telling first. `share` of their paths end in `outcome`, a node."""
+    """Nodes, most telling first. `share` of their paths end in `outcome`, a node.
+
+    That is to be compared with `base_rate`, the share of all paths that end there.
+    """
 
     outcome: Node
     share: float
+    base_rate: float
 
     @property
     def main(self) -> list[Node]:
@@ -34,8 +41,10 @@ class Community(list[Node]):
 
     def describe(self, most: int) -> str:
         """Its outcome, its size and at `most` so many of its predicates."""
-        size = counted(len(self), "node")
-        head = f"{self.outcome}: {size}; {percent(self.share, 1)} of their paths end there"
+        head = (
+            f"{self.outcome}: {counted(len(self), 'node')}; {percent(self.share, 1)} of their "
+            f"paths end there, against {percent(self.base_rate, 1)} of all"
+        )
         return "\n  ".join([head, *map(str, self._predicates()[:most])])
 
     def _predicates(self) -> list[Node]:
@@ -53,6 +62,7 @@ class PathGraph(Digraph[Node]):
     """Predicates and outcomes. `edges[source, target]` counts the paths that take that step.
 
     `paths[node]` counts the paths through a node, and `notes` say what has been left out.
+    On a large graph, centralities are estimated from `samples` nodes, which is otherwise None.
     """
 
     def __init__(
@@ -70,6 +80,10 @@ class PathGraph(Digraph[Node]):
         total = sum(self.paths.get(outcome, 0) for outcome in outcomes) or 1
         self._usual = {outcome: self.paths.get(outcome, 0) / total for outcome in outcomes}
         self._measured: dict[tuple[Any, ...], dict[Node, float]] = {}
+        self.samples = None
+        if len(self.nodes) * len(self.edges) > _EXACT_STEPS:
+            self.samples = max(_FEWEST_SAMPLES, _SAMPLED_STEPS // len(self.edges))
+            self.notes.append(f"Centralities are estimated from {self.samples} random nodes.")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._size()}>"
@@ -129,12 +143,20 @@ class PathGraph(Digraph[Node]):
 
     def heaviest(self, max_nodes: int) -> PathGraph:
         """The `max_nodes` busiest nodes and their edges. Outcomes get up to half of the places."""
+        return self._part(max_nodes, [])
+
+    def telling(self, max_nodes: int) -> PathGraph:
+        """Like `heaviest`, but first come each outcome's `main` predicates, however rare."""
+        in_turn = chain.from_iterable(zip_longest(*(group.main for group in self.communities())))
+        return self._part(max_nodes, filter(None, in_turn))
+
+    def _part(self, max_nodes: int, preferred: Iterable[Node]) -> PathGraph:
         if len(self.nodes) <= check_int("max_nodes", max_nodes, 2):
             return self
         weight = self.paths.__getitem__
         ends = nlargest(max_nodes // 2, filter(self.paths.__contains__, self.outcomes), weight)
-        others = (node for node in self.nodes if node not in ends)
-        chosen = {*ends, *nlargest(max_nodes - len(ends), others, weight)}
+        ranked = dict.fromkeys([*ends, *preferred, *nlargest(max_nodes, self.nodes, weight)])
+        chosen = set(islice(ranked, max_nodes))
         kept = {at: node for at, node in enumerate(self.nodes) if node in chosen}
         edges = {
             (source, kept[target]): int(count)
@@ -147,13 +169,6 @@ class PathGraph(Digraph[Node]):
         part._usual = self._usual
         return part
 
-    def core(self, max_nodes: int = 200) -> PathGraph:
-        """The graph itself if measuring it is quick or done, or else `heaviest(max_nodes)`."""
-        done = any(metric is betweenness for metric, _ in self._measured)
-        if done or len(self.nodes) * len(self.edges) <= _QUICK_WORK:
-            return self
-        return self.heaviest(max_nodes)
-
     def _community(self, outcome: Node, nodes: list[Node]) -> Community:
         position, usual = self.outcomes.index(outcome), self._usual[outcome]
 
@@ -162,10 +177,16 @@ class PathGraph(Digraph[Node]):
             paths = self.paths[node]
             return (paths_in(self._tallies[node], position) - usual * paths) / math.sqrt(paths)
 
-        community = Community(sorted(nodes, key=surprise, reverse=True))
+        # Ten thresholds on one feature say one thing, so each counts for less than the one before.
+        worth, seen = {node: surprise(node) for node in nodes}, Counter[tuple[str, ...]]()
+        for node in sorted(nodes, key=worth.__getitem__, reverse=True):
+            seen[node.features] += 1
+            worth[node] = min(worth[node], worth[node] / seen[node.features] ** 2)
+        community = Community(sorted(nodes, key=worth.__getitem__, reverse=True))
         predicates = [node for node in nodes if node.outcome is None]
         ends = self.ends(*(predicates or nodes))
         community.outcome, community.share = outcome, ends[outcome] / sum(ends.values())
+        community.base_rate = usual
         return community
 
     def _size(self) -> str:
@@ -173,5 +194,5 @@ class PathGraph(Digraph[Node]):
 
     def _measure(self, metric: Callable[..., Any], weight: str | None) -> dict[Node, float]:
         if (metric, weight) not in self._measured:
-            self._measured[metric, weight] = metric(self, weight)
+            self._measured[metric, weight] = metric(self, weight, samples=self.samples)
         return dict(self._measured[metric, weight])

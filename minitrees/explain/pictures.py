@@ -1,4 +1,4 @@
-"""What a picture of a predicate graph shows: its busiest part, coloured by community or metric."""
+"""What a picture of a predicate graph shows: its main part, coloured by community or metric."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..core.checks import check_choice, check_int
 from ..core.errors import InputError
-from ..core.text import counted, rounded
+from ..core.text import counted, percent, rounded
 from ..render.diagram import Box, Diagram, Edge, Legend, Pen
 from ..render.svg import INK, LINE, colour, tint
 from ..render.writers import WRITERS
@@ -54,7 +54,7 @@ def draw_graph(graph: PathGraph, format: str, **options: Any) -> str:
 
 
 class GraphView:
-    """The busiest nodes of a graph, the busiest edges among them, and ways to colour them.
+    """The most telling and the busiest nodes of a graph, the busiest edges among them.
 
     `color` is a key of `COLORINGS`. `weight` goes to the centralities, and `method` and
     `random_state` to `communities`. Without `mark_classes`, a metric colours outcomes too.
@@ -74,23 +74,22 @@ class GraphView:
         if max_nodes is None:
             max_nodes = _WHOLE if len(graph.nodes) <= _WHOLE else _PART
         max_nodes = check_int("max_nodes", max_nodes, 2, MOST_NODES)
-        self.graph, self._core = graph, graph.core(max(max_nodes, 200))
+        self.graph = graph
         self._weight, self._method, self._mark_classes = weight, method, mark_classes
         self._seed = random_state
-        part = self._core.heaviest(max_nodes)
+        part = graph.telling(max_nodes)
         self.nodes = part.nodes
         self.links = _busiest_links(part, 2 * max_nodes if part is graph else 3 * max_nodes // 2)
         self.notes = [] if self.nodes else ["No path is left to draw."]
         if part is not graph or len(self.links) < len(graph.edges):
             self.notes.append(
-                f"Shown: the busiest {len(self.nodes):,} of {counted(len(graph.nodes), 'node')} "
-                f"and {len(self.links):,} of {counted(len(graph.edges), 'edge')}."
+                f"Shown: {len(self.nodes):,} of {counted(len(graph.nodes), 'node')}, the most "
+                f"telling and the busiest, and {len(self.links):,} of "
+                f"{counted(len(graph.edges), 'edge')}."
             )
         if part is not graph and (shortcuts := _shortcuts(part, self.links)):
             self.links += shortcuts
             self.notes.append("Dashed edges count the paths that get there by any route.")
-        if self._core is not graph:
-            self.notes.append(f"Metrics are measured among the busiest {len(self._core.nodes)}.")
         self.notes += graph.notes
 
     def text(self) -> str:
@@ -132,8 +131,8 @@ class GraphView:
         )
         if node.outcome is not None:
             return box._replace(bold=True, pen=Pen(INK, 2))
-        ends = self.graph.ends(node).values()
-        return box._replace(shares=[paths / self.graph.paths[node] for paths in ends])
+        shares = [paths / self.graph.paths[node] for paths in self.graph.ends(node).values()]
+        return box._replace(shares=shares)
 
     def _outcome_colour(self, node: Node, strength: float) -> str | None:
         if node.outcome is None:
@@ -146,22 +145,23 @@ class GraphView:
     def _by_community(self) -> Coloring:
         coloring = Coloring({}, {}, [])
         numbers = {}
-        for number, community in enumerate(self._core.communities(self._method, self._seed)):
+        for number, community in enumerate(self.graph.communities(self._method, self._seed)):
             one_each = self._method == "outcome"
             shade = self.graph.outcomes.index(community.outcome) if one_each else number
             fill = tint(colour(shade), 0.35)
             if shown := set(community).intersection(self.nodes):
                 numbers.update(dict.fromkeys(shown, number + 1))
                 coloring.fills.update(dict.fromkeys(shown, fill))
-                coloring.legend.append((fill, f"favours {community.outcome}"))
+                meaning = f"favours {community.outcome} ({percent(community.base_rate)} of paths)"
+                coloring.legend.append((fill, meaning))
         return coloring._replace(values=numbers)
 
     def _by_metric(self, name: str) -> Coloring:
-        values: Mapping[Node, float] = self._core.paths
+        values: Mapping[Node, float] = self.graph.paths
         if name.endswith("degree"):
-            values = getattr(self._core, f"{name}s")()
+            values = getattr(self.graph, f"{name}s")()
         elif name != "paths":
-            values = getattr(self._core, name)(self._weight)
+            values = getattr(self.graph, name)(self._weight)
         # Outcomes collect so many edges that they would leave all predicates pale.
         scaled = [node for node in self.nodes if node.outcome is None or not self._mark_classes]
         top = max(map(values.__getitem__, scaled), default=0) or 1
@@ -189,14 +189,14 @@ def _busiest_links(part: PathGraph, most: int) -> list[Link]:
 
 
 def _shortcuts(part: PathGraph, links: list[Link]) -> list[Link]:
-    """Links to each outcome from its most telling predicate, and from those that lead nowhere."""
+    """Links to each outcome from its most telling predicates, and from those that lead nowhere."""
     sources = {link.source for link in links}
     drawn = {(link.source, link.target) for link in links}
     shortcuts = []
     for community in part.communities():
         outcome = community.outcome
         for node in community:
-            wanted = node.outcome is None and (node not in sources or node == community.main[0])
+            wanted = node.outcome is None and (node not in sources or node in community.main[:3])
             if wanted and outcome in part.paths and (node, outcome) not in drawn:
                 shortcuts.append(Link(node, outcome, part.ends(node)[outcome], direct=False))
     return shortcuts

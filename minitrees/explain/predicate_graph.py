@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -11,13 +12,16 @@ from ..core.events import emit
 from ..core.text import counted, percent, printable, rounded
 from ..data.convert import conform
 from ..data.one_case import conform_one
+from ..data.series import Data
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import MEAN, SHARES
 from .constraints import Constraints, class_constraints
 from .counts import AsBranches, Branches, End, count_paths, premises, without_rare_paths
 from .nodes import MAX_DECIMALS, Node, NodeNumbers, Outcomes
 from .path_graph import PathGraph
 
-Arrivals = list[dict[int, int]]  # for each member, how many cases reach each leaf or rule
+Arrivals = list[dict[tuple[int, Any], int]]  # for each member, the paths to each (leaf, answer)
+_SELDOM = 0.1  # a class is seldom predicted if it gets less than this part of its base rate
 
 
 class PredicateGraph(PathGraph):
@@ -25,6 +29,8 @@ class PredicateGraph(PathGraph):
 
     There is a node for each predicate and each class. Each case takes one path through each tree,
     and an edge counts the paths that step from one node to the next (Arrighi and others, 2024).
+    A path ends in its leaf's answer, at the model's threshold. A leaf that holds points has no
+    answer, so its paths end in the whole model's predictions.
 
     model: A fitted model made of trees or rules.
     X: The cases whose paths are counted.
@@ -51,14 +57,23 @@ class PredicateGraph(PathGraph):
         if not len(self._data):
             raise InputError("a predicate graph needs at least one case")
         self._routes = ensemble.routes(self._data)
-        arrivals: Arrivals = list(map(Counter, self._routes))
-        self._outcomes = Outcomes(ensemble.classes, self._paths_by_value(arrivals))
+        self.n_paths = len(self._data) * len(ensemble.members)
+        self._judge, notes = ensemble, []  # the model whose answers end the paths
+        arrivals = self._arrivals(self._data, self._routes)
+        if base_rate := self._neglected_base_rate(arrivals):
+            self._judge = ensemble.deciding(ensemble.decision._replace(threshold=base_rate))
+            arrivals = self._arrivals(self._data, self._routes)
+            name = printable((ensemble.classes or [])[ensemble.decision.positive or 0])
+            notes.append(
+                f"The model seldom or never predicts {name}, so here a path ends in Class {name} "
+                f"if its risk reaches the average, {rounded(base_rate, 2)}."
+            )
+        self._outcomes = Outcomes(ensemble.classes, _paths_by_answer(arrivals))
         self._number = NodeNumbers(self._outcomes, self._data, decimals)
         self._members = kept = self._branches(arrivals)
         if min_path_share:
             kept = without_rare_paths(kept, self._number, min_path_share)
-        super().__init__(*self._count(kept), self._outcomes.nodes)
-        self.n_paths = len(self._data) * len(ensemble.members)
+        super().__init__(*self._count(kept), self._outcomes.nodes, notes)
         self.share_kept = sum(self.paths.get(end, 0) for end in self.outcomes) / self.n_paths
         self.removed_classes: list[Any] = []
         if self.share_kept < 1:
@@ -68,7 +83,7 @@ class PredicateGraph(PathGraph):
         return f"{self.headline()}\n{self.communities()}".rstrip()
 
     def headline(self) -> str:
-        """The graph's size, and what the filter has removed."""
+        """The graph's size, and its notes."""
         size = f"Predicate graph of {counted(self.n_paths, 'path')}: {self._size()}."
         return "\n".join([size, *self.notes])
 
@@ -89,35 +104,47 @@ class PredicateGraph(PathGraph):
         """The paths that `case`, one row or series, takes through the graph, and their votes."""
         ensemble = self._ensemble
         data = conform_one(case, ensemble.schema)
-        arrivals: Arrivals = list(map(Counter, ensemble.routes(data)))
-        members = self._branches(arrivals)
+        routes = ensemble.routes(data)
+        members = self._branches(self._arrivals(data, routes))
         view = CaseGraph(*self._count(members), self.outcomes)
         view.prediction = ensemble.predict(data)[0]
         view.routes = []
-        for member, (leaf,), branches in zip(ensemble.members, arrivals, members):
+        for member, (leaf,), branches in zip(ensemble.members, routes, members):
             numbers = [*map(self._number.__getitem__, premises(member, leaf))]
             numbers.append(branches.ends[0].outcome)
             view.routes.append([self._number.nodes[number] for number in numbers])
         return view
 
-    def _paths_by_value(self, arrivals: Arrivals) -> Counter[float]:
-        """For regression, how many paths end in each value."""
-        paths: Counter[float] = Counter()
-        if self._ensemble.classes is None:
-            for member, leaves in zip(self._ensemble.members, arrivals):
-                for leaf, count in leaves.items():
-                    paths[member.stats[leaf].value[0]] += count
-        return paths
+    def _arrivals(self, data: Data, routes: list[list[int]]) -> Arrivals:
+        judge = self._judge
+        if judge.link not in (MEAN, SHARES):
+            predictions = judge.predict_routed(data, routes)
+            return [Counter(zip(route, predictions)) for route in routes]
+        return [
+            {
+                (leaf, judge.decide(judge.leaf_scores(member, leaf))): paths
+                for leaf, paths in sorted(Counter(route).items())
+            }
+            for member, route in zip(judge.members, routes)
+        ]
+
+    def _neglected_base_rate(self, arrivals: Arrivals) -> float | None:
+        """The positive class's base rate, if the model ranks cases but seldom picks that class.
+
+        Nearly every path would then end in the other class, and the graph would say nothing.
+        """
+        model, (positive, threshold) = self._ensemble, self._ensemble.decision
+        if positive is None or threshold is not None or not model.classes:
+            return None
+        risks = [model._score(leaves)[positive] for leaves in zip(*self._routes)]
+        base_rate = math.fsum(risks) / len(risks)
+        share = _paths_by_answer(arrivals)[model.classes[positive]] / self.n_paths
+        return base_rate if share < _SELDOM * base_rate and min(risks) < max(risks) else None
 
     def _branches(self, arrivals: Arrivals) -> list[Branches]:
-        """Each member's paths, which end in the outcome that their own leaf predicts."""
-        decide, position = self._ensemble.decide, self._outcomes.position
-        members = []
-        for member, leaves in zip(self._ensemble.members, arrivals):
-            ends = [
-                End(leaf, position(decide(member.stats[leaf].value)), count)
-                for leaf, count in sorted(leaves.items())
-            ]
+        position, members = self._outcomes.position, []
+        for member, counts in zip(self._ensemble.members, arrivals):
+            ends = [End(leaf, position(answer), paths) for (leaf, answer), paths in counts.items()]
             members.append(member.accept(AsBranches(ends)))
         return members
 
@@ -164,6 +191,14 @@ class CaseGraph(PathGraph):
             for route, count in routes.most_common():
                 lines.append(f"  {count} x {', then '.join(map(str, route)) or 'always'}")
         return "\n".join(lines)
+
+
+def _paths_by_answer(arrivals: Arrivals) -> Counter[Any]:
+    answers: Counter[Any] = Counter()
+    for ends in arrivals:
+        for (_, answer), paths in ends.items():
+            answers[answer] += paths
+    return answers
 
 
 def _ensemble_of(model: Any) -> TreeEnsemble:

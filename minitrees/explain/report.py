@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from heapq import nlargest
-from itertools import islice
+import math
+from collections.abc import Iterator
+from typing import Any
 
+from ..core.bits import from_flags
+from ..core.compat import popcount
 from ..core.parts import resource
 from ..core.seeds import stream
 from ..core.text import percent
@@ -17,29 +20,32 @@ from ..tree.ensemble import TreeEnsemble
 from .pictures import COLORINGS, draw_graph
 from .predicate_graph import PredicateGraph
 
-_MOST_GROUPS = 20
+_MOST_GROUPS, _CANDIDATES = 20, 12
 _GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little
-_GRAPH_NODES, _GRAPH_FORMULAS = 25, 16  # more are too small to read on paper
+_GRAPH_NODES = 16  # more are too small to read on paper
+_LEAST_GAIN = 0.25  # the part of the way from the base rate to 100% that a constraint must go
 
 
-def graph_section(ensemble: TreeEnsemble, data: Data) -> Markup:
+def graph_section(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> Markup:
     size = max(200, _GRAPH_PATHS // len(ensemble.members))
     sample = data
     if len(data) > size:
         sample = data.take(sorted(stream(0, "report").sample(range(len(data)), size)))
     graph = PredicateGraph(ensemble, sample)
-    nodes = _GRAPH_FORMULAS if ensemble.schema.series else _GRAPH_NODES
+    if sum(outcome in graph.paths for outcome in graph.outcomes) < 2:
+        return Markup()
     which = "every training case" if sample is data else f"{size:,} randomly chosen training cases"
     return section(
         "What the members have learned together",
+        *_what_leads_where(graph, data, y),
+        tag("h3", "The routes that cases take"),
         paragraph(
             f"This predicate graph follows {which} through every member. A box is a statement "
             "that was true on the way, and an arrow leads to the next statement or to the "
             "prediction. Thick arrows are the busy routes."
         ),
-        _viewer(Markup(draw_graph(graph, "svg", max_nodes=nodes))),
+        _viewer(Markup(draw_graph(graph, "svg", max_nodes=_GRAPH_NODES))),
         *_constraints(graph, len(sample)),
-        *_communities(graph),
     )
 
 
@@ -65,46 +71,41 @@ def _viewer(picture: Markup) -> Markup:
     return svg.join([tag("figure", controls, view, meanings, class_="graph"), Markup(script)])
 
 
+def _what_leads_where(graph: PredicateGraph, data: Data, y: list[Any]) -> Iterator[Markup]:
+    """Each community's first predicates, checked against the true answers of all the cases."""
+    truth = list(map(graph._outcomes.position, y))
+    tests = {graph._number.nodes[at]: test for test, at in graph._number.items()}
+    for community in sorted(graph.communities(), key=lambda group: group.base_rate)[:_MOST_GROUPS]:
+        its_cases = from_flags(map(graph.outcomes.index(community.outcome).__eq__, truth))
+        base_rate, rows = popcount(its_cases) / len(y), dict[object, list[str]]()
+        for node in (node for node in community[:_CANDIDATES] if node.features):
+            cases = tests[node].mask(data)
+            hits, size = popcount(cases & its_cases), popcount(cases)
+            # A test may matter only after other tests. Alone, it is then within chance.
+            if hits - base_rate * size > 3 * math.sqrt(size * base_rate * (1 - base_rate)):
+                row = [premise_list([tests[node]]), f"{hits:,} of {size:,}", percent(hits / size)]
+                rows.setdefault(node if data.schema.series else node.features, row)
+        if rows:
+            usual = ["Base rate", f"{popcount(its_cases):,} of {len(y):,}", percent(base_rate)]
+            yield tag("h3", "What leads to ", name(community.outcome))
+            yield table(["If", "Training cases", "Share"], [*rows.values(), usual], "tnn")
+
+
 def _constraints(graph: PredicateGraph, size: int) -> list[Markup]:
-    constraints = graph.constraints()
-    largest = nlargest(_MOST_GROUPS, constraints.values(), lambda constraint: constraint.support)
+    """Those that tell a class's cases from the others."""
     rows = [
-        [
-            name(constraint.outcome),
-            premise_list(constraint.premises) or "nothing in particular",
-            f"{constraint.support:,}",
-            percent(constraint.precision),
-        ]
-        for constraint in constraints.values()
-        if constraint in largest
+        [name(c.outcome), premise_list(c.premises), percent(c.precision), percent(c.base_rate)]
+        for c in graph.constraints().values()
+        if c.precision - c.base_rate > _LEAST_GAIN * (1 - c.base_rate)
     ]
-    return [
-        tag("h3", "Constraints: what the cases with each prediction have in common"),
+    parts = [
+        tag("h3", "Constraints: what the cases with a prediction have in common"),
         paragraph(
             f"Of the {size:,} cases followed, all that get a prediction meet its conditions. "
-            "Precision says how many of the cases that meet them get that prediction."
+            "Precision says how many of the cases that meet them get that prediction, and the "
+            "base rate how many of all cases do."
         ),
-        table(["Prediction", "Conditions", "Cases", "Precision"], rows, "ttnn"),
-        more(len(constraints), len(rows), "predictions"),
+        table(["Prediction", "Conditions", "Precision", "Base rate"], rows[:_MOST_GROUPS], "tcnn"),
+        more(len(rows), _MOST_GROUPS, "constraints"),
     ]
-
-
-def _communities(graph: PredicateGraph) -> list[Markup]:
-    communities = graph.communities()
-    rows = [
-        [
-            name(group.outcome),
-            svg.join(
-                tag("div", svg.shortened(node, 1600), class_="premise") for node in group.main
-            ),
-            f"{len(group):,}",
-            percent(group.share),
-        ]
-        for group in islice(communities, _MOST_GROUPS)
-    ]
-    heads = ["Favours", "Busiest statements", "Boxes", "Routes that end there"]
-    return [
-        tag("h3", "Communities: statements that point the same way"),
-        table(heads, rows, "ttnn"),
-        more(len(communities), len(rows), "communities"),
-    ]
+    return parts if rows else []

@@ -1,12 +1,17 @@
-"""How central each node is: betweenness, local reaching and closeness."""
+"""How central each node is: betweenness, local reaching and closeness.
+
+Each needs a search from every node. Given `samples`, it searches from only so many, chosen at
+random, and scales up what it finds (Eppstein and Wang, 2004; Brandes and Pich, 2007).
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 
-from ..core.checks import check_choice
+from ..core.checks import check_choice, check_int
 from ..core.events import emit, wanted
+from ..core.seeds import stream
 from ..core.text import printable
 from .digraph import Digraph, Links, Node, reach_counts
 from .paths import ShortestPaths, breadth_first, dijkstra
@@ -15,7 +20,10 @@ WEIGHTS = (None, "inverse", "count")
 
 
 def betweenness(
-    graph: Digraph[Node], weight: str | None = None, normalized: bool = True
+    graph: Digraph[Node],
+    weight: str | None = None,
+    normalized: bool = True,
+    samples: int | None = None,
 ) -> dict[Node, float]:
     """The share of the shortest paths between two other nodes that pass through each node.
 
@@ -31,13 +39,15 @@ def betweenness(
     weight: With None every edge has length 1. With "inverse" its length is 1 / weight, so that
         busy edges are short. With "count" the weight itself is the length.
     normalized: Whether to divide by the number of pairs, (n - 1)(n - 2).
+    samples: Estimate it from so many sources.
 
     >>> betweenness(Digraph({("a", "b"): 1, ("b", "c"): 1}))
     {'a': 0.0, 'b': 0.5, 'c': 0.0}
     """
     size = len(graph.nodes)
     score, delta = [0.0] * size, [0.0] * size
-    for source, order, _, sigma, predecessors in _searches(graph.links, weight, "betweenness"):
+    searches = _searches(graph.links, weight, samples, "betweenness")
+    for source, order, _, sigma, predecessors in searches:
         for w in reversed(order[1:]):
             per_path = (1.0 + delta[w]) / sigma[w]
             for v in predecessors[w]:
@@ -48,38 +58,45 @@ def betweenness(
         if wanted("trace"):
             _trace(graph, order, sigma, score)
     pairs = (size - 1) * (size - 2) if normalized and size > 2 else 1
-    return graph.by_node(total / pairs for total in score)
+    return graph.by_node(total * _scale(size, samples) / pairs for total in score)
 
 
-def local_reaching(graph: Digraph[Node], weight: str | None = None) -> dict[Node, float]:
+def local_reaching(
+    graph: Digraph[Node], weight: str | None = None, samples: int | None = None
+) -> dict[Node, float]:
     """The share of the other nodes that each node reaches (Mones, Vicsek and Vicsek, 2012).
 
     graph: A `Digraph`.
     weight: With None each reached node counts for 1. With "inverse" or "count", busy edges are
         short, and a node counts for the mean weight along the shortest path to it, divided by
         the mean weight of all edges.
+    samples: With a weight, estimate it from the paths to so many nodes.
 
     >>> local_reaching(Digraph({("a", "b"): 1, ("b", "c"): 1}))
     {'a': 1.0, 'b': 0.5, 'c': 0.0}
     """
-    size, links = len(graph.nodes), graph.links
+    size = len(graph.nodes)
     others = max(size - 1, 1)
     if check_choice("weight", weight, WEIGHTS) is None or not graph.edges:
         return graph.by_node(reached / others for reached in reach_counts(graph))
     mean_weight = math.fsum(graph.edges.values()) / len(graph.edges)
     scores, path_edges, path_weight = [0.0] * size, [0.0] * size, [0.0] * size
-    for source, order, _, _, predecessors in _searches(links, "inverse", "local reaching"):
-        score = path_edges[source] = path_weight[source] = 0.0
+    scale = _scale(size, samples)
+    backwards = scale > 1  # a search back from a sampled node finds every node that reaches it
+    links = graph.backlinks() if backwards else graph.links
+    for start, order, _, _, predecessors in _searches(links, "inverse", samples, "local reaching"):
+        path_edges[start] = path_weight[start] = 0.0
         for node in order[1:]:
             previous = predecessors[node][0]
             path_edges[node] = n_edges = path_edges[previous] + 1.0
             path_weight[node] = total = path_weight[previous] + links[previous][node]
-            score += total / n_edges
-        scores[source] = score / mean_weight / others
-    return graph.by_node(scores)
+            scores[node if backwards else start] += total / n_edges
+    return graph.by_node(score * scale / mean_weight / others for score in scores)
 
 
-def closeness(graph: Digraph[Node], weight: str | None = None) -> dict[Node, float]:
+def closeness(
+    graph: Digraph[Node], weight: str | None = None, samples: int | None = None
+) -> dict[Node, float]:
     """How near each node is to the nodes that lead to it (Wasserman and Faust, 1994).
 
     If r of the n - 1 other nodes can reach it, its closeness is
@@ -89,23 +106,37 @@ def closeness(graph: Digraph[Node], weight: str | None = None) -> dict[Node, flo
     graph: A `Digraph`.
     weight: With None every edge has length 1. With "inverse" its length is 1 / weight, so that
         busy edges are short. With "count" the weight itself is the length.
+    samples: Estimate it from so many sources.
 
     >>> closeness(Digraph({("a", "b"): 1, ("b", "c"): 2}), weight="count")
     {'a': 0.0, 'b': 0.5, 'c': 0.4}
     """
-    scores = [0.0] * len(graph.nodes)
-    for node, order, distance, _, _ in _searches(graph.backlinks(), weight, "closeness"):
-        if reached := len(order) - 1:
-            total = math.fsum(map(distance.__getitem__, order))
-            scores[node] = reached / total * reached / (len(scores) - 1)
-    return graph.by_node(scores)
+    size = len(graph.nodes)
+    reached, totals = [0] * size, [0.0] * size
+    for _, order, distance, _, _ in _searches(graph.links, weight, samples, "closeness"):
+        for node in order[1:]:
+            reached[node] += 1
+            totals[node] += distance[node]
+    return graph.by_node(
+        r / total * min(r * _scale(size, samples) / (size - 1), 1) if r else 0.0
+        for r, total in zip(reached, totals)
+    )
 
 
-def _searches(links: Links, weight: str | None, task: str) -> Iterator[ShortestPaths]:
-    """The shortest paths from every node in turn, with reports of progress."""
+def _scale(size: int, samples: int | None) -> float:
+    """How many nodes each search stands for."""
+    return 1 if samples is None else max(1, size / samples)
+
+
+def _searches(
+    links: Links, weight: str | None, samples: int | None, task: str
+) -> Iterator[ShortestPaths]:
+    """The shortest paths from every node in turn, or from a sample, with reports of progress."""
     if check_choice("weight", weight, WEIGHTS) == "inverse":
         links = [{node: 1 / count for node, count in targets.items()} for targets in links]
-    search, sources = dijkstra if weight else breadth_first, range(len(links))
+    search, sources = dijkstra if weight else breadth_first, list(range(len(links)))
+    if samples is not None and check_int("samples", samples, 1) < len(sources):
+        sources = stream(0, "centrality").sample(sources, samples)
     for done, paths in enumerate(search(links, sources), 1):
         yield paths
         emit("progress", f"measuring {task}", done=done, total=len(sources))

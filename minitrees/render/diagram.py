@@ -36,6 +36,7 @@ class Box(NamedTuple):
     shares: Sequence[float] = ()  # of each class, drawn as a bar
     tooltip: Sequence[str] = ()
     fills: Sequence[tuple[str, str]] = ()  # (legend's name, fill), so that a page can recolour it
+    link: str = ""  # the id of the part of a page that shows what is folded here
 
 
 class Edge(NamedTuple):

@@ -12,15 +12,19 @@ INK, MUTED, LINE, GRID, PAPER = "#1f2933", "#5b6673", "#9aa5b1", "#e4e7eb", "#ff
 FONT = "Helvetica, Arial, sans-serif"
 FONT_SIZE = 12
 # Okabe and Ito's colours, then some of Paul Tol's: colour-blind readers can tell them apart.
+# Their sky blue comes late, because a pale shade of it looks like a pale shade of the first.
 PALETTE = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#f0e442", "#332288", "#882255", "#999933"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#333333", "#d55e00"),
+    *("#f0e442", "#882255", "#999933", "#56b4e9"),
 )
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
+# Widths are those of DejaVu Sans, the widest font that a reader's machine is likely to choose.
 _EM_WIDTHS = {
-    **dict.fromkeys(" !',./:;I[\\]fijlt|()-r", 0.31),
-    **dict.fromkeys("ABCDEFGHKNOPQRSTUVXYZ&w", 0.73),
-    **dict.fromkeys("MWm%@…", 0.95),
+    **dict.fromkeys(" ',./:;IJ\\fijl|", 0.32),
+    **dict.fromkeys("!()[]-rt", 0.4),
+    **dict.fromkeys("ABCDGHKNOQRUVXZ&", 0.75),
+    **dict.fromkeys("#+<=>^~Mw", 0.85),
+    **dict.fromkeys("Wm%@…", 1.0),
 }
 
 
@@ -102,12 +106,12 @@ def _em_width(character: str) -> float:
         return 0.0
     if east_asian_width(character) in "WF":
         return 1.05 if character < "\U0001f000" else 1.3  # emoji are wider still
-    return _EM_WIDTHS.get(character, 0.57 if character.isascii() else 0.68)
+    return _EM_WIDTHS.get(character, 0.63 if character.isascii() else 0.72)
 
 
 def text_width(words: object, size: float = FONT_SIZE, bold: bool = False) -> float:
     """A slightly generous estimate in pixels, since the reader's font is unknown."""
-    return sum(map(_em_width, printable(words))) * size * (1.08 if bold else 1)
+    return sum(map(_em_width, printable(words))) * size * (1.15 if bold else 1)
 
 
 def _fitting(words: str, width: float, size: float) -> int:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from heapq import heappop, heappush, nlargest
 
-from ..core.text import counted, printable
+from ..core.text import counted, printable, rounded
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import MEAN, SHARES
 from ..tree.member import Member
 from ..tree.predicates import conjunction
 from ..tree.rules import RuleList
@@ -23,30 +24,37 @@ _MOST_BRANCHES, _MOST_RULES, _MOST_CLASSES = 12, 25, 60
 _FOLDED = Box("", fill="#f5f7fa", pen=Pen(dashed=True))
 
 
-def diagram_of(ensemble: TreeEnsemble, number: int = 0, max_depth: int | None = None) -> Diagram:
-    """One member's diagram. `max_depth` counts levels of a tree, or rules of a list."""
-    diagram: Diagram = ensemble.members[number].accept(_Sketch(ensemble.alone(number), max_depth))
+def diagram_of(
+    ensemble: TreeEnsemble, number: int = 0, max_depth: int | None = None, root: int = 0
+) -> Diagram:
+    """One member's diagram, from `root` down. `max_depth` counts levels, or rules of a list."""
+    sketch = _Sketch(ensemble.alone(number), ensemble.members[number], max_depth, root)
+    diagram: Diagram = sketch.member.accept(sketch)
     if len(ensemble.members) > 1:
         diagram.notes.insert(0, f"{member_name(ensemble, number)}.")
     return diagram
 
 
-def opened(tree: Tree, max_depth: int | None) -> dict[int, list[int]]:
+def opened(tree: Tree, max_depth: int | None, root: int = 0) -> dict[int, list[int]]:
     """The nodes that are not folded, with those of their children that are shown."""
-    if max_depth is None and (tree.n_leaves > _WHOLE_LEAVES or max(tree.depths) > _WHOLE_DEPTH):
-        return _busiest(tree)
-    nodes = (n for n, depth in enumerate(tree.depths) if max_depth is None or depth < max_depth)
+    nodes = [root]
+    for node in nodes:
+        nodes += tree.children[node]
+    levels = tree.depths[nodes[-1]] - tree.depths[root]
+    if max_depth is None and (leaf_counts(tree)[root] > _WHOLE_LEAVES or levels > _WHOLE_DEPTH):
+        return _busiest(tree, root)
+    nodes = [n for n in sorted(nodes) if max_depth is None or tree.depths[n] < max_depth]
     return {node: branches(tree, node) for node in nodes if tree.children[node]}
 
 
-def _busiest(tree: Tree) -> dict[int, list[int]]:
+def _busiest(tree: Tree, root: int) -> dict[int, list[int]]:
     """Open the node with the most cases, again and again, while there is room."""
     shown: dict[int, list[int]] = {}
-    ends, waiting = 1, [(0, 0)]
+    ends, waiting, deepest = 1, [(0, root)], tree.depths[root] + _FOLDED_DEPTH
     while waiting:
         _, node = heappop(waiting)
         children = nlargest(_MOST_BRANCHES, branches(tree, node), lambda c: tree.stats[c].size)
-        has_room = tree.depths[node] < _FOLDED_DEPTH and ends - 1 + len(children) <= _FOLDED_ENDS
+        has_room = tree.depths[node] < deepest and ends - 1 + len(children) <= _FOLDED_ENDS
         if children and has_room:
             shown[node] = sorted(children)
             ends += len(children) - 1
@@ -58,23 +66,24 @@ def _busiest(tree: Tree) -> dict[int, list[int]]:
 class _Sketch:
     """A visitor of members, which collects the boxes and edges of a one-member model."""
 
-    def __init__(self, model: TreeEnsemble, max_depth: int | None) -> None:
-        self.model, self.max_depth = model, max_depth
+    def __init__(self, model: TreeEnsemble, member: Member, max_depth: int | None, root: int):
+        self.model, self.member, self.max_depth, self.root = model, member, max_depth, root
+        # Boxes are shaded by their risk or their number. Otherwise they have their class's colour.
+        self.shaded = model.wording.positive if model.classes else 0
+        self.span = min(map(self._level, member.leaves)), max(map(self._level, member.leaves))
         self.boxes: list[Box] = []
         self.edges: list[Edge] = []
 
     def tree(self, tree: Tree) -> Diagram:
-        shown, leaves = opened(tree, self.max_depth), leaf_counts(tree)
-        means = [stats.value[0] for stats in tree.stats]
-        span = min(means), max(means)
-        queue, hidden = [(0, -1, "")], 0  # each node waits with its parent's box and its edge
+        shown, leaves = opened(tree, self.max_depth, self.root), leaf_counts(tree)
+        queue, hidden = [(self.root, -1, "")], 0  # a node waits with its parent's box and its edge
         left_out: dict[int, int] = {}  # how many of a box's branches are not shown
         for node, parent, label in queue:
-            box = self._answer(tree, node, span)
+            box = self._answer(node)
             if node in shown:
                 question, answers = _question(tree, node, shown[node])
                 formula = [str(tree.predicates[node + 1])] if self.model.schema.series else []
-                box = Box(question, [*formula, self._mixture(tree, node)], shares=box.shares)
+                box = Box(question, [*formula, *self._mixture(node)], shares=box.shares)
                 queue += [(c, len(self.boxes), answer) for c, answer in zip(shown[node], answers)]
                 if count := len(branches(tree, node)) - len(answers):
                     hidden += leaves[node] - sum(leaves[child] for child in shown[node])
@@ -82,14 +91,15 @@ class _Sketch:
             elif tree.children[node]:
                 hidden += leaves[node]
                 heading = f"{counted(leaves[node], 'leaf', 'leaves')} folded"
-                facts = [self._mixture(tree, node)]
-                box = _FOLDED._replace(heading=heading, facts=facts, shares=box.shares)
+                box = box._replace(
+                    heading=heading, facts=self._mixture(node), bold=False, pen=_FOLDED.pen
+                )
             self._add(box._replace(number=node + 1), parent, label)
         for parent, count in left_out.items():
             heading = counted(count, "more branch", "more branches")
             self._add(_FOLDED._replace(heading=heading), parent, "others")
         note = (
-            f"{hidden:,} of the {leaves[0]:,} leaves are folded into the dashed boxes. "
+            f"{hidden:,} of the {leaves[self.root]:,} leaves are folded into the dashed boxes. "
             f"The whole tree is {counted(max(tree.depths), 'level')} deep."
         )
         return self._diagram("A decision tree", [note] if hidden else [], as_tree)
@@ -104,13 +114,13 @@ class _Sketch:
             formula = [conjunction(premises)] if self.model.schema.series else []
             question = "\nand ".join(premise.english() for premise in premises) + "?"
             previous = self._add(Box(question, formula, number=rule + 1), previous, "no")
-            self._add(self._answer(rules, rule), previous, "yes")
+            self._add(self._answer(rule), previous, "yes")
         notes = ["The first rule that fits a case decides."]
         if hidden := len(tested[most:]):
             folded = _FOLDED._replace(heading=counted(hidden, "more rule"))
             previous = self._add(folded, previous, "no")
             notes.append(f"{hidden:,} of the {len(tested) + 1:,} rules are folded.")
-        last = self._answer(rules, default)._replace(number=default + 1)
+        last = self._answer(default)._replace(number=default + 1)
         self._add(last, previous, "otherwise")
         return self._diagram("A list of rules", notes, as_list)
 
@@ -126,28 +136,56 @@ class _Sketch:
     ) -> Diagram:
         classes = (self.model.classes or [])[:_MOST_CLASSES]
         entries = [(svg.colour(index), printable(label)) for index, label in enumerate(classes)]
-        legends = [Legend("class", "Classes", entries)] if classes else []
-        return Diagram(title, self.boxes, self.edges, notes, legends, layout)
+        legend = Legend("class", "Classes", entries)
+        if classes and self.shaded is not None:
+            low, high = self.span
+            risks = dict.fromkeys([low, (low + high) / 2, high])
+            entries = [(self._shade(risk), rounded(risk, 2)) for risk in risks]
+            legend = Legend("class", f"Risk of {svg.shortened(classes[self.shaded], 150)}", entries)
+        return Diagram(title, self.boxes, self.edges, notes, [legend] if classes else [], layout)
 
-    def _answer(self, member: Member, node: int, span: tuple[float, float] = (0, 0)) -> Box:
-        """A leaf, in its class's colour or in a shade for its place in the `span` of all means."""
-        stats, wording = member.stats[node], self.model.wording
+    def _level(self, node: int) -> float:
+        return self.model.leaf_scores(self.member, node)[self.shaded or 0]
+
+    def _shade(self, level: float) -> str:
+        low, high = self.span
+        height = min(max((level - low) / (high - low or 1), 0), 1)
+        return svg.tint(svg.colour(self.shaded or 0), 0.04 + 0.56 * height)
+
+    def _answer(self, node: int) -> Box:
+        """A leaf. If it is shaded by risk, an outline marks a prediction of the positive class."""
+        member, wording, shares = self.member, self.model.wording, self.member.stats[node].value
         box = Box(wording.prediction(member, node), [wording.support(member, node)], bold=True)
         if self.model.classes is None:
-            height = (stats.value[0] - span[0]) / (span[1] - span[0] or 1)
-            return box._replace(fill=svg.tint(svg.colour(0), 0.06 + 0.34 * height))
-        colour = svg.colour(self.model.decision.choose(self.model.leaf_scores(member, node)))
-        pen = Pen(colour) if colour in svg.PALETTE[:6] else Pen()  # pale colours make no outline
-        return box._replace(fill=svg.tint(colour, 0.2), pen=pen, shares=stats.value)
+            return box._replace(fill=self._shade(self._level(node)))
+        label = favoured(self.model, member, node)
+        box = box._replace(
+            fill=svg.tint(svg.colour(label), 0.3), pen=Pen(svg.colour(label), 2), shares=shares
+        )
+        if self.shaded is None:
+            return box
+        return box._replace(
+            facts=self._mixture(node),
+            fill=self._shade(self._level(node)),
+            pen=Pen(svg.INK, 2) if label == self.shaded else Pen(),
+            shares=[share * (at == self.shaded) for at, share in enumerate(shares)],
+        )
 
-    def _mixture(self, member: Member, node: int) -> str:
+    def _mixture(self, node: int) -> list[str]:
         """The training cases of an inner node: `versicolor: 50 of 100, 50%`."""
-        wording = self.model.wording
+        member, wording = self.member, self.model.wording
         answer = svg.shortened(wording.prediction(member, node), 130)
         if self.model.classes is None:
-            return f"{cases(self.model, member.stats[node].size)}, mean {answer}"
+            return [f"{cases(self.model, member.stats[node].size)}, mean {answer}"]
         support = wording.support(member, node)
-        return f"{answer}: {support}" if wording.positive is None else support
+        return [f"{answer}: {support}"] if wording.positive is None else support.rsplit(", ", 1)
+
+
+def favoured(model: TreeEnsemble, member: Member, node: int) -> int:
+    """The position of the class that a node predicts, or to which it gives most points."""
+    if model.link in (MEAN, SHARES):
+        return model.decision.choose(model.leaf_scores(member, node))
+    return member.values[node].index(max(member.values[node]))
 
 
 def _question(tree: Tree, node: int, shown: list[int]) -> tuple[str, list[str]]:

@@ -126,7 +126,7 @@ def _legend(legend: Legend, y: float, width: float) -> tuple[list[Markup], float
     parts = [svg.text(0, y + 10, legend.title, font_weight="bold")]
     x = svg.text_width(legend.title, bold=True) + 12
     for fill, meaning in legend.entries:
-        meaning = svg.shortened(meaning, 240)
+        meaning = svg.shortened(meaning, 300)
         if x + 16 + svg.text_width(meaning) > width:
             x, y = 0, y + 18
         parts.append(svg.rect(x, y, 12, 12, fill, rx=2, stroke=svg.LINE, stroke_width=0.5))
@@ -150,15 +150,18 @@ def _card(card: Card) -> Markup:
         parts.append(svg.text(middle, y, line, "middle", font_weight="bold" if box.bold else None))
     for line in card.facts:
         y += LINE_HEIGHT
-        parts.append(svg.text(middle, y, line, "middle", font_size=SMALL, fill=svg.MUTED))
+        parts.append(svg.text(middle, y, line, "middle", font_size=SMALL))
     x = float(PADDING)
+    if box.shares:
+        parts.append(svg.rect(x, y + 7, card.width - 2 * PADDING, 6, svg.GRID))
     for index, share in enumerate(box.shares):
         length = share * (card.width - 2 * PADDING)
         if length > 0.1:
             parts.append(svg.rect(x, y + 7, length, 6, svg.colour(index)))
         x += length
     fills = {f"data-fill-{name}": fill for name, fill in box.fills}
-    return svg.moved(card.x, card.y, *parts, class_="node", **fills)
+    node = svg.moved(card.x, card.y, *parts, class_="node", **fills)
+    return tag("a", node, href=f"#{box.link}") if box.link else node
 
 
 def _wire(wire: Wire) -> Markup:

@@ -1,3 +1,4 @@
+import random
 from fractions import Fraction
 from itertools import permutations
 
@@ -151,3 +152,13 @@ def test_the_trace_shows_path_counts():
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(MinitreesError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("metric", [betweenness, closeness, local_reaching])
+def test_a_sample_of_sources_comes_near_the_exact_centrality(metric):
+    draw = random.Random(0)
+    ends = [[int(200 * draw.random() ** 2) for _ in "ab"] for _ in range(900)]
+    graph = Digraph({(a, b): draw.uniform(1, 50) for a, b in ends})
+    exact, estimate = metric(graph, "inverse"), metric(graph, "inverse", samples=80)
+    assert metric(graph, "inverse", samples=200) == exact != estimate
+    assert sum(abs(estimate[node] - exact[node]) for node in exact) < 0.25 * sum(exact.values())

@@ -64,7 +64,7 @@ def test_a_saved_model_and_a_filter_that_removes_a_class(capsys):
     mt.save(mt.TreeClassifier().fit(*mt.load_dataset("iris")), "tree.json")
     assert dpg("--model tree.json --data iris --pv 0.33") == 0
     output = capsys.readouterr().out
-    assert "150 paths" in output and "removed every path to Class virginica" in output
+    assert "150 paths" in output and "every path to Class versicolor, Class virginica" in output
 
 
 @pytest.mark.parametrize(

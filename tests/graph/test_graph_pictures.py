@@ -56,14 +56,14 @@ def large_graph():
 def test_a_large_graph_says_what_is_left_out(draw, large_graph):
     graph = large_graph
     picture = draw(graph, max_nodes=12)
-    assert f"the busiest 12 of {len(graph.nodes):,} nodes" in picture
-    assert "200" in picture.partition("measured")[2][:200]
+    assert f" 12 of {len(graph.nodes):,} nodes" in picture
+    assert f"estimated from {graph.samples} random" in picture
 
 
 def test_dashed_edges_count_the_paths_that_end_in_a_class():
     X = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
     graph = mt.PredicateGraph(mt.TreeClassifier(prune=False).fit(X, [*"abbbbbbb"]), X)
-    assert "- -> Class a  (1)" in graph_text(graph, max_nodes=4)
+    assert "- -> Class a  (1)" in graph_text(graph, max_nodes=6)
 
 
 @pytest.mark.parametrize("draw", FORMATS)

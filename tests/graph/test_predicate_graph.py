@@ -30,7 +30,7 @@ models = st.sampled_from(
 
 def fitted(model, table):
     X, y = map(list, zip(*table))
-    return mt.clone(model).fit(X, y), X
+    return mt.clone(model, threshold=0.3 if len(set(y)) == 2 else None).fit(X, y), X
 
 
 def walk(ensemble, member, case):
@@ -40,7 +40,7 @@ def walk(ensemble, member, case):
         if all(predicate.holds(case) for predicate in path):
             if not path and not isinstance(member, Tree) and outcome:
                 path = ["otherwise"]
-            return path, ensemble.decide(member.stats[outcome].value)
+            return path, ensemble.decide(ensemble.leaf_scores(member, outcome))
     raise AssertionError("no leaf")
 
 
@@ -91,6 +91,7 @@ def test_constraints_hold_and_report_what_is_measured(model, table, coverage):
         inside = [guess for case, guess in zip(X, predictions) if meets(constraint, case)]
         assert constraint.coverage == inside.count(label) / predictions.count(label) >= coverage
         assert constraint.precision == inside.count(label) / len(inside)
+        assert constraint.base_rate == predictions.count(label) / len(X)
         assert sum(all(p.holds(case) for p in constraint.premises) for case in X) == len(inside)
 
 
@@ -224,6 +225,63 @@ def test_a_tree_over_a_thousand_levels_deep():
     model = mt.TreeClassifier(prune=False).fit(X, [x % 2 for x in range(1200)])
     graph = mt.PredicateGraph(model, X, min_path_share=1e-9, decimals=1)
     assert len(graph.nodes) == 2400 and graph.share_kept == 1
+
+
+def loans(rate):
+    """Of 2,000 loans, 5% fail, but the 60 that are flagged fail at this rate."""
+    draw = random.Random(0)
+    X = [
+        {"flag": "yes" if i < 60 else "no", "a": draw.random(), "b": draw.random()}
+        for i in range(2000)
+    ]
+    return X, [
+        "bad" if i < 60 * rate or (i >= 60 and draw.random() < 0.05) else "good"
+        for i in range(2000)
+    ]
+
+
+def test_a_rare_predicate_that_leads_to_the_rare_class_is_drawn_and_reported(tmp_path):
+    X, y = loans(0.9)
+    forest = mt.ForestClassifier(n_estimators=10).fit(X, y)
+    graph = mt.PredicateGraph(forest, X)
+    assert "flag = yes" not in map(str, graph.heaviest(8).nodes)
+    assert "flag = yes" in mt.draw(graph, max_nodes=8)
+    mt.report(forest, tmp_path / "r.html", train=(X, y), held_out=False)
+    section = (tmp_path / "r.html").read_text().split("What leads to")[1]
+    assert "flag is yes" in section and "54 of 60" in section
+    assert f"{y.count('bad')} of 2,000" in section
+
+
+def test_a_model_that_never_picks_the_rare_class_still_shows_its_risk():
+    X, y = loans(0.4)
+    tree = mt.TreeClassifier(max_depth=1).fit(X, y)
+    assert set(tree.predict(X)) == {"good"}
+    graph = mt.PredicateGraph(tree, X)
+    assert by_label(graph) == {("flag = yes", "Class bad"): 60, ("flag = no", "Class good"): 1940}
+    assert "never predicts bad" in str(graph)
+    assert list(graph.constraints()) == [graph.for_case(X[0]).prediction] == ["good"]
+    strict = mt.PredicateGraph(mt.clone(tree, threshold=0.5).fit(X, y), X)
+    assert {target for _, target in by_label(strict)} == {"Class good"}
+
+
+@pytest.mark.parametrize("model", [mt.ScorecardClassifier(), mt.ScorecardRegressor()])
+def test_paths_through_points_end_in_the_whole_models_prediction(model):
+    X, y = mt.load_dataset("iris" if "Class" in repr(model) else "diabetes")
+    predictions, graph = model.fit(X, y).predict(X), mt.PredicateGraph(model, X)
+    for end in graph.outcomes:
+        band = end.outcome
+        cases = sum(
+            p == band if isinstance(p, str) else band[0] < p <= band[1] for p in predictions
+        )
+        assert graph.paths[end] == cases * len(model.ensemble_.members) > 0
+
+
+def test_constraints_name_no_category_that_no_test_names():
+    X = {"town": ["Ayr"] * 30 + ["Bath"] * 20 + ["Cork"] * 20 + ["Deal"] * 20}
+    model = mt.TreeClassifier().fit(X, ["a"] * 30 + ["b"] * 60)
+    constraints = mt.PredicateGraph(model, X).constraints()
+    assert constraints["b"].bounds == {"town": {"Bath", "Cork", "Deal"}}
+    assert "Bath" not in str(model) + str(constraints) and constraints["b"].precision == 1
 
 
 def test_mistakes_are_named():

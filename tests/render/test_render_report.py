@@ -83,7 +83,7 @@ def test_how_columns_were_read(page):
         "member": [True, False] * 100,
     }
     text = page(mt.TreeClassifier(), (X, list("pq") * 100), title="people.csv").text
-    assert "|age|numbers|20.5 to 40|50 (25%)" in text and "|town|2 categories|b, a|none" in text
+    assert "|age|numbers|20.5 to 40|50 (25%)" in text and "|town|2 categories||none" in text
     assert "|member|true or false" in text and "|code|not used" in text
     assert "people.csv" in text and "code" in text.partition("Noticed while reading")[2]
 
@@ -94,7 +94,7 @@ def test_how_columns_were_read(page):
         (mt.ID3Classifier(), CLASSES, ["a decision tree with 2 leaves", "|x|100%"]),
         (mt.RulesetClassifier(), CLASSES, ["a list of 2 rules", "no earlier rule fits"]),
         (mt.BaggingClassifier(n_estimators=3), CLASSES, ["3 lists of rules", "Constraints"]),
-        (mt.ForestRegressor(n_estimators=3), NUMBERS, ["averaged", "Communities"]),
+        (mt.ForestRegressor(n_estimators=3), NUMBERS, ["averaged", "predicate graph"]),
         (mt.TreeRegressor(regularization=0.5), NUMBERS, ["blends"]),
         (mt.GrammarTreeClassifier(), spikes(), ["Box 1: ", "Yes: 8 series", "20 to 30 steps"]),
         (mt.GrammarForestClassifier(n_estimators=2), spikes(), ["Question 1: ", "Constraints"]),

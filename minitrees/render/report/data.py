@@ -50,7 +50,7 @@ def _described(column: Column, named: Named) -> list[str]:
     else:
         counts, categories = Counter(column.codes), column.categories
         del counts[-1]
-        kind = counted(len(categories), "category", "categories")
+        kind = counted(len(counts), "category", "categories")
         kind = "true or false" if column.field.kind == "boolean" else kind
         shown = categories if column.field.kind == "boolean" else named[column.name]
         commonest = [categories[c] for c, _ in counts.most_common() if categories[c] in shown]

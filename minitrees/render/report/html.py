@@ -28,13 +28,24 @@ def name(value: object) -> Markup:
 
 
 def table(heads: Sequence[object], rows: Iterable[Sequence[object]], kinds: str) -> Markup:
-    """`kinds` has a letter per column: t for text, w for a word, n for numbers, b for a bar."""
+    """`kinds` has a letter per column: t for text, w for a word, n for numbers, b for a bar.
+
+    c is for conditions. On a phone they get the whole width, and the other cells go around them.
+    """
 
     def row(cells: Sequence[object], element: str) -> Markup:
-        return tag("tr", *(tag(element, cell, class_=kind) for cell, kind in zip(cells, kinds)))
+        columns = zip(cells, kinds, heads)
+        return tag(
+            "tr",
+            *(
+                tag(element, cell, class_=kind, data_head=head if stacks else None)
+                for cell, kind, head in columns
+            ),
+        )
 
-    body = svg.join((row(cells, "td") for cells in rows), "\n")
-    return scrolling(tag("table", tag("thead", row(heads, "th")), tag("tbody", body)))
+    stacks, body = "c" in kinds, (row(cells, "td") for cells in rows)
+    parts = tag("thead", row(heads, "th")), tag("tbody", svg.join(body, "\n"))
+    return scrolling(tag("table", *parts, class_="stacks" if stacks else None))
 
 
 def bar(share: float, colour: str = svg.PALETTE[0]) -> Markup:

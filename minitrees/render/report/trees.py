@@ -11,20 +11,21 @@ from ...core.parts import optional
 from ...core.text import counted, percent
 from ...data.series import Data
 from ...tree.ensemble import TreeEnsemble
+from ...tree.links import MEAN, SHARES
 from ...tree.predicates import Predicate
 from ...tree.rules import RuleList
 from ...tree.text import member_name
 from ...tree.tree import Tree
 from .. import svg
-from ..diagram import Diagram
 from ..svg import Markup, tag
-from ..trees import diagram_of
+from ..trees import diagram_of, favoured
 from ..writers import as_svg
 from .html import aside, bar, figure, more, name, paragraph, section, swatch, table
 
 _MOST_RULES = 100
 _MEMBERS_RULES = 5  # of an ensemble's first member
 _RULES_DRAWN = 6
+_MOST_OPENED = 32  # pictures of the branches that are folded
 _MOST_PREMISES = 12
 _MOST_FEATURES = 20
 
@@ -33,8 +34,8 @@ class Guide(NamedTuple):
     """What a report shows and says that depends on the kind of member."""
 
     kind: str  # completes "This is ..."
-    diagram: Diagram
-    reading: str  # how to read the diagram
+    pictures: list[Markup]
+    reading: str  # how to read them
     leaves: Sequence[int]  # in the order in which the table of rules lists them
     leaf_heading: str
     order: str = ""  # a remark on that order
@@ -46,26 +47,50 @@ class _Guides(NamedTuple):
     ensemble: TreeEnsemble
 
     def tree(self, tree: Tree) -> Guide:
-        count, diagram = len(self.ensemble.members), diagram_of(self.ensemble)
+        count, pictures = len(self.ensemble.members), _tree_pictures(self.ensemble, tree)
         one = f"a decision tree with {counted(tree.n_leaves, 'leaf', 'leaves')}"
-        kind = f"a forest of {count:,} decision trees" if count > 1 else one
+        many = "a forest" if self.ensemble.link in (MEAN, SHARES) else "a sum"
+        kind = f"{many} of {count:,} decision trees" if count > 1 else one
         reading = (
             "Start at box 1, answer its question about a case, and follow the line with your "
-            "answer until you reach a coloured box, which is the prediction."
+            "answer until you reach a box in bold type, which is the tree's answer."
         )
-        if any(box.pen.dashed for box in diagram.boxes):
-            reading += " A dashed box stands for more questions than there is room for."
-        reached = (leaf for leaf in tree.leaves if tree.stats[leaf].size)
-        leaves = sorted(reached, key=lambda leaf: -tree.stats[leaf].size)
+        if len(pictures) > 1:
+            reading += " A dashed box stands for more questions. Click it to see them."
+        positive = self.ensemble.wording.positive
+        leaves = sorted(
+            (leaf for leaf in tree.leaves if tree.stats[leaf].size),
+            key=lambda leaf: -tree.stats[leaf].size,
+        )
         order = "The rules that cover most training cases come first. "
-        return Guide(kind, diagram, reading, leaves, "Box", order)
+        if positive is not None and count == 1:
+            leaves.sort(key=lambda leaf: -tree.values[leaf][positive])
+            order = "The riskiest come first. "
+        return Guide(kind, pictures, reading, leaves, "Box", order)
 
     def rule_list(self, rules: RuleList) -> Guide:
         count, diagram = len(self.ensemble.members), diagram_of(self.ensemble, 0, _RULES_DRAWN)
         one = f"a list of {counted(rules.n_leaves, 'rule')}"
         kind = f"a vote among {count:,} lists of rules" if count > 1 else one
         reading = "Try the rules in order. The first that fits a case gives the prediction."
-        return Guide(kind, diagram, reading, rules.leaves, "Rule")
+        boxes = [box._replace(link="rules" * box.pen.dashed) for box in diagram.boxes]
+        picture = figure(as_svg(diagram._replace(boxes=boxes)))
+        return Guide(kind, [picture], reading, rules.leaves, "Rule")
+
+
+def _tree_pictures(ensemble: TreeEnsemble, tree: Tree) -> list[Markup]:
+    """The top of the tree. Each folded box links to a picture of its branch, which opens."""
+    roots, pictures = [0], []
+    for root in roots:
+        diagram = diagram_of(ensemble, root=root)
+        for at, box in enumerate(diagram.boxes):
+            if box.pen.dashed and box.number and len(roots) <= _MOST_OPENED:
+                roots.append(box.number - 1)
+                diagram.boxes[at] = box._replace(link=f"box-{box.number}")
+        picture = tag("div", figure(as_svg(diagram)), id=f"box-{root + 1}")
+        summary = tag("summary", f"Box {root + 1}")
+        pictures.append(tag("details", summary, picture) if root else picture)
+    return pictures
 
 
 def ensemble_sections(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> tuple[str, list[Markup]]:
@@ -76,7 +101,7 @@ def ensemble_sections(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> tuple
         sections.append(optional("temporal.pictures").series_section(ensemble, data, y))
     if len(ensemble.members) > 1:
         with suppress(UnavailableError):  # a copy without explain/ reports all but the graph
-            sections.append(optional("explain.report").graph_section(ensemble, data))
+            sections.append(optional("explain.report").graph_section(ensemble, data, y))
     return guide.kind, sections
 
 
@@ -107,8 +132,10 @@ def _importance_section(ensemble: TreeEnsemble) -> Markup:
 def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
     several, reading = len(ensemble.members) > 1, guide.reading
     parts = []
-    if several:
-        how = "averaged" if ensemble.classes is None else "combined in a vote"
+    if several and ensemble.link not in (MEAN, SHARES):
+        parts.append(paragraph("Each member gives points, which are added up. The first is shown."))
+    elif several:
+        how = "averaged" if ensemble.link == MEAN else "combined in a vote"
         parts.append(
             paragraph(
                 f"The model has {len(ensemble.members):,} members, each grown with some "
@@ -118,13 +145,15 @@ def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
         )
     if ensemble.classes is None:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
+    elif ensemble.wording.positive is not None:
+        reading += " The darker a box, the higher its risk."
     else:
         reading += " Bars show the mix of classes among the training cases that came to a box."
     if ensemble.blended(data.take([0])):  # only a regularized tree blends
         reading += " The model then blends that number with those of nearby boxes."
     whose = member_name(ensemble, 0) if several else "The same model"
-    parts += [paragraph(reading), figure(as_svg(guide.diagram))]
-    parts += [tag("h3", f"{whose}, rule by rule"), *_rules(ensemble, guide)]
+    parts += [paragraph(reading), *guide.pictures]
+    parts += [tag("h3", f"{whose}, rule by rule", id="rules"), *_rules(ensemble, guide)]
     return section("How it decides", *parts)
 
 
@@ -134,14 +163,14 @@ def _rules(ensemble: TreeEnsemble, guide: Guide) -> list[Markup]:
     otherwise = "always" if len(leaves) == 1 else "no earlier rule fits"
     rows = []
     for leaf in leaves[: _MOST_RULES if len(ensemble.members) == 1 else _MEMBERS_RULES]:
-        rule, scores = ensemble.rule(member, leaf), ensemble.leaf_scores(member, leaf)
-        mark = "" if ensemble.classes is None else swatch(ensemble.decision.choose(scores))
+        rule = ensemble.rule(member, leaf)
+        mark = "" if ensemble.classes is None else swatch(favoured(ensemble, member, leaf))
         answer = tag("div", mark, name(ensemble.wording.prediction(member, leaf)), class_="answer")
         condition = premise_list(rule.premises) or otherwise
         rows.append([leaf + 1, condition, answer, ensemble.wording.support(member, leaf)])
     heads = [guide.leaf_heading, "If", "Then", "Training cases"]
     remark = " ".join([guide.order, *ensemble.wording.legend()])
-    return [table(heads, rows, "nttt"), aside(remark), more(len(leaves), len(rows), "rules")]
+    return [table(heads, rows, "nctt"), aside(remark), more(len(leaves), len(rows), "rules")]
 
 
 def premise_list(premises: Sequence[Predicate]) -> Markup:
