@@ -23,6 +23,7 @@ COMMANDS = {
     "show": "print or draw a saved model",
     "explain": "say why a case gets its prediction",
     "export": "turn a saved model into Python, SQL or C",
+    "import": "turn an XGBoost or LightGBM file into a model file",
     "monitor": "check a temporal formula on each series",
     "dpg": "explain a forest by its decision predicate graph",
     "vendor": "write a copy with only the parts that you need",

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from ..core.errors import InputError
-from ..core.text import counted, short_repr
+from ..core.text import short_repr
 from ..tree.ensemble import TreeEnsemble
 from ..tree.member import Member
 from ..tree.predicates import Interval, Predicate, PredicateVisitor
@@ -110,7 +110,8 @@ class IfStatements:
 
     def _return(self, member: Member, leaf: int) -> str:
         scores = self.ensemble.leaf_scores(member, leaf)
-        comment = f"{member.leaf_noun} {leaf + 1}, {counted(member.stats[leaf].size, 'case')}"
+        size = self.ensemble.wording.size(member.stats[leaf])
+        comment = f"{member.leaf_noun} {leaf + 1}, {size}"
         if self.ensemble.classes:
             comment = f"{self.ensemble.decide(scores)!r}: {comment}"
         return self.finish(scores, comment)

@@ -7,33 +7,44 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.bits import members
 from ..core.errors import InputError, NotFittedError
-from ..data.columns import Field
 from ..data.labels import as_labels
-from ..data.schema import Schema, check_distinct, default_names
 from ..models.forests import ForestClassifier, ForestRegressor
 from ..models.tree_model import TreeModel
 from ..models.trees import TreeClassifier, TreeRegressor
 from ..tree.decision import Decision, rarer_of_two
 from ..tree.ensemble import TreeEnsemble
+from ..tree.links import EXP, IDENTITY, SOFTMAX
 from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, Interval
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
+from .boosted import Fork, Leaf, Nodes, boosted, classes_of, link_of, schema_of
 
 _TREES = ("DecisionTree", "ExtraTree")
 _ENSEMBLES = ("RandomForest", "ExtraTrees", "Bagging")
+_BOOSTED = ("GradientBoosting", "HistGradientBoosting")
+_LINKS = {
+    **dict.fromkeys(["log_loss", "exponential"], SOFTMAX),
+    **dict.fromkeys(["squared_error", "absolute_error", "huber", "quantile"], IDENTITY),
+    **dict.fromkeys(["poisson", "gamma"], EXP),
+}
 
 
 def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None) -> TreeModel:
     """A minitrees model that predicts just what this scikit-learn model does.
 
-    model: a fitted decision tree, random forest, set of extra trees or bag of trees.
+    model: a fitted decision tree, random forest, set of extra trees or bag of trees, or
+        either kind of gradient boosting.
     feature_names: a name for each column. By default they are the model's own, or x0, x1...
     class_names: labels to replace those in `model.classes_`, as a list in that order or a dict.
     """
-    estimators = _estimators_of(model)
-    schema = _schema_of(model, feature_names)
-    classes = _classes_of(model, class_names)
+    _check_kind(model)
+    given = getattr(model, "feature_names_in_", None) if feature_names is None else feature_names
+    classes = classes_of(as_labels(getattr(model, "classes_", [])), class_names)
+    if _is_one_of(model, _BOOSTED):
+        return _boosted(model, given, classes)
+    estimators, schema = _estimators_of(model), schema_of(model.n_features_in_, given, {})
     names = [field.name for field in schema.fields]
     # Each bagged tree has its own selection of the columns.
     selections = getattr(model, "estimators_features_", [range(len(names))] * len(estimators))
@@ -43,6 +54,9 @@ def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None)
         _convert(estimator.tree_, its_names, _stats_of(estimator, classes), incomplete)
         for estimator, its_names in zip(estimators, columns)
     ]
+    if not classes and estimators[0].criterion not in ("squared_error", "friedman_mse"):
+        for tree in trees:  # Their impurity is no variance, and their value may be no mean.
+            tree.values, tree.stats = tree.values, [s._replace(value=()) for s in tree.stats]
     converted: TreeModel
     if _is_one_of(model, _TREES):
         converted = (TreeClassifier if classes else TreeRegressor)(prune=False)
@@ -64,18 +78,18 @@ def widest_threshold(threshold: float) -> float:
     >>> widest_threshold(1.0) == 1 + 2**-24
     True
     """
-    below = _float32(threshold)
+    below = float32(threshold)
     if below > threshold:
-        below = _next_float32(below, -1)
-    halfway = (below + _next_float32(below, 1)) / 2
-    return halfway if _float32(halfway) == below else math.nextafter(halfway, -math.inf)
+        below = next_float32(below, -1)
+    halfway = (below + next_float32(below, 1)) / 2
+    return halfway if float32(halfway) == below else math.nextafter(halfway, -math.inf)
 
 
-def _float32(number: float) -> float:
+def float32(number: float) -> float:
     return float(struct.unpack("<f", struct.pack("<f", number))[0])
 
 
-def _next_float32(number: float, direction: int) -> float:
+def next_float32(number: float, direction: int) -> float:
     if not number:
         return direction * 2.0**-149
     (pattern,) = struct.unpack("<I", struct.pack("<f", number))
@@ -140,16 +154,19 @@ def _is_one_of(model: Any, families: Sequence[str]) -> bool:
     return type(model).__module__.startswith("sklearn.") and name in families
 
 
-def _estimators_of(model: Any) -> list[Any]:
+def _check_kind(model: Any) -> None:
     name = type(model).__name__
-    if not _is_one_of(model, _TREES + _ENSEMBLES):
+    if not _is_one_of(model, _TREES + _ENSEMBLES + _BOOSTED):
         raise InputError(
-            "from_sklearn takes scikit-learn's decision trees, random forests, extra trees and "
-            f"bagged trees, not a {name}"
+            "from_sklearn takes scikit-learn's decision trees, random forests, extra trees, "
+            f"bagged trees and gradient boosting, not a {name}"
         )
-    if not hasattr(model, "tree_") and not hasattr(model, "estimators_"):
+    if not any(hasattr(model, part) for part in ("tree_", "estimators_", "_predictors")):
         raise NotFittedError(f"this {name} is not fitted yet; call fit first")
-    estimators = list(getattr(model, "estimators_", [model]))
+
+
+def _estimators_of(model: Any) -> list[Any]:
+    name, estimators = type(model).__name__, list(getattr(model, "estimators_", [model]))
     first = estimators[0]
     if not _is_one_of(first, _TREES):
         raise InputError(f"from_sklearn takes bagged trees, not a bag of {type(first).__name__}")
@@ -160,27 +177,52 @@ def _estimators_of(model: Any) -> list[Any]:
     return estimators
 
 
-def _schema_of(model: Any, feature_names: Any) -> Schema:
-    given = getattr(model, "feature_names_in_", None) if feature_names is None else feature_names
-    size = model.n_features_in_
-    names = default_names(size) if given is None else list(map(str, given))
-    if len(names) != size:
-        raise InputError(f"feature_names has {len(names)} names, but the model has {size} features")
-    check_distinct(names, "feature_names")
-    return Schema(tuple(Field(name, "numeric") for name in names), named=given is not None)
+def _boosted(model: Any, names: Any, classes: list[Any] | None) -> TreeModel:
+    """Either kind of gradient boosting. scikit-learn has no public name for some of its parts."""
+    link, categories = link_of(model.loss, _LINKS), {}
+    if hasattr(model, "estimators_"):
+        if model.init not in (None, "zero"):
+            raise InputError("from_sklearn takes no gradient boosting that starts from init=")
+        doubled = 2 if model.loss == "exponential" else 1  # It learns half of the log odds.
+        base = doubled * model._raw_predict_init([[0.0] * model.n_features_in_])[0]
+        trees = [_nodes(e.tree_, doubled * model.learning_rate) for e in model.estimators_.flat]
+    else:
+        base, columns = model._baseline_prediction.ravel(), list(range(model.n_features_in_))
+        if model.is_categorical_ is not None:  # Such columns are encoded, and moved to the front.
+            columns.sort(key=lambda at: not model.is_categorical_[at])
+            known = model._preprocessor.named_transformers_["encoder"].categories_
+            for at, values in zip(columns, known):
+                categories[at] = [v for v in values.tolist() if v is not None and v == v]
+        trees = [_binned_nodes(tree, columns) for turn in model._predictors for tree in turn]
+    schema = schema_of(model.n_features_in_, names, categories)
+    return boosted(schema, classes, link, base.tolist(), trees)
 
 
-def _classes_of(model: Any, class_names: Any) -> list[Any] | None:
-    if not hasattr(model, "classes_"):
-        if class_names is not None:
-            raise InputError("class_names were given, but the model is a regressor")
-        return None
-    labels = as_labels(model.classes_)
-    if class_names is None:
-        return labels
-    if isinstance(class_names, dict):
-        class_names = [class_names.get(label, label) for label in labels]
-    names = as_labels(class_names)
-    if len(names) != len(labels) or len(set(names)) != len(labels):
-        raise InputError(f"class_names needs one different name for each of the classes {labels}")
-    return names
+def _nodes(tree: Any, scale: float) -> Nodes:
+    nodes: dict[int, Leaf | Fork] = {}
+    weights, sizes = tree.weighted_n_node_samples.tolist(), tree.n_node_samples.tolist()
+    losses = (tree.impurity * weights).tolist()
+    for at, (yes, no) in enumerate(zip(tree.children_left.tolist(), tree.children_right.tolist())):
+        if yes < 0:
+            nodes[at] = Leaf(tree.value.item(at) * scale, sizes[at], weights[at])
+        else:
+            gain, cut = losses[at] - losses[yes] - losses[no], widest_threshold(tree.threshold[at])
+            fork = Fork(int(tree.feature[at]), yes, no, gain, cut, None, sizes[yes] > sizes[no])
+            nodes[at] = fork._replace(passing=MISSING_PASSES_SILENTLY)
+    return nodes
+
+
+def _binned_nodes(tree: Any, columns: list[int]) -> Nodes:
+    nodes: dict[int, Leaf | Fork] = {}
+    for at, row in enumerate(tree.nodes.tolist()):
+        node = dict(zip(tree.nodes.dtype.names, row))
+        if node["is_leaf"]:
+            nodes[at] = Leaf(node["value"], node["count"], node["count"])
+            continue
+        codes, is_left = None, bool(node["missing_go_to_left"])
+        if node["is_categorical"]:
+            words = tree.raw_left_cat_bitsets[node["bitset_idx"]].astype("<u4")
+            codes = set(members(int.from_bytes(words.tobytes(), "little")))
+        yes, no, gain, cut = (node[key] for key in ("left", "right", "gain", "num_threshold"))
+        nodes[at] = Fork(columns[node["feature_idx"]], yes, no, gain, cut, codes, is_left, is_left)
+    return nodes

@@ -528,6 +528,8 @@ class _MemberReader:
                 if len(values) != len(member.stats):
                     raise damaged("a member needs a value for each node or rule")
                 member.values = [_load_vector("a leaf's value", v, self.classes) for v in values]
+            if not all(member.values):
+                raise damaged("a node has no value")
         for branches in map(self.tests.at, self.splits):
             if not self.predicates.is_partition(branches):
                 shown = short_repr("; ".join(map(str, branches)))
@@ -550,7 +552,7 @@ class _MemberReader:
         tree.parents = _parents(depths)
         tree.predicates = [None, *self.tests.at(positions)]
         tree.stats = self.stats.get(stats)
-        if not (tree.stats[0].size and tree.stats[0].weight):
+        if not tree.stats[0].weight:
             raise damaged("a tree has no cases")
         for node, loss in typed("losses", state.get("losses", []), list):
             count("a node", node, len(tree) - 1)
@@ -597,10 +599,10 @@ def _stats_state(stats: NodeStats) -> State:
 def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
     record("a summary", state, ("cases", "value"), ("weight", "impurity", "counts"))
     size, saved = count("cases", state["cases"]), typed("a value", state["value"], list)
-    if len(saved) != len(classes or [None]):
+    if len(saved) not in (0, len(classes or [None])):
         raise damaged(f"{short_repr(saved)} must hold one share for each class, or one mean")
-    if classes is None:
-        value: tuple[float, ...] = (number("a mean", saved[0]),)
+    if classes is None or not saved:
+        value = tuple([number("a mean", mean) for mean in saved])
     else:
         value = tuple([number("a share", share, 0, 1 + 1e-9) for share in saved])
         if abs(math.fsum(value) - 1) > 1e-6:

@@ -127,7 +127,7 @@ class TreeEnsemble:
         """The path to a leaf as a rule, with the tests of each feature merged."""
         stats, scores = member.stats[leaf], self.leaf_scores(member, leaf)
         accuracy = None
-        if self.classes is not None:
+        if self.classes is not None and stats.value:
             label = self.decision.choose(scores)
             right = stats.counts[label] if stats.counts else stats.value[label] * stats.size
             accuracy = laplace(right, stats.size)

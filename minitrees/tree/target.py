@@ -35,7 +35,10 @@ class Target(NamedTuple):
 
 
 class NodeStats(NamedTuple):
-    """The training cases at a node or under a rule."""
+    """The training cases at a node or under a rule.
+
+    An imported model may know less of them. Its `value` is then (), and its `size` may be 0.
+    """
 
     size: int  # how many; a bootstrap's repeats count each time
     weight: float

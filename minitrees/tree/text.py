@@ -63,7 +63,7 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
     while stack:
         node, start, under = stack.pop()
         stats, depth, children = tree.stats[node], tree.depths[node], branches(tree, node)
-        facts = [cases(ensemble, stats.size)]
+        facts = [ensemble.wording.size(stats)]
         answer = ""
         if not children or depth >= max_depth:
             answer = f" => {ensemble.wording.prediction(tree, node)}"
@@ -89,12 +89,12 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
 def branches(tree: Tree, node: int) -> list[int]:
     """A node's children, less one that no case reached and that only repeats the node's answer."""
     value, stats = tree.stats[node].value, tree.stats
-    return [c for c in tree.children[node] if stats[c].size or stats[c].value != value]
+    return [c for c in tree.children[node] if stats[c].weight or stats[c].value != value]
 
 
 def leaf_counts(tree: Tree) -> list[int]:
     """How many leaves with training cases lie at or below each node."""
-    counts = [int(not below and s.size > 0) for below, s in zip(tree.children, tree.stats)]
+    counts = [int(not below and s.weight > 0) for below, s in zip(tree.children, tree.stats)]
     for node in range(len(tree) - 1, 0, -1):
         counts[tree.parents[node]] += counts[node]
     return counts
@@ -144,10 +144,17 @@ class Wording:
             value, names = [value[at] - value[1 - at]], [names[at]]
         return ", ".join(f"{v:+.6g}{name}" for v, name in zip(value, names) if v) or "no points"
 
+    def size(self, stats: NodeStats) -> str:
+        """The number of training cases or, where an imported model lacks that, their weight."""
+        is_known = stats.size or not stats.weight
+        return cases(self.ensemble, stats.size) if is_known else f"weight {rounded(stats.weight)}"
+
     def support(self, member: Member, node: int) -> str:
         """The training cases: how many are positive, or right, or how far their numbers spread."""
         stats, scores = member.stats[node], self.ensemble.leaf_scores(member, node)
-        size = cases(self.ensemble, stats.size)
+        size = self.size(stats)
+        if not stats.value:
+            return size
         if not self.classes:
             return f"{size}, sd {rounded(math.sqrt(stats.impurity), 3)}" if stats.size else size
         label = self.ensemble.decision.choose(scores) if self.positive is None else self.positive

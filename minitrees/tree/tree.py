@@ -14,7 +14,7 @@ from .target import NodeStats
 class Tree(Member):
     """Nodes numbered from 0 in preorder, with one entry in each list. People see them from 1.
 
-    A case moves to the first child whose predicate holds, and exactly one does. A leaf of size
+    A case moves to the first child whose predicate holds, and exactly one does. A leaf of weight
     0 is there only to catch the cases that no other branch covers.
     """
 
@@ -58,7 +58,7 @@ class Tree(Member):
 
     @property
     def shown_leaves(self) -> Sequence[int]:
-        return [leaf for leaf in self.leaves if self.stats[leaf].size]
+        return [leaf for leaf in self.leaves if self.stats[leaf].weight]
 
     def lineage(self, leaf: int) -> list[int]:
         nodes = [leaf]

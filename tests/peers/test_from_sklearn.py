@@ -101,7 +101,6 @@ def test_refusals():
     X, y = data()
     fitted = tree.DecisionTreeClassifier().fit(X, y)
     for model, options, message in [
-        (ensemble.GradientBoostingRegressor(n_estimators=2).fit(X, y), {}, "not a Gradient"),
         (ensemble.AdaBoostClassifier(n_estimators=2).fit(X, y), {}, "not a AdaBoost"),
         (ensemble.BaggingRegressor(LinearRegression()).fit(X, y), {}, "bag of LinearRegression"),
         (ensemble.RandomForestClassifier(), {}, "not fitted"),
