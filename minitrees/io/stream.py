@@ -45,8 +45,10 @@ class LiveRows(Source):
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         header = self._opening[self.layout.first_line - 2][1].strip() if self._has_header else ""
+        # A table's row of empty cells is a case to predict, but in a log it is no step.
+        blank = " \r\n" + self.layout.delimiter * self.schema.series
         for line, text in chain(self._opening[self.layout.first_line - 1 :], self._lines):
-            if text.strip() not in ("", header) and not self.skips(line):
+            if text.strip(blank) and text.strip() != header and not self.skips(line):
                 yield line, text
 
     def cells(self, line: int, text: str) -> list[str]:

@@ -160,16 +160,16 @@ class Plan:
             step = "-", self.step, delay
             exists = "and", (">=", step, 0), ("<", step, self.length)
             operand = "if", exists, operand, False if summary == "any" else math.nan
-        clock = self._held(self.time, delay) if timed else self.step
+        clock = self._held(self.time, delay, -math.inf) if timed else self.step
         self.timed |= timed
         return self._keep(
             summary, first - ahead, last - ahead, empty, clock, operand
         ), delay + ahead
 
-    def _held(self, term: Term, steps: int) -> Term:
+    def _held(self, term: Term, steps: int, at_first: float = math.nan) -> Term:
         if not steps or not isinstance(term, tuple):
             return term
-        return self._keep("latest", -steps, -steps, math.nan, self.step, term)
+        return self._keep("latest", -steps, -steps, at_first, self.step, term)
 
     def _keep(self, *window: Any) -> Term:
         return self.windows.setdefault(window, ("at", self.time[1] + 1 + len(self.windows)))

@@ -66,7 +66,7 @@ def test_each_answer_comes_before_the_next_row_is_written():
 
 
 def test_bad_rows_keep_their_place_and_pending_answers_come_at_the_end(tmp_path):
-    text = b'heat,fan\n95,false\nhot,true\n80\n\xff,1\n"80,1\n\nheat,fan\n85,false\n99,false\n'
+    text = b'heat,fan\n95,false\nhot,true\n80\n\xff,1\n"80,1\n,\nheat,fan\n85,false\n99,false\n'
     result = followed(tmp_path, text, "monitor", RULE, "--margin", "--check")
     blanks = [[line, "", ""] for line in "3456"]
     assert result.rows[1:] == [

@@ -26,6 +26,12 @@ def test_each_step_has_the_truth_and_margin_of_the_finished_log(expression, seri
     assert [margin for _, margin in answers] == list(evaluator.margins(expression))
 
 
+def test_a_look_ahead_inside_a_window_of_time():
+    rows = rows_of({"x": [0, 9, 0, 0, 0], "time": [0, 1, 2, 3, 4]})
+    answers = run(mt.Monitor("F[-2s,-1s](F[1,1](x > 5))"), rows)
+    assert answers == [False, True, True, False, False]
+
+
 def test_a_look_ahead_is_answered_late():
     monitor = mt.Monitor("F[0,2](x > 5)")
     assert monitor.delay == 2
