@@ -69,3 +69,9 @@ def test_symbolic_regression():
     for formula in found.values():
         for x in -7.3, 0.4, 11:  # none is among the points that the search saw
             assert eval(formula, {**names, "x": x}) == pytest.approx(2 * x + math.sin(x))
+
+
+def test_pump_log():
+    output_of("pump_log")
+    for name in "pump.csv", "pump_later.csv":
+        assert Path(name).read_text() == (ROOT / "examples" / name).read_text()
