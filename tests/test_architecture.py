@@ -39,6 +39,7 @@ OPTIONAL = {
 # Modules that join two optional folders. The rest of their folder reaches them by `optional`.
 BRIDGES = {
     "explain/layout.py": ["render"],
+    "explain/nearest_date.py": ["io"],
     "explain/pictures.py": ["render"],
     "explain/report.py": ["render"],
     "gp/explanation.py": ["explain"],

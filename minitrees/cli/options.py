@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # These options go to `read_data` under their own names.
 _READER_OPTIONS = (
     *("window", "horizon", "failure_at_end", "until"),
-    *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop"),
+    *("target", "id", "time", "step", "date_order", "categorical", "numeric", "drop", "dates"),
     *("missing", "header", "delimiter", "decimal", "encoding", "labelled_only", "skip"),
 )
 
@@ -55,6 +55,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
     add("--categorical", metavar="COLS", help="columns to read as categories", **names)
     add("--numeric", metavar="COLS", help="columns to read as numbers", **names)
+    add("--dates", metavar="COLS", help="dates to use, with month, weekday and hour", **names)
     add("--drop", metavar="COLS", help="columns to leave out", **names)
     add("--missing", metavar="WORDS", help="more words that mean a missing value", **names)
     add("--header", action="store_const", const=True, help="the first row names the columns")

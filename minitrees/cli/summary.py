@@ -32,7 +32,8 @@ def describe_data(X: Data) -> str:
     """The size of the data, and its columns by kind."""
     kinds: dict[str, list[str]] = {}
     for field in X.schema.fields:
-        kinds.setdefault("ignored" if field.ignored else field.kind, []).append(field.name)
+        kind = "dates" if hasattr(field.name, "part") else field.kind
+        kinds.setdefault("ignored" if field.ignored else kind, []).append(field.name)
     size = X.extent() if X.schema.series else f"{cases(X)}, {counted(len(X.names), 'feature')}"
     return "\n".join([size, *(_wrapped(f"  {kind}", names) for kind, names in kinds.items())])
 

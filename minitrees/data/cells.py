@@ -106,7 +106,8 @@ def conform_column(column: Column, field: Field, schema: Schema, place: Place) -
         return column if column.field[:3] == field[:3] else blank(field.name, len(column))
     if isinstance(column, NumericColumn) and field.kind == "numeric":
         values, missing = column.values, schema.missing and missing_cells(schema.missing)
-        if missing and not frozenset(missing).isdisjoint(values):
+        is_date = hasattr(field.name, "part")  # Its hour is no cell that could mean "missing".
+        if missing and not is_date and not frozenset(missing).isdisjoint(values):
             values = packed("d", [math.nan if value in missing else value for value in values])
         same = values is column.values and column.name == field.name
         return column if same else NumericColumn(field.name, values)

@@ -79,7 +79,8 @@ class NumericColumn:
     def describe(self) -> str:
         """The range, as in `1.5 to 30`."""
         present = list(filter(math.isfinite, self.values))
-        return f"{rounded(min(present))} to {rounded(max(present))}" if present else ""
+        text = getattr(self.name, "text", rounded)  # The name of a date knows how to write one.
+        return f"{text(min(present))} to {text(max(present))}" if present else ""
 
 
 class CategoricalColumn:

@@ -63,6 +63,8 @@ def training_schema(data: Data) -> Schema:
 
 def conform(X: Any, schema: Schema) -> Data:
     """Data for prediction, with the columns and types of training. X itself, if it has them."""
+    if schema.dates:
+        return optional("io.date_features").conformed(X, schema)  # type: ignore[no-any-return]
     data = _conformed(X, schema)
     if schema.spacing and not isinstance(schema.window, str) and getattr(data, "times", None):
         optional("temporal.stamps").check_spacing(data, schema)

@@ -72,15 +72,17 @@ def read_day(parts: Sequence[str], order: str) -> float | None:
     return None
 
 
-def are_dates(cells: Sequence[object]) -> bool:
+def are_dates(cells: Sequence[object], clocks: bool = True) -> bool:
     """Whether nearly all of a sample are dates or clock times. A mistyped one changes nothing."""
     sample = cells[:: len(cells) // 30 + 1]
-    return sum(isinstance(cell, str) and _is_date(cell) for cell in sample) > 0.9 * len(sample)
+    return sum(isinstance(cell, str) and _is_date(cell, clocks) for cell in sample) > 0.9 * len(
+        sample
+    )
 
 
-def _is_date(text: str) -> bool:
+def _is_date(text: str, clocks: bool) -> bool:
     day = split_clock(text)[0]
     if not re.search("[0-9]{4}|[/a-z]", day):  # 1.2.10 is more likely a version
-        return not day and bool(text)
+        return clocks and not day and bool(text)
     parts = day_parts(day)[:3]
     return read_day(parts, "dmy") is not None or read_day(parts, "mdy") is not None

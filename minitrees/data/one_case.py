@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.parts import optional
 from ..core.text import short_repr
 from .cells import cell_reader
 from .columns import NumericColumn
@@ -22,7 +23,7 @@ from .table import Table
 def conform_one(case: Any, schema: Schema) -> Data:
     """`conform` for one row or one series."""
     if not schema.series:
-        return conform([case_reader(schema)(case)], schema)
+        return conform([case_reader(schema)(case)], schema._replace(dates=()))
     data = conform(case if isinstance(case, SeriesSet) else [case], schema)
     if schema.window and len(getattr(data, "lengths", ())) == 1 and not hasattr(case, "window"):
         data = data.take([len(data) - 1])  # the case is the recent past of its last step
@@ -37,6 +38,8 @@ def case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
     Numeric cells are numbers or NaN; the others are categories or None. The result may be the
     caller's own list, so it is only for reading.
     """
+    if schema.dates:
+        return optional("io.date_features").dated_case_reader(schema)  # type: ignore[no-any-return]
     fields, width = schema.fields, len(schema.fields)
     names = [field.name for field in fields]
     readers = [cell_reader(field, schema) for field in fields]

@@ -29,6 +29,7 @@ class Schema(NamedTuple):
     until: str | None = None  # a formula, before which each series is cut
     event: Any = None  # the label that a horizon warns of
     attributes: tuple[str, ...] = ()  # the channels that have one value for a whole series
+    dates: tuple[str, ...] = ()  # the columns whose date, month, weekday and hour are features
 
 
 class Names:

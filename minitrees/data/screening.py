@@ -27,6 +27,8 @@ def screened(table: Table) -> Table:
         notes: list[str] = []
         columns = [c if c.name in table.keep else _screen(c, table, notes) for c in table.columns]
         result = table if columns == list(table.columns) else table.with_columns(columns)
+        if table.schema.dates:
+            result = optional("io.date_features").taken_apart(result)
         result.screened = True  # so that its parts, such as folds, are not judged
         for note in notes:
             result.note(note)
@@ -80,7 +82,9 @@ def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
     if isinstance(column, NumericColumn):
         return optional("io.doubts").judge_numbers(column, table, notes) if table.source else None
     kind = unlearnable_text(column)
-    return kind and f"it {kind}; to use it, pass {option('categorical', [name])}"
+    has_days = not table.schema.series and are_dates(column.categories, clocks=False)
+    way = option("dates" if has_days else "categorical", [name])
+    return kind and f"it {kind}; to use it, pass {way}"
 
 
 def unlearnable_text(column: CategoricalColumn) -> str | None:

@@ -34,6 +34,8 @@ class Table:
             None and NaN are missing values.
         categorical: The names or positions of columns whose numbers are only labels, or True
             for all. These are learned from even if they look like ids.
+        dates: Columns of dates, whose month, weekday and hour are features too.
+        date_order: "dmy", "mdy" or "ymd", if the dates leave that open, as 01/02/03 does.
 
     >>> table = Table({"size": [1.5, None], "colour": ["red", "blue"]})
     >>> table.row(1)
@@ -53,11 +55,15 @@ class Table:
     written: Mapping[str, Mapping[int, Any]] = {}  # each line's cell, where Yes and yes became one
     twins: Mapping[str, Sequence[str]] = {}  # two spellings of one number, such as 2.1 and 2.10
 
-    def __init__(self, data: Any, categorical: Any = None) -> None:
+    def __init__(
+        self, data: Any, categorical: Any = None, *, dates: Any = None, date_order: Any = None
+    ) -> None:
         if isinstance(data, Table):
             table = data._with_categorical(categorical)
         else:
             table = infer_table(raw_columns(data), categorical, row_place)
+        if dates is not None:
+            table = optional("io.date_features").with_dates(table, dates, date_order)
         vars(self).update(vars(table))
 
     @classmethod

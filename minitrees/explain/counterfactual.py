@@ -19,6 +19,7 @@ from heapq import heappop, heappush
 from itertools import count, islice
 from typing import Any, NamedTuple
 
+from ..core.parts import optional
 from ..core.text import printable, rounded
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import MISSING_PASSES, InSet, Interval, cell_text
@@ -47,12 +48,21 @@ class Counterfactual(NamedTuple):
 def counterfactual(ensemble: TreeEnsemble, row: Cells) -> Counterfactual | None:
     """For one tree or list of rules. Of equally few changes, it takes the smallest."""
     (member,) = ensemble.members
-    before = ensemble.predict_one(row)
+    before = ensemble.predict_one(_as_given(row))
     for changes in member.accept(_Search(ensemble, row)):
-        changed = {**row, **changes}
+        changed = _as_given({**row, **changes})
         if (after := ensemble.predict_one(changed)) != before:
-            return Counterfactual(changes, after, changed)
+            return Counterfactual(_as_given(changes), after, changed)
     return None
+
+
+def _as_given(cells: Cells) -> Cells:
+    """A date becomes text again, and its month, weekday and hour go without saying."""
+    return {
+        str(name): cell_text(value, name) if hasattr(name, "part") and value is not None else value
+        for name, value in cells.items()
+        if getattr(name, "column", name) == name
+    }
 
 
 class Move(NamedTuple):
@@ -70,7 +80,10 @@ class Box(NamedTuple):
     moves: dict[str, Move]  # for the features on which the row fails it
 
     def changes(self) -> Cells:
-        return {name: move.value for name, move in self.moves.items()}
+        changes: Cells = {}
+        for name, (_, value) in self.moves.items():  # A date's move has a value for each part.
+            changes.update(value if isinstance(value, dict) else {name: value})
+        return changes
 
 
 class _Search:
@@ -96,7 +109,7 @@ class _Search:
     def rule_list(self, rules: RuleList) -> Iterator[Cells]:
         """Changes that meet a rule with another prediction, and break the rules in its way."""
         self.mover = _Mover(self.ensemble, self.row, rules.tests())
-        before = self.ensemble.predict_one(self.row)
+        before = self.ensemble.predict_one(_as_given(self.row))
         for rule, premises in enumerate(rules.premises):
             if self.ensemble.decide(self.ensemble.leaf_scores(rules, rule)) != before:
                 self._push(Box({}, {}), premises, rule)
@@ -122,7 +135,10 @@ class _Search:
             if categories := self.mover.fields[name].categories:
                 test = test._replace(known=categories)  # joining two negated tests needs them all
             both = box.tests[name] = box.tests[name].joined(test) if name in box.tests else test
-            if not both.holds(self.row):
+            if date := getattr(name, "column", None):
+                if date in box.moves or not both.holds(self.row):
+                    box.moves[date] = self.mover.date(date, box.tests)
+            elif not both.holds(self.row):
                 box.moves[name] = both.accept(self.mover)
         size = math.fsum([move.size for move in box.moves.values()])
         if size < math.inf:
@@ -161,6 +177,17 @@ class _Mover:
             if (category in listed) != test.negated:
                 return Move(1.0, category)
         return self._to_missing(test)
+
+    def date(self, column: str, tests: dict[str, Any]) -> Move:
+        """A move of a year is as large as one across the range of a number's thresholds."""
+        parts: list[Any] = [name for name in self.fields if getattr(name, "column", 0) == column]
+        own, year = self.row[column], 365 * (86400 if parts[0].part == "second" else 1)
+        if new := optional("explain.nearest_date").nearest(parts, tests, own):
+            distance = abs(new[column] - (own or 0))
+            return Move(1.0 if own is None else distance / (distance + year), new)
+        if all(self._to_missing(tests[name]) == _TO_MISSING for name in parts if name in tests):
+            return _TO_MISSING._replace(value=dict.fromkeys(parts))
+        return _IMPOSSIBLE
 
     def _to_missing(self, test: Interval | InSet) -> Move:
         return _TO_MISSING if test.missing and test.feature in self.seen_missing else _IMPOSSIBLE

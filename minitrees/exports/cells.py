@@ -22,6 +22,8 @@ class Reading:
 
     def __init__(self, field: Field, missing: frozenset[Any]) -> None:
         self.name, self.field = field.name, field
+        self.date: str = getattr(field.name, "column", "")  # the column that it is a part of
+        self.part: str = getattr(field.name, "part", "")
         self.categories = [category for category in field.categories if category not in OTHERS]
         self.table = category_table(self.categories, field.exact)
         self.missing_words = sorted(word for word in missing if isinstance(word, str))

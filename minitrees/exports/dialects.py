@@ -32,6 +32,13 @@ class Dialect:
     def trimmed(self, text: str) -> str:
         return f"TRIM({text}, '\n\t\r ')"  # No way of escaping these is shared.
 
+    def concat(self, *texts: str) -> str:
+        return f"({' || '.join(texts)})"
+
+    def seconds(self, stamp: str, cell: str) -> str:
+        """An ISO time as whole seconds since 1970. It fails if `cell` has text but no date."""
+        raise InputError("each database has its own dates; name yours with dialect= (--dialect)")
+
     def sum(self, terms: list[str]) -> str:
         return joined("\n+ ", terms, MOST_TERMS)
 
@@ -59,6 +66,9 @@ class SQLite(Dialect):
         failure = f"JSON_EXTRACT('0', 'not a number: ' || {column})"
         return f"WHEN CAST({column} AS REAL) = {column} THEN CAST({column} AS REAL) ELSE {failure}"
 
+    def seconds(self, stamp: str, cell: str) -> str:
+        return f"COALESCE(CAST(STRFTIME('%s', {stamp}) AS INTEGER), JSON_EXTRACT('0', {cell}))"
+
 
 class PostgreSQL(Dialect):
     engines, mixes_types = "PostgreSQL", False
@@ -68,6 +78,9 @@ class PostgreSQL(Dialect):
 
     def number(self, column: str) -> str:
         return f"ELSE {double(column)}"
+
+    def seconds(self, stamp: str, cell: str) -> str:
+        return f"CAST(EXTRACT(EPOCH FROM CAST({stamp} AS TIMESTAMP)) AS BIGINT)"
 
 
 class DuckDB(PostgreSQL):
@@ -101,6 +114,13 @@ class MySQL(Dialect):
         return (
             f"WHEN {self.text(column)} REGEXP {plain} THEN {double(column)} ELSE {double(failure)}"
         )
+
+    def concat(self, *texts: str) -> str:
+        return f"CONCAT({', '.join(texts)})"
+
+    def seconds(self, stamp: str, cell: str) -> str:
+        failure = double(f"CAST({cell} AS JSON)")
+        return f"COALESCE(TO_SECONDS({stamp}) - TO_SECONDS('1970-01-01'), {failure})"
 
 
 DIALECTS = {

@@ -10,6 +10,7 @@ from typing import Any
 from ..core.text import exact
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
+from . import dates
 from .cells import Reading, readings
 from .dialects import Dialect, double
 from .shapes import TablesOnly, bounds_of, identifiers
@@ -31,16 +32,25 @@ class Terms(TablesOnly):
         # No keyword ends in "_". DuckDB would take a variable for a column of the same name.
         names = [cell.name for cell in self.readings]
         taken = [name.lower()[:-1] for name in names if name.endswith("_")]
-        self.variables = {name: f"{stem}_" for name, stem in identifiers(names, taken).items()}
+        self.order = ensemble.schema.date_order
+        self.dates = {cell.date: cell for cell in self.readings if cell.date}
+        stems = identifiers([*names, *(f"text of {date}" for date in self.dates)], taken)
+        self.variables = {name: f"{stem}_" for name, stem in stems.items()}
         self.condition: Callable[[Any], str] = cache(lambda test: test.accept(self))
 
-    def cells(self) -> list[str]:
-        """The columns of the innermost query, which alone names the user's."""
-        return [
-            f"{(self._category if cell.name in self.texts else self._number)(cell)}"
-            f" AS {self.variables[cell.name]}"
-            for cell in self.readings
+    def layers(self) -> list[list[str]]:
+        """The columns of the innermost queries, which alone name the user's: dates, then cells."""
+        texts = [
+            dates.sql_text(self.dialect, date, self._when_missing(cell), self.order)
+            + f" AS {self.variables[f'text of {date}']}"
+            for date, cell in self.dates.items()
         ]
+        return [texts, [f"{self._read(c)} AS {self.variables[c.name]}" for c in self.readings]]
+
+    def _read(self, cell: Reading) -> str:
+        if cell.date:
+            return dates.sql_part(self.dialect, cell.field, self.variables[f"text of {cell.date}"])
+        return self._category(cell) if cell.name in self.texts else self._number(cell)
 
     def _number(self, cell: Reading) -> str:
         """A column of any type will do, as after importing a CSV file."""
@@ -66,7 +76,7 @@ class Terms(TablesOnly):
         return value
 
     def _when_missing(self, cell: Reading) -> str:
-        text = self.dialect.trimmed(self.dialect.text(self.dialect.name(cell.name)))
+        text = self.dialect.trimmed(self.dialect.text(self.dialect.name(cell.date or cell.name)))
         return f"WHEN {text} IN ({self._strings(cell.missing_words)}) THEN NULL"
 
     def _strings(self, values: Iterable[Any]) -> str:

@@ -13,6 +13,7 @@ from ..core.text import listed
 from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
+from . import dates
 from .cells import Reading, readings
 from .shapes import (
     IfStatements,
@@ -168,9 +169,10 @@ class CWriter(TablesOnly):
             for code, category in enumerate(cell.categories)
         }
         # Only the helpers in use, since an unused one earns a warning.
-        self.helpers = (
-            [_CODE] if any(cell.field.holds_text for cell in self.readings.values()) else []
-        )
+        texts = any(cell.field.holds_text and not cell.date for cell in self.readings.values())
+        self.helpers = [_CODE] if texts else []
+        if any(cell.date for cell in self.readings.values()):
+            self.helpers.append(dates.c_function(ensemble.schema.date_order))
         for values in ensemble.classes or (), *(c.categories for c in self.readings.values()):
             if len(set(map(str, values))) < len(values):
                 raise InputError(f"C cannot tell {listed(values)} apart, since they become text")
@@ -273,7 +275,10 @@ class CWriter(TablesOnly):
 
     def _declarations(self) -> Iterator[str]:
         for name, variable in self.variables.items():
-            kind = "const char *" if self.fields[name].holds_text else "double "
+            if getattr(name, "column", name) != name:  # A month is read from its date.
+                continue
+            is_text = self.fields[name].holds_text or name in self.ensemble.schema.dates
+            kind = "const char *" if is_text else "double "
             yield f"    {kind}{variable};" + (
                 f" {comment_on(repr(name))}" if variable != name else ""
             )
@@ -285,7 +290,9 @@ class CWriter(TablesOnly):
 
     def read_cell(self, name: str) -> Iterator[str]:
         cell, given, variable = self.readings[name], f"x->{self.variables[name]}", self._cell(name)
-        if cell.field.holds_text:
+        if cell.date:
+            given = f"MT_OWN(date)(x->{self.variables[cell.date]}, '{cell.part[0]}')"
+        elif cell.field.holds_text:
             declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
             yield array(declaration, self._spellings(cell), 4, "    ")
             given = f"MT_OWN(code)({given}, {variable}_spellings)"

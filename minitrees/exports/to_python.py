@@ -29,7 +29,7 @@ class PythonWriter:
         self.ensemble, self.series = ensemble, ensemble.schema.series
         self.readings = readings(ensemble)
         self.fields = [cell.field for cell in self.readings]
-        self.helpers = _helpers(self.series)
+        self.helpers = _helpers(self.series, bool(ensemble.schema.dates))
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants = _look_ups(self.readings, ensemble.schema.missing)
@@ -143,6 +143,9 @@ class PythonWriter:
         return ["    row = [", *cells, "    ]"], "passes(TESTS[test], row)"
 
     def _read_cell(self, field: Field, cell: str) -> str:
+        if date := getattr(field.name, "column", None):
+            moment = f"to_moment(case[{date!r}], {self.ensemble.schema.date_order!r}, MISSING)"
+            return f"date_part({moment}, {vars(field.name)['part']!r})"
         if field.kind == "numeric":
             return f"to_number({cell}, MISSING, {self.ensemble.schema.decimal!r})"
         table = f"CATEGORIES[{field.name!r}]"
@@ -180,8 +183,10 @@ class _TestEntries(TablesOnly):
 
 
 @cache
-def _helpers(series: bool) -> Helpers:
-    files = resource("data/matching.py"), resource("exports/runtime.py"), resource("tree/links.py")
+def _helpers(series: bool, dates: bool) -> Helpers:
+    paths = ["data/matching.py", "exports/runtime.py", "tree/links.py"]
+    paths += ["data/dates.py", "io/times.py", "io/date_features.py"] if dates else []
+    files = map(resource, paths)
     return Helpers([*files, *(optional("temporal.to_python").sources() if series else [])])
 
 
@@ -196,6 +201,7 @@ def _set(values: list[Any]) -> str:
 def _look_ups(cells: list[Reading], missing: Iterable[str]) -> list[str]:
     """The constants with which cells are read."""
     lines = ["MISSING = {", *filled(sorted(map(ascii, missing_cells(missing))), 12), "}"]
-    if tables := [f"{cell.name!r}: {cell.table!r}" for cell in cells if cell.field.categories]:
+    cells = [cell for cell in cells if cell.field.categories and not cell.date]
+    if tables := [f"{cell.name!r}: {cell.table!r}" for cell in cells]:
         lines += ["CATEGORIES = {", *filled(tables, 1), "}"]
     return lines

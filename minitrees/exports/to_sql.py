@@ -71,7 +71,7 @@ class SqlWriter:
     def using(self, expression: str, *layers: list[str]) -> str:
         """An expression of the columns of the last layer, or of the cells if there is none."""
         rest = ""
-        for columns in filter(None, [self.terms.cells(), *layers]):
+        for columns in filter(None, [*self.terms.layers(), *layers]):
             rest = "\nFROM (SELECT\n" + ",\n".join(columns) + f"{rest}{self.dialect.once}) AS parts"
         return f"(SELECT {expression}{rest})"
 

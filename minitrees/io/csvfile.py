@@ -84,7 +84,10 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
     table.carried = _carried(rows(), Names(layout.names), options.carry) if options.carry else {}
     for note in dict.fromkeys(notes):
         table.note(note)
-    return table
+    if options.dates is None or schema:
+        return table
+    dates = [layout.names[at] for at in Names(layout.names).select(options.dates) if at in wanted]
+    return Table(table, dates=dates, date_order=options.date_order)
 
 
 def _carried(rows: Iterable[Batch], names: Names, wanted: list[str]) -> dict[str, dict[int, str]]:
@@ -110,7 +113,9 @@ def _as_asked(layout: Layout, options: Options) -> Wanted:
         raise InputError(
             f"column {short_repr(layout.names[min(both)])} cannot be numeric and categorical"
         )
-    kinds = dict.fromkeys(categorical | names.select(options.id), "categorical")
+    kinds = dict.fromkeys(
+        categorical | names.select(options.id) | names.select(options.dates), "categorical"
+    )
     kinds.update(dict.fromkeys(numeric, "numeric"))
     return {
         at: Field(name, kinds[at]) if at in kinds else None

@@ -318,6 +318,7 @@ def _decode(kind: type[Model], name: str, saved: Any, plugins: Sequence[Any]) ->
 def _schema_state(schema: Schema) -> State:
     fields = list(map(_field_state, schema.fields))
     lists = {"missing": list(schema.missing), "attributes": list(schema.attributes)}
+    lists["dates"] = list(schema.dates)
     return {**schema._asdict(), "fields": fields, **lists}
 
 
@@ -358,7 +359,9 @@ def _load_schema(state: Any) -> Schema:
     names = typed("attributes", state.get("attributes", []), list)
     attributes = tuple(typed("an attribute", name, str) for name in names)
     saved = saved._replace(fields=fields, missing=tuple(missing), attributes=attributes)
-    return saved._replace(step=step, spacing=spacing)
+    dates = [typed("a date", name, str) for name in typed("dates", state.get("dates", []), list)]
+    saved = saved._replace(step=step, spacing=spacing, dates=tuple(dates))
+    return optional("io.date_features").restored(saved, damaged) if dates else saved
 
 
 def _load_field(state: Any) -> Field:

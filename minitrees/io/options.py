@@ -33,6 +33,7 @@ class Options(NamedTuple):
     failure_at_end: bool = False
     event: Any = None
     until: str | None = None
+    dates: Any = None
     carry: Any = None  # the names of columns to copy as they are written, into `Table.carried`
 
     def checked(self) -> Options:

@@ -35,6 +35,8 @@ def read_table(
     missing: Any = None,
     schema: Schema | None = None,
     skip: int | str | None = None,
+    dates: Any = None,
+    date_order: str | None = None,
 ) -> Table:
     """Read a CSV file as a table. The table's `notes` say what was decided in reading.
 
@@ -51,6 +53,8 @@ def read_table(
         schema: A model's schema. The table then has the columns and types of training,
             followed by the target if the file has it.
         skip: How many lines to pass over at the top, or which: "2-3" is two rows under a header.
+        dates: Columns of dates, whose month, weekday and hour are features too.
+        date_order: "dmy", "mdy" or "ymd", if the dates leave that open, as 01/02/03 does.
 
     >>> import io
     >>> read_table(io.StringIO("size;colour\\n1,5;red\\n")).row(0)
@@ -58,7 +62,7 @@ def read_table(
     """
     options = Options(
         categorical, numeric, drop, header, encoding, delimiter, decimal, missing, schema, skip
-    )
+    )._replace(dates=dates, date_order=date_order)
     return _read_table(Source(path, encoding, skip), options.checked())
 
 
@@ -179,6 +183,15 @@ def _read_table(source: Source, options: Options) -> Table:
     schema, target = options.schema, options.target
     if not schema:
         return read_csv(source, options, [target])
+    if schema.dates:
+        from .date_features import as_given, taken_apart
+
+        schema = schema._replace(date_order=options.date_order or schema.date_order)
+        given = as_given(schema)
+        table = _read_table(source, options._replace(schema=given))
+        own, rest = table.columns[: len(given.fields)], table.columns[len(given.fields) :]
+        table = taken_apart(table.with_columns(own), schema)
+        return table.with_columns([*table.columns, *rest])
     table = read_csv(source, options, [schema.target if target is None else target])
     known = {field.name for field in schema.fields}
     extra = [column for column in table.columns if column.name not in known]
@@ -194,6 +207,8 @@ def _read_series(
     from .times import parse_step
     from .tsfile import read_ts
 
+    if options.dates is not None:
+        raise InputError("dates= (--dates) is for tables; for series, name the time= (--time)")
     schema = options.schema or Schema(())
     options = options._replace(
         step=schema.step if options.step is None else parse_step(options.step),

@@ -120,12 +120,12 @@ def _only(found: list[Column], role: str, table: Table, example: int) -> Column 
 
 def without_ids(steps: Table, starts: Sequence[int]) -> Table:
     """The channels, but for those that would tell a model which series it is looking at."""
-    unwanted = []
+    unwanted, channels = [], steps.with_columns(steps.columns, series=True)
     for column in steps.columns:
         if column.name in steps.keep:
             continue
         notes: list[str] = []
-        reason = ignore_reason(column, steps, notes)
+        reason = ignore_reason(column, channels, notes)
         for note in notes:
             steps.note(note)
         if _is_calendar(column, starts):

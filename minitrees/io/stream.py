@@ -18,6 +18,7 @@ from ..data.matching import missing_cells
 from ..data.schema import Names, Schema, option
 from ..data.spelling import TRUTH
 from .csvfile import as_in_training
+from .date_features import as_given
 from .layout import Layout, find_layout
 from .longform import TIME_JOINT
 from .numerals import is_number, number
@@ -37,6 +38,7 @@ class LiveRows(Source):
         super().__init__(io.BytesIO(), given.get("encoding"), given.get("skip"))
         self._path, self._content = path, None
         self.name = "standard input" if path == "-" else printable(path)
+        schema = as_given(schema) if schema.dates else schema
         self.schema, self.options = schema, Options(schema=schema, **given).checked()
         self._missing, self._mark = missing_cells(self.options.missing), self.options.decimal
         self._lines, self._opening = self._arriving(), list[tuple[int, str]]()

@@ -68,7 +68,7 @@ def _reading(stamps: Sequence[tuple[str, float]], order: str) -> list[float]:
     """The times under one order of day and month, up to the first stamp that does not fit it."""
     if not any(day for day, _ in stamps):  # bare clock times, which cannot stand among dates
         return [clock for _, clock in stamps]
-    midnight, times = cache(_midnight), []
+    midnight, times = cache(day_start), []
     for day, clock in stamps:
         if (start := midnight(day, order)) is None:
             break
@@ -76,7 +76,7 @@ def _reading(stamps: Sequence[tuple[str, float]], order: str) -> list[float]:
     return times
 
 
-def _midnight(day: str, order: str) -> float | None:
+def day_start(day: str, order: str) -> float | None:
     """`read_day`, and the short forms that only a column of times may have: 20240131, 2024-01."""
     compact = _COMPACT.fullmatch(day)
     parts = list(compact.groups()) if compact else day_parts(day)
@@ -96,7 +96,7 @@ def evident_order(stamps: Iterable[Any]) -> str | None:
     # A year in front or a month's name is never open.
     days = re.findall(r"\n([0-9]{1,2}\W[0-9]\S*)", "\n" + "\n".join(map(str, stamps)))
     for day in dict.fromkeys(days):
-        fitting = [order for order in _USUAL_ORDERS if _midnight(day, order) is not None]
+        fitting = [order for order in _USUAL_ORDERS if day_start(day, order) is not None]
         if len(fitting) == 1:
             return fitting[0]
     return None

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.text import exact, percent
+from ..core.text import percent
 from ..render import svg
 from ..render.report import html
 from ..render.svg import Markup
 from ..tree.ensemble import TreeEnsemble
-from ..tree.predicates import MISSING_PASSES
+from ..tree.predicates import MISSING_PASSES, cell_text
 from .card import Card, Line, as_printed, cards, how_to_read
 
 _WIDTH, _ACROSS, _MOST_TERMS = 330, 3, 60
@@ -101,7 +101,13 @@ def _stairs(card: Card, lines: Sequence[Line], reach: float) -> tuple[list[Marku
             below = floor + 13 + 11 * (at % 2) * (len(lines) > 5)
             parts.append(svg.line(x + width, floor, x + width, below - 9, svg.MUTED))
             parts.append(
-                svg.text(x + width, below, f"≤ {exact(test.high)}", "middle", font_size=10)
+                svg.text(
+                    x + width,
+                    below,
+                    f"≤ {cell_text(test.high, test.feature)}",
+                    "middle",
+                    font_size=10,
+                )
             )
     parts.append(svg.tag("path", d=path, fill="none", stroke=svg.colour(0), stroke_width=2))
     return parts, floor + 26

@@ -32,6 +32,8 @@ def find_times(columns: Sequence[Column]) -> tuple[str, list[float]] | None:
 def _readings(column: Column) -> list[list[float]]:
     """Each way to read the column as times. A missing one counts as the earliest."""
     if isinstance(column, NumericColumn):
+        if getattr(column.name, "part", None) in ("day", "second"):  # a date, as a model sees it
+            return [[time if time == time else -math.inf for time in column.values]]
         # Out of order, a number named "time" or "day" is more likely a duration or a weekday.
         is_clock = TIME_NAME.fullmatch(column.name) and _rises(column.values)
         return [list(column.values)] if is_clock else []

@@ -134,7 +134,8 @@ class Interval(NamedTuple):
         if self.low == -math.inf and self.high == math.inf:
             return f"{name} is not missing"
         form = below if self.low == -math.inf else above if self.high == math.inf else between
-        text = form.format(x=name, a=exact(self.low), b=exact(self.high))
+        low, high = (cell_text(float(end), self.feature) for end in (self.low, self.high))
+        text = form.format(x=name, a=low, b=high)
         return text + or_missing if self.missing == MISSING_PASSES else text
 
 
@@ -228,17 +229,18 @@ class InSet(NamedTuple):
         return text + or_missing if self.missing == MISSING_PASSES else text
 
 
-def cell_text(value: Any) -> str:
-    """A cell as people read it."""
+def cell_text(value: Any, feature: str = "") -> str:
+    """A cell as people read it. The name of a date knows how to write one."""
     if value is None:
         return "missing"
-    return exact(value) if isinstance(value, float) else printable(value)
+    return getattr(feature, "text", exact)(value) if isinstance(value, float) else printable(value)
 
 
 def _cell_evidence(test: Interval | InSet, case: Any) -> tuple[Any, str]:
     value = case.column(test.feature).cells()[0]
     by_default = value is None and test.missing != MISSING_PASSES
-    return value, f"it is {cell_text(value)}" + (", and gaps go this way" if by_default else "")
+    text = cell_text(value, test.feature)
+    return value, f"it is {text}" + (", and gaps go this way" if by_default else "")
 
 
 def _state(test: Interval | InSet, parts: dict[str, Any]) -> dict[str, Any]:

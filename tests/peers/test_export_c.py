@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
+from tests.output import dated
 from tests.output.shipping_models import (
     ENSEMBLES,
     SINGLE,
@@ -41,13 +42,14 @@ int main(void) {
 
 def cell(field, value):
     """Spelled in hexadecimal, which is not how the export does it."""
-    if not field.holds_text:
+    if not field.holds_text and not hasattr(field.name, "part"):
         return "NAN" if value is None else float(value).hex()
     return "NULL" if value is None else '"' + "".join(f"\\x{b:02x}" for b in value.encode()) + '"'
 
 
 def check(model, cases):
     fields = [field for field in model.schema_.fields if not field.ignored]
+    fields = [f for f in fields if getattr(f.name, "column", f.name) == f.name]
     rows = ("{" + (", ".join(cell(f, case[f.name]) for f in fields) or "0") + "}" for case in cases)
     classifies = hasattr(model, "classes_")
     show, width = 'printf("%a%c", predict(&cases[at]), 0);', 1
@@ -133,3 +135,10 @@ def test_two_models_in_one_file():
         return 0;
     }"""
     assert run_c(source) == "a y y 1"
+
+
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize("order", ["dmy", "mdy"])
+def test_dates(timed, order):
+    for model in dated.models(timed, order):
+        check(model, dated.cases(order) + dated.rows(["20170630", "2017-06-30 1:05 PM", "NA"]))

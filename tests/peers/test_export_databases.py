@@ -1,14 +1,17 @@
 """Exported SQL on each real engine, against `predict` and `predict_proba`."""
 
+from datetime import date, datetime
 from itertools import cycle
 
 import pytest
 
 import minitrees as mt
+from tests.output import dated
 from tests.output import shipping_models as shipping
 from tests.peers import databases
 
 TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE PRECISION", str: "TEXT"}
+TYPES.update({date: "DATE", datetime: "TIMESTAMP"})
 
 
 class Database:
@@ -27,6 +30,8 @@ class Database:
             kinds = {type(case[name]) for case in cases} - {type(None)}
             kind = kinds.pop() if len(kinds) == 1 else str if str in kinds else float
             columns.append(f"{quote}{name.replace(quote, 2 * quote)}{quote} {TYPES[kind]}")
+            if self.engine == "mysql":  # Its TIMESTAMP starts in 1970.
+                columns[-1] = columns[-1].replace(" TIMESTAMP", " DATETIME")
         self.run("DROP TABLE IF EXISTS cases")
         self.run(f"CREATE TEMPORARY TABLE cases (place INTEGER, {', '.join(columns)})")
         rows = [(at, *map(case.get, cases[0])) for at, case in enumerate(cases)]
@@ -121,3 +126,24 @@ def test_a_whole_query(database):
     database.load([{"age": 25}])
     query = mt.export(model, "sql", proba=True, dialect=database.dialect, table="cases")
     assert database.run(query) == [(0, 25, "young", 0.0, 1.0)]
+
+
+@pytest.mark.parametrize("timed, order", [(False, "mdy"), (True, "dmy")])
+def test_dates(database, timed, order):
+    moments = dated.moments(60, seed=2)
+    typed = [moments, [moment.date() for moment in moments]] * ("sqlite" not in database.engine)
+    for model in dated.models(timed, order):
+        database.check(model, dated.cases(order), [database.dialect])
+        for cells in typed:
+            database.check(model, dated.rows([*cells, None]), [database.dialect])
+
+
+@pytest.mark.parametrize("cell", ["soon", "06/30/2017", "1/2/17 1:00", "2017-06-30 1:05 PM", "7"])
+@pytest.mark.parametrize("part", ["%b", "%a", "%Y"])
+def test_a_date_that_sql_cannot_read_stops_the_query(database, cell, part):
+    moments = dated.moments(60)
+    X = mt.Table({"at": [moment.date() for moment in moments]}, dates="at", date_order="dmy")
+    labels = [moment.strftime(part) < {"%Y": "2000"}.get(part, "N") for moment in moments]
+    database.load([{"at": cell}])
+    with pytest.raises(Exception, match=r"(?i)date|json|timestamp"):
+        database.answers(mt.TreeClassifier(max_depth=1).fit(X, labels), database.dialect)
