@@ -48,11 +48,11 @@ class Counterfactual(NamedTuple):
 def counterfactual(ensemble: TreeEnsemble, row: Cells) -> Counterfactual | None:
     """For one tree or list of rules. Of equally few changes, it takes the smallest."""
     (member,) = ensemble.members
-    before = ensemble.predict_one(_as_given(row))
+    before = ensemble.predict_one(row)
     for changes in member.accept(_Search(ensemble, row)):
-        changed = _as_given({**row, **changes})
+        changed = {**row, **changes}
         if (after := ensemble.predict_one(changed)) != before:
-            return Counterfactual(_as_given(changes), after, changed)
+            return Counterfactual(_as_given(changes), after, _as_given(changed))
     return None
 
 
@@ -109,7 +109,7 @@ class _Search:
     def rule_list(self, rules: RuleList) -> Iterator[Cells]:
         """Changes that meet a rule with another prediction, and break the rules in its way."""
         self.mover = _Mover(self.ensemble, self.row, rules.tests())
-        before = self.ensemble.predict_one(_as_given(self.row))
+        before = self.ensemble.predict_one(self.row)
         for rule, premises in enumerate(rules.premises):
             if self.ensemble.decide(self.ensemble.leaf_scores(rules, rule)) != before:
                 self._push(Box({}, {}), premises, rule)
@@ -182,8 +182,9 @@ class _Mover:
         """A move of a year is as large as one across the range of a number's thresholds."""
         parts: list[Any] = [name for name in self.fields if getattr(name, "column", 0) == column]
         own, year = self.row[column], 365 * (86400 if parts[0].part == "second" else 1)
-        if new := optional("explain.nearest_date").nearest(parts, tests, own):
-            distance = abs(new[column] - (own or 0))
+        start = (self.fields[column].span or (0, 0))[1] if own is None else own
+        if new := optional("explain.nearest_date").nearest(parts, tests, int(start)):
+            distance = abs(new[column] - start)
             return Move(1.0 if own is None else distance / (distance + year), new)
         if all(self._to_missing(tests[name]) == _TO_MISSING for name in parts if name in tests):
             return _TO_MISSING._replace(value=dict.fromkeys(parts))

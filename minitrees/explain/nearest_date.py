@@ -12,13 +12,13 @@ from ..tree.predicates import Interval
 _REACH = 372  # days, within which every weekday of every month comes round
 
 
-def nearest(parts: list[Any], tests: dict[str, Any], own: float | None) -> dict[str, Any] | None:
+def nearest(parts: list[Any], tests: dict[str, Any], own: int) -> dict[str, Any] | None:
     """The value of each of a date's `parts`, of which the first is the date itself."""
     itself, month, weekday, *hour = parts
     span, unit = tests.get(itself, Interval(itself)), UNITS[itself.part]
     first = math.floor(span.low) + 1 if math.isfinite(span.low) else -math.inf
     last = math.floor(span.high) if math.isfinite(span.high) else math.inf
-    start = min(max(own or 0, first), last)
+    start = min(max(own, first), last)
     if span.low == span.high or first > last:
         return None
 

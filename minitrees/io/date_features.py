@@ -195,11 +195,14 @@ def dated_case_reader(schema: Schema) -> Callable[[Any], list[Any]]:
     """`case_reader`, for a model with dates."""
     given, missing = as_given(schema), missing_cells(schema.missing)
     read, names = case_reader(given), [field.name for field in given.fields]
+    read_apart = case_reader(schema._replace(dates=()))
     used = {field.name for field in given.fields if field.used}
 
     def read_with_dates(case: Any) -> list[Any]:
         if isinstance(case, Table) and len(case) == 1:
-            return case_reader(schema._replace(dates=()))(conformed(case, schema).row(0))
+            case = conformed(case, schema).row(0)
+        if isinstance(case, dict) and any(isinstance(name, DatePart) for name in case):
+            return read_apart(case)
         cells = dict(zip(names, read(case)))
         for name in schema.dates:
             try:

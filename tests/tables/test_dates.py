@@ -141,6 +141,8 @@ def test_the_command_line_advises_dates_and_takes_them(tmp_path, capsys):
     assert "(--dates at)" in capsys.readouterr().err
     assert main(["fit", data, "--dates", "at", "-o", model]) == 0
     assert "month of at in {Jul, Aug}" in capsys.readouterr().out
+    assert main(["explain", model, data, "--row", "3"]) == 0
+    assert "if at were 2016-08-31" in capsys.readouterr().out
     for more in [], ["--follow"]:
         assert main(["predict", model, data, "--reasons", "1", *more]) == 0
         assert capsys.readouterr().out.count("month of at in {Jul, Aug}") == 62
