@@ -133,6 +133,12 @@ def _print_ranking(held_out: HeldOut, asked: Metric | None, threshold: float | N
     precision = f"precision {found / flagged:.3f}" if flagged else "never predicted"
     recall = f"recall {found / actual:.3f} ({found:,} of {actual:,} found)"
     say(f"  for {printable(positive)}{at}: {precision}, {recall}")
+    if threshold is not None and threshold < 1:
+        # Such a threshold gives up accuracy on purpose, so it is judged by what it saves.
+        miss, others = 1 / threshold - 1, len(held_out.truth) - actual
+        cost, guess = flagged - found + miss * (actual - found), min(others, miss * actual)
+        price = f"if a miss costs {rounded(miss)} and a false alarm 1"
+        say(f"  cost {rounded(cost)} (a guess gets {rounded(guess)}), {price}")
     if not flagged:
         say("  (to flag the riskiest cases, set --cost or a lower --threshold)")
 

@@ -183,10 +183,11 @@ class _TestEntries(TablesOnly):
 
 
 @cache
-def _helpers(series: bool, dates: bool) -> Helpers:
-    paths = ["data/matching.py", "exports/runtime.py", "tree/links.py"]
-    paths += ["data/dates.py", "io/times.py", "io/date_features.py"] if dates else []
-    files = map(resource, paths)
+def _helpers(series: bool, dates: bool = False) -> Helpers:
+    files = resource("data/matching.py"), resource("exports/runtime.py"), resource("tree/links.py")
+    if dates:
+        readers = resource("data/dates.py"), resource("io/times.py")
+        return Helpers([*files, *readers, resource("io/date_features.py")])
     return Helpers([*files, *(optional("temporal.to_python").sources() if series else [])])
 
 
