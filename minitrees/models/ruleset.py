@@ -108,5 +108,6 @@ def read_for(estimator: Any, X: Any, categorical: Any) -> Data:
         data = as_data(X, categorical)
         if not data.schema.series:
             return data
-        estimator, X = optional("temporal.estimators").GrammarTreeClassifier(), data
+        tree: Classifier = optional("temporal.estimators").GrammarTreeClassifier()
+        return tree._read(data)
     return estimator._read(X if categorical is None else as_data(X, categorical))

@@ -17,6 +17,7 @@ from ..grammar.expressions import FITTED, Expression, head, parts
 from ..grammar.operators import CONDITION
 from ..grammar.plugins import Plugin
 from ..grammar.rules import BaseGrammar
+from ..tree.binning import rare_categories
 from .critical import SOON
 from .language import GRAMMAR_ONLY, OPERATORS, Operators
 from .operators.windows import offset
@@ -50,7 +51,6 @@ class Grammar(BaseGrammar):
     FROM_DATA = {
         "$numeric": "name",
         "$boolean": "name",
-        "$signed": "name",
         "$category": "condition",
         "$attribute": "condition",
         "$change": "signal",
@@ -78,6 +78,7 @@ class Grammar(BaseGrammar):
         series, text = as_series(X), str(self)
         apart = series.schema.attributes if "$attribute" in text else ()
         channels = [column for column in series.steps.columns if column.name not in apart]
+        attributes = [series.steps.column(name).take(series.starts[:-1]) for name in apart]
         numeric = _named(channels, "numeric")
         length = sorted(series.lengths)[len(series.lengths) // 2]
         recent: list[Expression] = [("window", 0, math.inf)]
@@ -93,10 +94,9 @@ class Grammar(BaseGrammar):
         return self.filled(
             {
                 "$numeric": numeric,
-                "$signed": _named(filter(_is_signed, channels), "numeric"),
                 "$boolean": _named(channels, "boolean"),
                 "$category": _categories(channels) if "$category" in text else [],
-                "$attribute": _attribute_tests([series.steps.column(name) for name in apart]),
+                "$attribute": _attribute_tests(attributes),
                 "$change": changes,
                 "$difference": _differences(channels if differences and "$diff" in text else []),
                 **{symbol: _windows(length, count, unit) for symbol, count in pieces.items()},
@@ -134,7 +134,8 @@ def _categories(columns: Iterable[Column]) -> list[Expression]:
     tests = []
     for column in columns:
         if isinstance(column, CategoricalColumn) and column.field.kind == "categorical":
-            common = [code for code, _ in Counter(column.codes).most_common() if code >= 0]
+            unnamed = {column.MISSING, *rare_categories(column)}
+            common = [code for code, _ in Counter(column.codes).most_common() if code not in unnamed]
             for code in sorted(common[:MAX_CATEGORIES]):
                 tests.append(("==", column.name, ("text", str(column.categories[code]))))
     return tests
@@ -147,11 +148,6 @@ def _attribute_tests(columns: Sequence[Column]) -> list[Expression]:
 
 def _named(columns: Iterable[Column], kind: str) -> list[Expression]:
     return [column.name for column in columns if column.field.kind == kind]
-
-
-def _is_signed(column: Column) -> bool:
-    """Whether there are values on both sides of zero, without which `abs` says nothing new."""
-    return any(value < 0 for value in column.stored) and any(value > 0 for value in column.stored)
 
 
 def _is_uneven(series: SeriesSet) -> bool:

@@ -14,13 +14,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from heapq import nsmallest
-from operator import attrgetter
+from operator import attrgetter, sub
 from random import Random
 from typing import NamedTuple
 
 from ...core.events import emit, wanted
 from ...data.columns import pick
+from ...tree.criteria import ENTROPY
 from ...tree.grow import Split
+from ...tree.node import Totals
 from ..language import show
 from .candidates import Candidate
 from .context import SearchContext
@@ -38,6 +40,7 @@ _SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of
 _FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a sample
 _WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
 _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
+_LUCKY_BITS = 1.3  # likewise, in bits
 _AGREEMENT = 8  # episodes' worth of evidence, which the best of hundreds reaches by chance
 
 
@@ -45,6 +48,7 @@ class _Finalist(NamedTuple):
     trial: Trial
     soft_loss: float  # what the finalists are ranked by
     impurity_left: float  # the soft split's loss by the criterion, even under a user's loss
+    failing: Totals
 
 
 class BestSplitter:
@@ -66,7 +70,7 @@ class BestSplitter:
             soft = SoftSplit(node.node, self._groups)
             finalists = _by_soft_loss(node, soft, self._refined(node, trials))
             by_classes = self._may_stop and not self._episodes
-            if by_classes and _is_insignificant(node, soft, finalists[0].impurity_left):
+            if by_classes and _is_insignificant(node, soft, finalists[0]):
                 return None
             trials = [finalist.trial for finalist in finalists]
         for trial in trials:
@@ -142,9 +146,9 @@ def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -
         soft_loss, impurity_left = node.soft_losses(failing, soft.totals)
         softening = _SOFT_SHARE * (soft_loss - trial.loss)
         loss = trial.total() + price + softening + tie_break(1 - share)
-        finalists.append(_Finalist(trial, loss, impurity_left + price))
+        finalists.append(_Finalist(trial, loss, impurity_left + price, failing))
     finalists.sort(key=attrgetter("soft_loss"))
-    for trial, loss, _ in finalists[:3] if wanted("trace") else ():
+    for trial, loss, *_ in finalists[:3] if wanted("trace") else ():
         formula = show(trial.candidate.closed(trial.cut))
         text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
         emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
@@ -157,12 +161,18 @@ def _strength(before: float, after: float) -> float:
     return min(max((before - after) / most, 0), 1) if most > 0 else 1
 
 
-def _is_insignificant(node: FormulaNode, soft: SoftSplit, after: float) -> bool:
+def _is_insignificant(node: FormulaNode, soft: SoftSplit, best: _Finalist) -> bool:
     """Whether a split is weak, and gains no more than the best of thousands would by chance."""
     before = 100 * node.node.objective.criterion.cost(soft.totals) / math.fsum(soft.totals)
     # Among many classes, even a perfect split gains little, and so does luck.
     by_chance = _LUCK * math.log2(len(node.rows)) * min(2 * (100 - before), 100) / soft.size
-    return _strength(before, after) < _WEAK and before - after < by_chance
+    if _strength(before, best.impurity_left) >= _WEAK or before - best.impurity_left >= by_chance:
+        return False
+    # Gini hardly notices when a small risk doubles, but the bits needed to name the classes do.
+    passing, bits = list(map(sub, soft.totals, best.failing)), ENTROPY.cost
+    saved = (bits(soft.totals) - bits(passing) - bits(best.failing)) / math.fsum(soft.totals)
+    choices = (sum(map(bool, soft.totals)) - 1) * (1 + len(best.trial.candidate.others))
+    return saved * soft.size < _LUCKY_BITS * choices * math.log2(len(node.rows))
 
 
 def _refitted(node: FormulaNode, trial: Trial) -> Trial:

@@ -121,6 +121,8 @@ class Candidate:
         def settled(part: Expression) -> Expression:
             if isinstance(part, str):  # a grammar may have the channel in another letter case
                 return self.evaluator.column(part).name
+            if head(part) == "abs" and not any(v < 0 for v in self.evaluator.values(part[1])):
+                return part[1]
             if head(part) in ORDERINGS:
                 return (*part[:2], self.evaluator.threshold(part[1], part[2]))
             return part

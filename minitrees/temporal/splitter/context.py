@@ -26,7 +26,7 @@ from .node import FormulaNode, SplitLoss, Trial
 from .pool import Pool
 
 _EVEN_LOSS = 50  # of a node with two classes in equal numbers
-_DOUBT_OF_A_DIFFERENCE = 0.05  # the share of its gain that does not count
+_DOUBT_OF_A_DIFFERENCE = 0.02  # the share of its gain that does not count
 
 
 class FormulaSettings(NamedTuple):
