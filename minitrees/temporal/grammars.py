@@ -135,7 +135,9 @@ def _categories(columns: Iterable[Column]) -> list[Expression]:
     for column in columns:
         if isinstance(column, CategoricalColumn) and column.field.kind == "categorical":
             unnamed = {column.MISSING, *rare_categories(column)}
-            common = [code for code, _ in Counter(column.codes).most_common() if code not in unnamed]
+            common = [
+                code for code, _ in Counter(column.codes).most_common() if code not in unnamed
+            ]
             for code in sorted(common[:MAX_CATEGORIES]):
                 tests.append(("==", column.name, ("text", str(column.categories[code]))))
     return tests

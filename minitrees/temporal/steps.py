@@ -92,7 +92,7 @@ class Steps(SeriesSet):
         return Steps(self.series.with_steps(steps), self.schema.window or 1).only(self.at)
 
     def extent(self, joint: str = ", ") -> str:
-        seen = f"{len(self):,} rows that each see the last {amount(self.window).removeprefix('1 ')}"
+        seen = f"{len(self):,} rows that each see the last {amount(self.window)}"
         return f"{seen}{joint}in {self.series.extent(joint)}"
 
     def first_seen(self, step: int) -> int:

@@ -46,6 +46,11 @@ def examples():
     yield "series", tree, series, kinds, series[:2]
     yield "series-forest", mt.GrammarForestClassifier(n_estimators=2), series, kinds, series[:2]
 
+    amounts = list(range(len(series)))
+    yield "series-numbers", mt.GrammarTreeRegressor(max_leaves=3), series, amounts, series[:2]
+    forest = mt.GrammarForestRegressor(n_estimators=2, max_depth=2)
+    yield "series-numbers-forest", forest, series, amounts, series[:2]
+
     yield "gp", mt.GPClassifier(iterations=20), rows[:8], labels[:8], rows[8:11]
     yield "gp-quick", mt.GPClassifier(quick=True), rows[:8], labels[:8], rows[8:11]
     yield "gp-regression", mt.GPRegressor(), rows[:8], prices[:8], rows[8:11]

@@ -234,7 +234,10 @@ def test_numbers_for_whole_series():
 
     tree = mt.GrammarTreeRegressor(n_candidates=200)
     assert tree.fit(*data(0)).score(*data(1)) > 0.85
-    assert mt.GrammarForestRegressor(n_estimators=10, n_candidates=200).fit(*data(0)).score(*data(1)) > 0.95
+    assert (
+        mt.GrammarForestRegressor(n_estimators=10, n_candidates=200).fit(*data(0)).score(*data(1))
+        > 0.95
+    )
     assert tree.set_params(max_leaves=3).fit(*data(0)).n_leaves_ == 3
 
 
