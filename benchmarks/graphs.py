@@ -72,6 +72,13 @@ def commands():
         command = "-m", "minitrees", "dpg", "--dir", folder
         cpu, peak = process(*command, "--ds", "iris", "--plot")
         yield Row("`minitrees dpg --ds iris --plot`", cpu, megabytes=peak)
+        path, draw = os.path.join(folder, "noise.csv"), random.Random(0)
+        with open(path, "w") as file:
+            print(*"abcdefghij", "class", sep=",", file=file)
+            for _ in range(1000):
+                print(*(draw.random() for _ in range(10)), draw.choice("pq"), sep=",", file=file)
+        cpu, peak = process(*command, "--ds", path, "--trees", 100, "--plot")
+        yield Row("`minitrees dpg --plot`: 100 trees, 1,000 noisy rows", cpu, megabytes=peak)
         if peer("sklearn"):
             forest, _ = sklearn_forest("digits", 100)
             path = os.path.join(folder, "digits.json")

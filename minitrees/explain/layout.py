@@ -128,6 +128,7 @@ def layered(widths: Sequence[float], edges: Sequence[Arc]) -> Layout:
     rows = _rows(nodes)
     _untangle(rows)
     _straighten(rows)
+    _remove_kinks(rows)
     left = min((row[0].x - row[0].width / 2 for row in rows), default=0)
     right = max((row[-1].x + row[-1].width / 2 for row in rows), default=0)
     for row in rows:
@@ -246,6 +247,22 @@ def _straighten(rows: list[list[Slot]]) -> None:
                 wishes.append((_mean_x(neighbours, 0) - offset, sum(neighbours.values()) or 0.01))
             for slot, offset, shift in zip(row, packed, _nearest_rising(wishes)):
                 slot.x = offset + shift
+
+
+def _remove_kinks(rows: list[list[Slot]]) -> None:
+    """Line each passing edge up with its slot in the next row, wherever there is room."""
+    for upwards in False, True:
+        for row in reversed(rows) if upwards else rows:
+            for place in [*range(len(row)), *reversed(range(len(row)))]:
+                slot = row[place]
+                if slot.width:
+                    continue
+                neighbours = slot.below if upwards else slot.above
+                x = max(neighbours, key=neighbours.__getitem__).x
+                spaces = [x - left.x - left.width / 2 for left in row[max(place - 1, 0) : place]]
+                spaces += [right.x - right.width / 2 - x for right in row[place + 1 : place + 2]]
+                if min(spaces, default=_GAP) >= _GAP / 2:
+                    slot.x = x
 
 
 def _nearest_rising(wishes: list[tuple[float, float]]) -> list[float]:

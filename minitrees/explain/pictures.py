@@ -28,6 +28,7 @@ COLORINGS = {
 }
 MOST_NODES = 300
 _WHOLE, _PART = 60, 40  # the busiest nodes of a large graph are tightly knit, so fewer will do
+_ONE_ROW = 12
 _HEAT = "#e8590c"
 _SHADES = 4  # in a metric's legend, besides zero
 
@@ -73,6 +74,8 @@ class GraphView:
         self.color = check_choice("color", color, list(COLORINGS))
         if max_nodes is None:
             max_nodes = _WHOLE if len(graph.nodes) <= _WHOLE else _PART
+            if sum(target.outcome is None for _, target in graph.edges) < len(graph.nodes) / 4:
+                max_nodes = _ONE_ROW  # paths are so short that the predicates stand side by side
         max_nodes = check_int("max_nodes", max_nodes, 2, MOST_NODES)
         self.graph = graph
         self._weight, self._method, self._mark_classes = weight, method, mark_classes

@@ -74,7 +74,7 @@ def _levels(
 
 def as_list(diagram: Diagram) -> Drawing:
     """Rules go in a column, each with its answer to the right."""
-    cards = [Card(box, 130 if box.bold else 520) for box in diagram.boxes]
+    cards = [Card(box, 130 if box.bold else 280) for box in diagram.boxes]
     wires = list(map(Wire, diagram.edges))
     rows = [[cards[0]]]
     for card, edge in zip(cards[1:], diagram.edges):

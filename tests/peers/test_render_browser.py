@@ -142,3 +142,18 @@ def test_without_scripts_only_the_controls_are_gone(visit):
     assert "Zoom in" in controls
     words = with_scripts.inner_text("main").replace(controls, "").split()
     assert without.inner_text("main").split() == words
+
+
+def test_a_folded_box_opens_without_scripts(visit):
+    page = visit("numbers", java_script_enabled=False)
+    link = page.locator("figure svg a").first
+    branch = page.locator(link.get_attribute("href"))
+    assert not branch.is_visible()
+    link.locator("rect").first.click(position={"x": 4, "y": 10})
+    assert branch.locator(".node").first.is_visible()
+
+
+@pytest.mark.parametrize("kind", ["rules", "subsets", "series"])
+def test_rules_fit_a_phone(visit, kind):
+    box = visit(kind, viewport={"width": 375, "height": 700}).locator(".stacks").bounding_box()
+    assert box["x"] + box["width"] <= 375

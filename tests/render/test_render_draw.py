@@ -231,3 +231,12 @@ def test_what_cannot_be_drawn():
 def test_jupyter_shows_fitted_models(steps):
     assert steps._repr_svg_() == mt.draw(steps, format="svg")
     assert mt.TreeClassifier()._repr_svg_() is None
+
+
+def test_leaves_that_all_predict_the_common_class_are_shaded_by_risk():
+    y = ["bad" if i % 100 < (2, 30, 10)[i // 1000] else "good" for i in range(3000)]
+    model = mt.TreeClassifier().fit({"x": [i // 1000 for i in range(3000)]}, y)
+    leaves = [box for box in diagram_of(model.ensemble_).boxes if box.bold]
+    assert {box.heading for box in leaves} == {"good"}
+    darkest_first = sorted(leaves, key=lambda box: sum(bytes.fromhex(box.fill[1:])))
+    assert [box.facts[0].split()[1] for box in darkest_first] == ["300", "100", "20"]
