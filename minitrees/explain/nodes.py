@@ -34,9 +34,9 @@ OTHERWISE = Node("otherwise")  # the premise of a rule list's default
 class Outcomes:
     """The ends of paths: a model's classes or, for regression, a few bands of values.
 
-    >>> bands = Outcomes(None, {10.0: 5, 20.0: 5})
+    >>> bands = Outcomes(None, {12.0: 5, 28.0: 5})
     >>> [str(node) for node in bands.nodes], bands.position(12)
-    (['Value <= 15', 'Value > 15'], 0)
+    (['Value <= 20', 'Value > 20'], 0)
     """
 
     def __init__(self, classes: list[Any] | None, paths_by_value: Mapping[float, int]) -> None:

@@ -23,7 +23,7 @@ from .predicate_graph import PredicateGraph
 _MOST_GROUPS, _CANDIDATES = 20, 12
 _GRAPH_PATHS = 100_000  # cases times members; more would cost time and change little
 _GRAPH_NODES = 16  # more are too small to read on paper
-_LEAST_GAIN = 0.25  # the part of the way from the base rate to 100% that a constraint must go
+_LEAST_GAIN = 0.1  # by which a constraint's precision must exceed the base rate
 
 
 def graph_section(ensemble: TreeEnsemble, data: Data, y: list[Any]) -> Markup:
@@ -96,7 +96,7 @@ def _constraints(graph: PredicateGraph, size: int) -> list[Markup]:
     rows = [
         [name(c.outcome), premise_list(c.premises), percent(c.precision), percent(c.base_rate)]
         for c in graph.constraints().values()
-        if c.precision - c.base_rate > _LEAST_GAIN * (1 - c.base_rate)
+        if c.precision - c.base_rate > _LEAST_GAIN
     ]
     parts = [
         tag("h3", "Constraints: what the cases with a prediction have in common"),

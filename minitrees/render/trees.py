@@ -175,6 +175,8 @@ class _Sketch:
         """The training cases of an inner node: `versicolor: 50 of 100, 50%`."""
         member, wording = self.member, self.model.wording
         answer = svg.shortened(wording.prediction(member, node), 130)
+        if self.model.link not in (MEAN, SHARES):  # only a leaf's points count
+            return [wording.size(member.stats[node])]
         if self.model.classes is None:
             return [f"{cases(self.model, member.stats[node].size)}, mean {answer}"]
         support = wording.support(member, node)

@@ -131,7 +131,8 @@ class Wording:
         return f"{self.prediction(member, node)}  ({self.support(member, node)})"
 
     def prediction(self, member: Member, node: int) -> str:
-        if self.ensemble.link not in (MEAN, SHARES):
+        is_constant = len(member.values) == 1 and not any(member.values[0])  # it is all in the base
+        if self.ensemble.link not in (MEAN, SHARES) and not is_constant:
             return self._points(member.values[node])
         answer = self.ensemble.decide(self.ensemble.leaf_scores(member, node))
         return printable(answer) if self.classes else rounded(answer, self._digits)

@@ -63,7 +63,7 @@ class _Guides(NamedTuple):
             key=lambda leaf: -tree.stats[leaf].size,
         )
         order = "The rules that cover most training cases come first. "
-        if positive is not None and count == 1:
+        if positive is not None:
             leaves.sort(key=lambda leaf: -tree.values[leaf][positive])
             order = "The riskiest come first. "
         return Guide(kind, pictures, reading, leaves, "Box", order)
@@ -147,7 +147,7 @@ def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     elif ensemble.wording.positive is not None:
         reading += " The darker a box, the higher its risk."
-    else:
+    elif ensemble.members[0].stats[0].value:
         reading += " Bars show the mix of classes among the training cases that came to a box."
     if ensemble.blended(data.take([0])):  # only a regularized tree blends
         reading += " The model then blends that number with those of nearby boxes."
