@@ -30,10 +30,10 @@ class Ranking(NamedTuple):
 
 
 @functools.cache
-def split(data, name):
+def split(data, name, dates=None):
     """Training X and y, and then test X and y."""
     folder = "ranking" if name in CLASSES + NUMBERS else "tables"
-    X, y = mt.read_table(data / folder / f"{name}.csv.gz").split_target()
+    X, y = mt.read_table(data / folder / f"{name}.csv.gz", dates=dates).split_target()
     train, test = [row for row in range(len(y)) if row % 3], range(0, len(y), 3)
     return X.take(train), [y[row] for row in train], X.take(test), [y[row] for row in test]
 
@@ -91,5 +91,9 @@ def run(data):
         small = ranking(mt.TreeClassifier(max_leaves=8), *split(data, name))
         result = f"AUC {small.auc:.3f} with {small.leaves} leaves"
         yield Row(f"TreeClassifier(max_leaves=8), {name}", result=result)
+    for dates in None, "arrival_date":
+        X, y, test_X, test_y = split(data, "hotel_rates", dates)
+        result = f"R² {mt.TreeRegressor().fit(X, y).score(test_X, test_y):.3f}"
+        yield Row(f"TreeRegressor(), hotel_rates, dates={dates!r}", result=result)
     for kind in mt.TreeRegressor, mt.ForestRegressor:
         yield Row(f"{kind()!r}, ranking/", result=f"R² {r_squared(kind(), data):.3f}")

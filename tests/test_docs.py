@@ -1,9 +1,9 @@
 """Run the examples in README.md and docs/.
 
 A page's ```python blocks run in order in one namespace, and its ```sh lines that start with
-`minitrees` run in a shell, in a new folder with grammars/ and examples/ in it. A ```text block
-straight after a block must match what it prints; `...` matches anything. ```python skip and
-```sh skip mark blocks that cannot run there.
+`minitrees`, `python3 examples/make_` or `sqlite3` run in a shell, in a new folder with grammars/
+and examples/ in it. A ```text block straight after a block must match what it prints; `...` matches
+anything. ```python skip and ```sh skip mark blocks that cannot run there.
 """
 
 import os
@@ -21,7 +21,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^( *)```([^\n`]*)\n(.*?)^\1``` *$", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^(?:python3? -m )?minitrees (.*)", re.MULTILINE)
+COMMAND = re.compile(r"(?m)^(?:python3? -m )?(minitrees |python3 (?=examples/make_)|sqlite3 )(.*)")
 
 
 class Example(NamedTuple):
@@ -59,12 +59,16 @@ def run_commands(code):
     """What the commands print on standard output, and what a terminal would show in all."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"}
     results = everything = ""
-    for arguments in COMMAND.findall(code.replace("\\\n", " ")):
-        command = f"{shlex.quote(sys.executable)} -m minitrees {arguments}"
+    python = shlex.quote(sys.executable)
+    programs = {"minitrees ": f"{python} -m minitrees", "python3 ": python, "sqlite3 ": "sqlite3"}
+    for program, arguments in COMMAND.findall(code.replace("\\\n", " ")):
+        if program == "sqlite3 " and not shutil.which("sqlite3"):
+            pytest.skip("needs the sqlite3 program")
+        command = f"{programs[program]} {arguments}"
         done = subprocess.run(
             command, shell=True, capture_output=True, encoding="utf-8", env=environment, input=""
         )
-        assert done.returncode == 0, f"minitrees {arguments}\n{done.stderr}"
+        assert done.returncode == 0, f"{program}{arguments}\n{done.stderr}"
         results += done.stdout
         everything += done.stdout + done.stderr
     return [results, everything]

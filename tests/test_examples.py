@@ -56,6 +56,12 @@ def test_event_logs():
     assert "Prediction: failed" in out and re.search(r"water is \S+ at step", out)
 
 
+def test_make_loans():
+    output_of("make_loans")
+    outcomes = [line.split(",")[-1] for line in Path("loans.csv").read_text().splitlines()[1:]]
+    assert len(outcomes) == 8000 and 25 < 8000 / outcomes.count("bad") < 35
+
+
 def test_readme_picture():
     leaves = set(re.findall(r"=> (\w+)", output_of("readme_picture")))
     assert leaves == {"Badminton", "Running", "Standing", "Walking"}

@@ -38,6 +38,8 @@ class LiveRows(Source):
         super().__init__(io.BytesIO(), given.get("encoding"), given.get("skip"))
         self._path, self._content = path, None
         self.name = "standard input" if path == "-" else printable(path)
+        if schema.dates and given.get("date_order") not in (None, schema.date_order):
+            raise InputError("a stream's dates are read as in training; give --date-order to fit")
         schema = as_given(schema) if schema.dates else schema
         self.schema, self.options = schema, Options(schema=schema, **given).checked()
         self._missing, self._mark = missing_cells(self.options.missing), self.options.decimal
