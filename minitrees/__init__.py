@@ -50,6 +50,7 @@ _HOMES = {
     "GrammarTreeRegressor": "temporal.estimators",
     "GrammarForestRegressor": "temporal.estimators",
     "Steps": "temporal.steps",
+    "alarm_scores": "temporal.alarms",
     "Formula": "temporal.formula",
     "Monitor": "temporal.monitor",
     "Grammar": "temporal.grammars",

@@ -52,6 +52,7 @@ from .render.draw import draw as draw
 from .render.report.page import report as report
 from .scorecard.estimators import ScorecardClassifier as ScorecardClassifier
 from .scorecard.estimators import ScorecardRegressor as ScorecardRegressor
+from .temporal.alarms import alarm_scores as alarm_scores
 from .temporal.estimators import GrammarForestClassifier as GrammarForestClassifier
 from .temporal.estimators import GrammarForestRegressor as GrammarForestRegressor
 from .temporal.estimators import GrammarTreeClassifier as GrammarTreeClassifier

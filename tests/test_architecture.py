@@ -48,6 +48,7 @@ BRIDGES = {
     "render/gp_pictures.py": ["gp"],
     "scorecard/explanation.py": ["explain"],
     "scorecard/pictures.py": ["render"],
+    "temporal/alarm_pictures.py": ["render"],
     "temporal/pictures.py": ["render"],
     "temporal/to_c.py": ["exports"],
     "temporal/to_stream.py": ["exports"],

@@ -12,7 +12,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..core.errors import MinitreesError
+from ..core.errors import InputError, MinitreesError
 from ..core.text import counted
 from .estimators import choose_task, make_model, suited_kinds
 from .options import add_data_options
@@ -61,6 +61,8 @@ def run(options: Namespace) -> None:
                 raise
             say(f"{kind:<{_NAME}}left out: {error}")
             continue
+        if not scores:
+            raise InputError(f"with {summary.cases(X)}, none can be spared for a test")
         metric = metric or scores.metric(model)
         if not heads:
             heads = [metric.title + "*" * number for number in range(len(scores))]
@@ -69,6 +71,8 @@ def run(options: Namespace) -> None:
             say("\n" + _line("model", heads, "seconds", "size"))
         cells = [summary.figure(score.held_out, metric) for score in scores]
         say(_line(kind, cells, f"{seconds:.2f}", _size(model)))
+        if alarms := scores[0].alarms():
+            say("\n".join(" " * _NAME + line for line in str(alarms).splitlines()))
 
 
 def _line(kind: str, scores: list[str], seconds: str, size: str) -> str:

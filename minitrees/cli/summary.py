@@ -70,7 +70,7 @@ def print_assessment(model: Model, X: Data, scores: Assessment, metric: Metric |
     if not scores:
         say(f"\nNo score: with {cases(X)}, none can be spared for a test.")
         return
-    held_out, how, chosen, parts = scores[0]
+    held_out, how, chosen, parts, _ = scores[0]
     size, leading = len(held_out.truth), metric or scores.metric(model)
     if len(parts) > 1:
         folds = [s for part in parts if not math.isnan(s := part.score_or_nan(leading))]
@@ -90,7 +90,7 @@ def score_on_file(
     model: Model, name: str, X: Data, y: list[Any], known: list[Any], metric: Metric | None
 ) -> Assessment:
     """Print the score on a test file's cases, of a model that learned the `known` targets."""
-    scores = separate(evaluate(model, X, y, known))
+    scores = separate(evaluate(model, X, y, known), X)
     say(f"\nScore on the {cases(X)} of {printable(name)}:")
     print_scores(model, scores, metric)
     return scores
@@ -104,6 +104,8 @@ def print_scores(model: Model, scores: Assessment, metric: Metric | None) -> Non
     if is_ranking(held_out):
         _print_ranking(held_out, metric, getattr(model, "threshold", None))
     (_print_class_scores if held_out.probabilities else _print_number_scores)(held_out)
+    if alarms := scores[0].alarms():
+        say("\n".join(f"  {line}" for line in str(alarms).splitlines()))
     leading = metric or usual
     for other in scores[1:]:
         say(f"  On rows {other.chosen}: {leading.title} {figure(other.held_out, leading)}")

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.checks import check_float
+from ..core.checks import check_float, check_int
 from ..core.errors import InputError
 from ..core.events import muted
 from ..core.parallel import run_jobs
@@ -187,7 +187,7 @@ def train_test_split(
     cases = Cases(data, targets, None, _are_classes(targets) if stratify is None else stratify)
     keys = read_groups(X, groups, cases)
     if keys is None and hasattr(data, "own_folds"):
-        fold = Fold(*data.own_folds(1, random_state)[0][0])
+        fold = Fold(*data.own_folds(1, random_state, share)[0][0])
     else:
         fold = cases.drawn(cases.bundles(keys), share, random_state)
     train, test = map(cases.take, fold)
@@ -221,7 +221,8 @@ def _folds(cases: Cases, folds: int | Folds, groups: list[Any] | None, seed: int
             raise InputError("give either your own folds or groups, not both")
         return [Fold(list(train), list(test)) for train, test in folds]
     if groups is None and hasattr(cases.data, "own_folds"):
-        return [Fold(*fold) for fold in cases.data.own_folds(folds, seed)[0]]
+        count = check_int("folds", folds, 2)
+        return [Fold(*fold) for fold in cases.data.own_folds(count, seed)[0]]
     return cases.dealt(cases.bundles(groups), folds, seed)
 
 

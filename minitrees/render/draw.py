@@ -18,6 +18,7 @@ from ..models.targets import sized
 from ..tree.ensemble import TreeEnsemble
 from ..tree.text import describe, rules_text
 from . import svg
+from .svg import Markup
 from .trees import diagram_of
 from .writers import WRITERS, as_svg
 
@@ -43,7 +44,8 @@ def draw(
         path's ending, or is "text". Graphviz makes PNG and PDF from the DOT, which is returned.
     max_depth: fold what lies deeper. Without it, large pictures fold themselves.
     tree: the member of an ensemble to show, counting from 1.
-    data: X or (X, y), to show real series in the SVG picture of a temporal model.
+    data: X or (X, y), to show real series in the SVG picture of a temporal model; for a log,
+        the channels, events and alarms over time.
     options: for a predicate graph, `color` ("community", or a metric such as "betweenness"),
         `max_nodes`, `weight` (for the centralities), `method` and `random_state` (for the
         communities), and `mark_classes` (whether classes keep their own colours under a metric).
@@ -62,7 +64,11 @@ def draw(
         text = model._draw(written_as, **options)
     elif ensemble := ensemble_of(model, "draw takes a minitrees model or predicate graph"):
         _refuse(options, "a model")
-        if hasattr(model, "_report") and format in ("text", "svg") and tree is None:
+        has_alarms = ensemble.schema.window and ensemble.decision.positive is not None
+        if has_alarms and data is not None and format == "svg":
+            itself = Markup(draw(model, format="svg", max_depth=max_depth, tree=tree))
+            text = svg.stacked("A model and its alarms", [itself, _draw_alarms(model, data)])
+        elif hasattr(model, "_report") and format in ("text", "svg") and tree is None:
             _refuse(choices, f"this {type(model).__name__}")
             text = _draw_whole(model, format)
         else:
@@ -120,12 +126,25 @@ def _draw_ensemble(
     diagram = diagram_of(ensemble, number, max_depth)
     if data is None:
         return WRITERS[format](diagram)
-    X, y = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
-    series = conform(X, ensemble.schema)
-    labels = None if y is None else match_labels(sized("y", y, len(series)), ensemble.classes or [])
+    series, labels = _cases(ensemble, data)
     pictures = optional("temporal.pictures")
     examples = pictures.example_pictures(ensemble, number, max_depth, series, labels)
     return svg.stacked("A model with examples of its tests", [as_svg(diagram), *examples])
+
+
+def _draw_alarms(model: Any, data: Any) -> Any:
+    log, labels = _cases(model.ensemble_, data)
+    event = optional("temporal.alarms").event_of(log, model.positive_)
+    timeline = optional("temporal.alarm_pictures").timeline
+    return timeline(model, log, labels, model.predict(log), event)
+
+
+def _cases(ensemble: TreeEnsemble, data: Any) -> tuple[Any, list[Any] | None]:
+    X, y = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
+    if not len(series := conform(X, ensemble.schema)):
+        raise InputError("data has no cases to draw")
+    classes = ensemble.classes or []
+    return series, None if y is None else match_labels(sized("y", y, len(series)), classes)
 
 
 def _draw_whole(model: Any, format: str) -> str:

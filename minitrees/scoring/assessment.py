@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.parallel import run_jobs
+from ..core.parts import optional
 from ..core.text import counted, printable
 from ..data.columns import Column
+from ..data.series import Data
 from ..data.table import Table
 from ..models.base import Model
 from ..models.folds import Bundles, Cases, Fold, bundled
@@ -41,6 +43,15 @@ class Score(NamedTuple):
     how: str
     chosen: str = ""
     parts: Sequence[HeldOut] = ()
+    log: Data | None = None  # the test cases, if they are rows of a log
+
+    def alarms(self) -> Any:
+        """The `AlarmScores` of a log that has a class of interest, or else None."""
+        if self.log is None or self.held_out.positive is None:
+            return None
+        alarms, (truth, predicted, *_) = optional("temporal.alarms"), self.held_out
+        event = alarms.event_of(self.log, self.held_out.positive)
+        return alarms.alarm_scores(self.log, truth, predicted, event)
 
 
 class Assessment(list[Score]):
@@ -60,9 +71,9 @@ def is_ranking(held_out: HeldOut) -> bool:
     return bool(held_out.probabilities) and 0 < positives < len(held_out.truth)
 
 
-def separate(held_out: HeldOut) -> Assessment:
+def separate(held_out: HeldOut, X: Data) -> Assessment:
     how = f"testing the model on a separate set of {counted(len(held_out.truth), 'case')}"
-    return Assessment([Score(held_out, how)])
+    return Assessment([Score(held_out, how, log=X if X.schema.window else None)])
 
 
 def plan(
@@ -75,8 +86,9 @@ def plan(
     cases, seed = read_cases(model, X, y), model._seed()
     keys = read_groups(X, groups, cases)
     if keys is None and hasattr(cases.data, "own_folds"):
-        folds, words = cases.data.own_folds(count, seed)
-        return [Trial([Fold(*fold) for fold in folds], words)]
+        folds, words = cases.data.own_folds(count, seed, _SHARE)
+        folds = [Fold(*fold) for fold in folds if all(fold)]
+        return [Trial(folds, words)] if folds else []
 
     def shuffled(bundles: Bundles, chosen: str) -> Trial:
         if count == 1:
@@ -120,7 +132,8 @@ def _latest(cases: Cases, bundles: Bundles, times: list[float]) -> Fold:
 
 def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 1) -> Assessment:
     """Fit a copy of the model for each fold of each trial."""
-    work, scores = partial(try_fold, model, read_cases(model, X, y)), Assessment()
+    cases = read_cases(model, X, y)
+    work, scores = partial(try_fold, model, cases), Assessment()
     for folds, chosen in trials:
         parts = run_jobs(work, folds, "scoring", n_jobs, None)
         train, test = map(len, folds[0])
@@ -129,6 +142,9 @@ def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 
             f"on the other {test:,}, which were {chosen}"
         )
         if len(folds) > 1:
-            how = f"{len(folds)}-fold cross-validation{chosen.removeprefix(AT_RANDOM)}"
-        scores.append(Score(pooled(parts), how, chosen, parts))
+            which = f", on cases {chosen}".removeprefix(f", on cases {AT_RANDOM}")
+            how = f"{len(folds)}-fold cross-validation{which}"
+        held_out = pooled(parts)
+        log = cases.data.take(held_out.rows) if cases.data.schema.window else None
+        scores.append(Score(held_out, how, chosen, parts, log))
     return scores

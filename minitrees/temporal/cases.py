@@ -20,7 +20,7 @@ from .formula import Formula
 from .language import OPERATORS
 from .operators.base import Given
 from .operators.windows import offset
-from .steps import Steps, length_of
+from .steps import Horizon, Steps, length_of
 
 S = TypeVar("S", bound=SeriesSet)
 Labelled = tuple[SeriesSet, Optional[list[Any]]]
@@ -125,7 +125,8 @@ def _end_as_target(steps: Steps, horizon: Any) -> tuple[list[Any], str]:
     ends = bytearray(len(steps.steps))
     for start in steps.starts[1:]:
         ends[start - 1] = 1
-    soon = _comes_within(steps.series, ends, length_of("horizon", horizon, 0))
+    steps.horizon = Horizon(length_of("horizon", horizon, 0), 1, bytes(ends))
+    soon = _comes_within(steps.series, ends, steps.horizon.length)
     return list(map(int, pick(soon, steps.at))), f"ends within {horizon}"
 
 
@@ -146,6 +147,7 @@ def _warnings(steps: Steps, labels: list[Any], event: Any, horizon: Any) -> tupl
     for step, label in zip(steps.at, labels):
         happens[step], unknown[step] = label == event, label is None
     series, length = steps.series, length_of("horizon", horizon, 0)
+    steps.horizon = Horizon(length, event, bytes(happens))
     soon, in_doubt = (_comes_within(series, flags, length) for flags in (happens, unknown))
     left, needed = _time_left(series, head(length) and series.times), offset(length) - 1e-6
     answers = [

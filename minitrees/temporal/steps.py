@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.seeds import stream
@@ -18,10 +18,18 @@ from ..data.series import SeriesSet, holds_series
 from ..data.shapes import is_frame
 from ..data.table import Table, positions
 from ..grammar.expressions import Expression, head
-from .operators.windows import Duration, amount
+from .operators.windows import Duration, amount, offset
 
 _BLOCK = 4096  # cases; the values of all of a forest's formulas for so many fit in the cache
-_HELD_OUT = 4  # one part in so many
+_FEWEST_SERIES = 4  # to hold some out whole
+
+
+class Horizon(NamedTuple):
+    """What the targets of some steps warn of, and how far they look ahead for it."""
+
+    length: Expression
+    label: Any
+    happens: bytes  # for each step of the log, 1 if the event is then under way
 
 
 class Steps(SeriesSet):
@@ -44,6 +52,7 @@ class Steps(SeriesSet):
 
     series: SeriesSet  # whose `steps`, `starts`, `lengths` and `times` are this view's too
     at: Sequence[int]  # for each case, the position of its step in `steps`
+    horizon: Horizon | None = None
 
     def __init__(self, series: Any, window: int | str) -> None:
         series = series.series if isinstance(series, Steps) else as_series(as_log(series))
@@ -89,11 +98,13 @@ class Steps(SeriesSet):
         return self.take([row]).trimmed().series.row(0)
 
     def with_steps(self, steps: Table) -> Steps:
-        return Steps(self.series.with_steps(steps), self.schema.window or 1).only(self.at)
+        view = Steps(self.series.with_steps(steps), self.schema.window or 1).only(self.at)
+        view.horizon = self.horizon
+        return view
 
     def extent(self, joint: str = ", ") -> str:
         seen = f"{len(self):,} rows that each see the last {amount(self.window)}"
-        return f"{seen}{joint}in {self.series.extent(joint)}"
+        return f"{seen}, in {self.series.extent(joint)}"
 
     def first_seen(self, step: int) -> int:
         """The position of the earliest step in the window that ends at this one."""
@@ -102,6 +113,12 @@ class Steps(SeriesSet):
             return int(max(start, step - self.window + 1))
         assert self.times
         return bisect_left(self.times, self.times[step] - self.window[1] - 1e-6, start, step)
+
+    def _is_settled(self, step: int, later: int) -> bool:
+        """Whether the target at one step is known before a later step of its series."""
+        length = self.horizon.length if self.horizon else 0
+        clock = self.times if self.times and head(length) else range(len(self.steps))
+        return step < later and (not length or clock[step] + offset(length) < clock[later])
 
     def trimmed(self) -> Steps:
         """The same cases, in a copy of just the stretches of the log that they see."""
@@ -120,30 +137,36 @@ class Steps(SeriesSet):
         for start in range(0, len(self), _BLOCK):
             yield self.only(self.at[start : start + _BLOCK]).trimmed()
 
-    def own_folds(self, count: int, seed: int) -> tuple[list[tuple[list[int], list[int]]], str]:
+    def own_folds(
+        self, count: int, seed: int, share: float = 0.25
+    ) -> tuple[list[tuple[list[int], list[int]]], str]:
         """Training and test cases that share no step, and the words for how they were chosen.
 
         Neighbouring steps are near copies, so whole series are held out or, if there are too few,
-        the latest stretch of each. A `count` of 1 holds out about a quarter.
+        the latest stretch of each. No training case's horizon then reaches a test case's window.
+        A `count` of 1 holds out about this `share`.
         """
         by_series: dict[int, list[int]] = {}
         for case in sorted(range(len(self)), key=self.at.__getitem__):
             by_series.setdefault(self.owners[case], []).append(case)
         groups = list(by_series.values())
         folds: list[tuple[list[int], list[int]]] = [([], []) for _ in range(count)]
-        if len(groups) >= max(count, _HELD_OUT):
+        if len(groups) >= max(count, _FEWEST_SERIES):
             stream(seed, "folds").shuffle(groups)
+            few = min(max(round(share * len(groups)), 1), len(groups) - 1)
             for number, (train, test) in enumerate(folds):
                 for turn, cases in enumerate(groups):
-                    held_out = turn % (count if count > 1 else _HELD_OUT) == number
+                    held_out = turn % count == number if count > 1 else turn < few
                     (test if held_out else train).extend(cases)
-            return folds, "whole series, chosen at random"
-        parts = max(count + 1, _HELD_OUT)
-        for part, (train, test) in enumerate(folds, parts - count):
+            return folds, "in whole series, chosen at random"
+        edges = (
+            [part / (count + 1) for part in range(1, count + 2)] if count > 1 else [1 - share, 1]
+        )
+        for number, (train, test) in enumerate(folds):
             for cases in groups:
-                cut, stop = (len(cases) * edge // parts for edge in (part, part + 1))
+                cut, stop = (int(len(cases) * edge) for edge in edges[number : number + 2])
                 first = self.first_seen(self.at[cases[cut]])
-                train += [case for case in cases[:cut] if self.at[case] < first]
+                train += [case for case in cases[:cut] if self._is_settled(self.at[case], first)]
                 test += cases[cut:stop]
         return folds, "later than the training rows, with no window across the cut"
 

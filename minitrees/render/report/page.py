@@ -10,7 +10,7 @@ from ... import __version__
 from ...core.errors import InputError
 from ...core.events import muted
 from ...core.files import Path, write_atomically
-from ...core.parts import resource
+from ...core.parts import optional, resource
 from ...core.text import counted
 from ...data.columns import Column
 from ...data.labels import match_labels, paired
@@ -121,7 +121,8 @@ def _assessment(
         truth, predicted = (_targets(model, "held_out", part, len(given[0])) for part in given[:2])
         return Assessment([Score(HeldOut(truth, predicted, y), given[2])])
     if test is not None:
-        return separate(evaluate(model, *_cases(model, "test", test), y))
+        cases, truth = _cases(model, "test", test)
+        return separate(evaluate(model, cases, truth, y), cases)
     if getattr(model, "imported_", False):
         return Assessment()  # A clone would be grown by our learner, and say nothing about it.
     ignored = [
@@ -144,6 +145,10 @@ def _scores_section(model: Model, scores: Assessment) -> tuple[str, Markup]:
     how = paragraph(
         f"A fair test needs cases that were not learned from. Scored by {headline.how}."
     )
+    if alarms := headline.alarms():
+        rows = headline.log, headline.held_out.truth, headline.held_out.predicted
+        parts = optional("temporal.alarm_pictures").alarm_parts(model, alarms, *rows)
+        details = [*parts, tag("h3", "Row by row"), *details]
     metric = scores.metric(model)
     beside = (
         paragraph(
