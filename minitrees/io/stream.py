@@ -115,7 +115,8 @@ class LiveRows(Source):
     def _arriving(self) -> Iterator[tuple[int, str]]:
         line = 0
         try:
-            file = self._decoded(sys.stdin.buffer if self._path == "-" else self._open())
+            piped = getattr(sys.stdin, "buffer", io.BytesIO())  # the shell may have closed it
+            file = self._decoded(piped if self._path == "-" else self._open())
             while text := file.readline(MAX_LINE):
                 yield (line := line + 1), text
         except UnicodeError:
