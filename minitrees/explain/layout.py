@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import math
 import re
-from bisect import bisect, insort
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -205,34 +204,19 @@ def _rows(nodes: list[Slot]) -> list[list[Slot]]:
 
 
 def _untangle(rows: list[list[Slot]]) -> None:
-    """Sort each row by its neighbours' mean place, sweeping down and up. Keep the best order."""
-    best, fewest = rows, math.inf
+    """Sort each row by its neighbours' mean place, sweeping down and up."""
     for sweep in range(2 * _SWEEPS):
         upwards = sweep % 2
         for row in reversed(rows) if upwards else rows:
             row.sort(key=lambda slot: _mean_x(slot.below if upwards else slot.above, slot.x))
             for place, slot in enumerate(row):
                 slot.x = (place + 0.5) / len(row)
-        crossings = sum(map(_crossings_below, rows))
-        if crossings < fewest:
-            best, fewest = [row.copy() for row in rows], crossings
-    rows[:] = best
 
 
 def _mean_x(neighbours: dict[Slot, float], otherwise: float) -> float:
     if not neighbours:
         return otherwise
     return math.fsum(slot.x * pull for slot, pull in neighbours.items()) / sum(neighbours.values())
-
-
-def _crossings_below(row: list[Slot]) -> int:
-    ends: list[float] = []
-    crossings = 0
-    for slot in row:
-        for end in sorted(lower.x for lower in slot.below):
-            crossings += len(ends) - bisect(ends, end)
-            insort(ends, end)
-    return crossings
 
 
 def _straighten(rows: list[list[Slot]]) -> None:

@@ -15,7 +15,6 @@ from . import svg
 SMALL = 11  # the font size of all but headings
 PADDING = 8  # inside a card
 LINE_HEIGHT, LABEL_LINE_HEIGHT, BAR_HEIGHT = 15, 13, 11
-_MOST_LINES = 7
 
 
 class Pen(NamedTuple):
@@ -66,7 +65,8 @@ class Card:
 
     def __init__(self, box: Box, room: float) -> None:
         self.box = box
-        self.heading = [line for part in box.heading.split("\n") for line in _balanced(part, room)]
+        parts = box.heading.split("\n")
+        self.heading = [line for part in parts for line in svg.wrapped(part, room, most=7)]
         self.facts = [line for fact in box.facts for line in svg.wrapped(fact, room + 9, SMALL, 3)]
         widths = [svg.text_width(line, bold=box.bold) for line in self.heading]
         widths += [svg.text_width(line, SMALL) for line in self.facts]
@@ -93,15 +93,3 @@ class Drawing(NamedTuple):
     cards: list[Card]
     wires: list[Wire]
     width: float
-
-
-def _balanced(words: str, room: float) -> list[str]:
-    """Break text into as few lines as fit, of about equal length, so that its card is narrow."""
-    lines = svg.wrapped(words, room, most=_MOST_LINES)
-    if 1 < len(lines) < _MOST_LINES:
-        longest_word = max(map(svg.text_width, words.split(" ")))
-        for narrower in range(int(max(room / 2, longest_word)) + 1, int(room), 10):
-            option = svg.wrapped(words, narrower, most=_MOST_LINES + 1)
-            if len(option) == len(lines):
-                return option
-    return lines

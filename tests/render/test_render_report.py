@@ -84,7 +84,7 @@ def test_how_columns_were_read(page):
     }
     text = page(mt.TreeClassifier(), (X, list("pq") * 100), title="people.csv").text
     assert "|age|numbers|20.5 to 40|50 (25%)" in text and "|town|2 categories||none" in text
-    assert "|member|true or false" in text and "|code|not used" in text
+    assert "|member|true or false" in text and "|code|200 categories||" in text
     assert "people.csv" in text and "code" in text.partition("Noticed while reading")[2]
 
 
