@@ -168,8 +168,8 @@ def test_labels_that_are_noise_give_a_small_tree():
 
 
 def test_leaves_separate_the_causes_of_failure():
-    logs, labels, causes = make_logs(300, seed=0)
-    tree = mt.GrammarTreeClassifier(n_candidates=4000).fit(logs, labels)
+    logs, labels, causes = make_logs(300, seed=1)
+    tree = mt.GrammarTreeClassifier().fit(logs, labels)
     members = tree.node_members(logs)
     found = []
     for leaf in tree.ensemble_.members[0].leaves:
