@@ -108,7 +108,7 @@ class PredicateGraph(PathGraph):
         members = self._branches(self._arrivals(data, routes))
         view = CaseGraph(*self._count(members), self.outcomes)
         view.prediction = ensemble.predict(data)[0]
-        view.routes = []
+        view.routes, view._noun = [], "vote" if ensemble.link in (MEAN, SHARES) else "path"
         for member, (leaf,), branches in zip(ensemble.members, routes, members):
             numbers = [*map(self._number.__getitem__, premises(member, leaf))]
             numbers.append(branches.ends[0].outcome)
@@ -175,6 +175,7 @@ class CaseGraph(PathGraph):
 
     prediction: Any
     routes: list[list[Node]]
+    _noun: str  # Trees that add points cast no votes: their paths all end in the prediction.
 
     @property
     def votes(self) -> dict[Any, int]:
@@ -186,7 +187,7 @@ class CaseGraph(PathGraph):
         prediction = rounded(self.prediction) if is_number else printable(self.prediction)
         lines = [f"Prediction: {prediction}"]
         for end, votes in Counter(route[-1] for route in self.routes).most_common():
-            lines.append(f"{end}: {counted(votes, 'vote')} of {len(self.routes):,}")
+            lines.append(f"{end}: {counted(votes, self._noun)} of {len(self.routes):,}")
             routes = Counter(tuple(route[:-1]) for route in self.routes if route[-1] == end)
             for route, count in routes.most_common():
                 lines.append(f"  {count} x {', then '.join(map(str, route)) or 'always'}")

@@ -11,7 +11,7 @@ from ..tree.links import MEAN, SHARES
 from ..tree.member import Member
 from ..tree.predicates import conjunction
 from ..tree.rules import RuleList
-from ..tree.text import branches, cases, leaf_counts, member_name
+from ..tree.text import branches, leaf_counts, member_name
 from ..tree.tree import Tree
 from . import svg
 from .diagram import Box, Diagram, Drawing, Edge, Legend, Pen
@@ -50,7 +50,7 @@ def opened(tree: Tree, max_depth: int | None, root: int = 0) -> dict[int, list[i
 def _busiest(tree: Tree, root: int) -> dict[int, list[int]]:
     """Open the node with the most cases, again and again, while there is room."""
     shown: dict[int, list[int]] = {}
-    ends, waiting, deepest = 1, [(0, root)], tree.depths[root] + _FOLDED_DEPTH
+    ends, waiting, deepest = 1, [(0.0, root)], tree.depths[root] + _FOLDED_DEPTH
     while waiting:
         _, node = heappop(waiting)
         children = nlargest(_MOST_BRANCHES, branches(tree, node), lambda c: tree.stats[c].size)
@@ -59,7 +59,7 @@ def _busiest(tree: Tree, root: int) -> dict[int, list[int]]:
             shown[node] = sorted(children)
             ends += len(children) - 1
             for child in children:
-                heappush(waiting, (-tree.stats[child].size, child))
+                heappush(waiting, (-(tree.stats[child].size or tree.stats[child].weight), child))
     return shown
 
 
@@ -178,7 +178,8 @@ class _Sketch:
         if self.model.link not in (MEAN, SHARES):  # only a leaf's points count
             return [wording.size(member.stats[node])]
         if self.model.classes is None:
-            return [f"{cases(self.model, member.stats[node].size)}, mean {answer}"]
+            stats = member.stats[node]
+            return [f"{wording.size(stats)}, {'mean ' if stats.value else ''}{answer}"]
         support = wording.support(member, node)
         return [f"{answer}: {support}"] if wording.positive is None else support.rsplit(", ", 1)
 

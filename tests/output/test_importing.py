@@ -169,3 +169,14 @@ def test_any_changed_word_gives_an_error_or_a_sound_model(tmp_path_factory, libr
         return
     mt.save(model, folder / "ours.json")
     assert str(mt.load(folder / "ours.json").rules()) == str(model.rules())
+
+
+@pytest.mark.parametrize("library", FILES)
+def test_a_report_and_a_graph_invent_nothing(library, tmp_path):
+    model = imported(library, tmp_path)
+    mt.report(model, tmp_path / "page.html", (ROWS, ["well"] * 4 + ["ill"]))
+    page = (tmp_path / "page.html").read_text()
+    assert "was not tested" in page and "colour is a" in page
+    assert not re.search(r"\b0 cases|mix of classes|“sd”", page)
+    paths = str(mt.PredicateGraph(model, ROWS).for_case({"age": 20, "colour": "a"}))
+    assert "2 paths of 2" in paths

@@ -59,8 +59,8 @@ class _Guides(NamedTuple):
             reading += " A dashed box stands for more questions. Click it to see them."
         positive = self.ensemble.wording.positive
         leaves = sorted(
-            (leaf for leaf in tree.leaves if tree.stats[leaf].size),
-            key=lambda leaf: -tree.stats[leaf].size,
+            (leaf for leaf in tree.leaves if tree.stats[leaf].weight),
+            key=lambda leaf: -(tree.stats[leaf].size or tree.stats[leaf].weight),
         )
         order = "The rules that cover most training cases come first. "
         if positive is not None:
@@ -143,7 +143,9 @@ def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
                 "No one member decides; the first is shown as an example."
             )
         )
-    if ensemble.classes is None:
+    if not ensemble.members[0].stats[0].value:
+        reading += " The model was imported, without the details of its training cases."
+    elif ensemble.classes is None:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     elif ensemble.wording.positive is not None:
         reading += " The darker a box, the higher its risk."
