@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.events import emit
 from ..core.files import Path
 from ..core.text import printable, short_repr
 from ..data.columns import Field, blank
@@ -153,6 +154,8 @@ def schema_of(size: int, names: Any, categories: Mapping[int, Any], given: Any =
                 f"the file garbles the categories of {short_repr(own[at])}; in Python, list them "
                 f"in the order of their codes, as categories={{{own[at]!r}: [...]}}"
             )
+        if isinstance(values, range):
+            emit("note", f"column {short_repr(own[at])} must hold codes: the file has no names")
         if len(set(values := as_labels(values))) < len(values):
             raise InputError(f"the categories of {short_repr(own[at])} must all differ")
         fields[at] = blank(own[at], 0, tuple(values)).field
