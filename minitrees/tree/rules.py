@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import add
 from typing import Any, NamedTuple
 
+from .criteria import GINI
 from .member import Member, MemberVisitor, T
 from .predicates import Predicate, conjunction
 from .target import NodeStats
@@ -53,10 +55,15 @@ class RuleList(Member):
         return [leaf]
 
     def credits(self, by_gain: bool) -> Iterator[tuple[Predicate, float]]:
-        """A rule's gain is the weight that it gets right, which its premises share."""
-        for premises, stats, value in zip(self.premises, self.stats, self.values):
+        """A rule splits its cases from those of later rules. Its premises share that gain."""
+        later = [0.0] * len(self.stats[0].value)
+        for premises, stats in zip(self.premises[::-1], self.stats[::-1]):
+            own = [stats.weight * share for share in stats.value]
+            both = list(map(add, own, later))
+            gain = max(0.0, GINI.cost(both) - GINI.cost(own) - GINI.cost(later))
             for premise in premises:
-                yield premise, stats.weight * (max(value) / len(premises) if by_gain else 1)
+                yield premise, gain / len(premises) if by_gain else stats.weight
+            later = both
 
     def accept(self, visitor: MemberVisitor[T]) -> T:
         return visitor.rule_list(self)

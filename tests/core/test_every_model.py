@@ -46,3 +46,10 @@ def test_a_model_of_tables_points_series_to_their_own():
 def test_a_threshold_between_huge_numbers_is_short():
     model = mt.TreeClassifier().fit([[1.2e308], [1.6e308]] * 5, ["a", "b"] * 5)
     assert "x0 <= 1.4e+308" in str(model)
+
+
+def test_a_small_rule_of_high_risk_matters_more_than_a_broad_weak_one():
+    flagged, broad = [True] * 30 + [False] * 2000, [True] * 1030 + [False] * 1000
+    y = ["bad"] * 130 + ["good"] * 900 + ["bad"] * 30 + ["good"] * 970
+    model = mt.RulesetClassifier().fit({"flagged": flagged, "broad": broad}, y)
+    assert model.importances()["flagged"] > 0.8 > model.importances()["broad"] > 0
