@@ -47,6 +47,7 @@ BRIDGES = {
     "gp/saved.py": ["io"],
     "render/gp_pictures.py": ["gp"],
     "scorecard/explanation.py": ["explain"],
+    "scorecard/ladders.py": ["temporal"],
     "scorecard/pictures.py": ["render"],
     "temporal/alarm_pictures.py": ["render"],
     "temporal/pictures.py": ["render"],

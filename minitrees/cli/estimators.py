@@ -36,7 +36,7 @@ KINDS = {
     "forest": Kind(
         "ForestClassifier", "ForestRegressor", "GrammarForestClassifier", "GrammarForestRegressor"
     ),
-    "scorecard": Kind("ScorecardClassifier", "ScorecardRegressor"),
+    "scorecard": Kind(*["ScorecardClassifier", "ScorecardRegressor"] * 2),
     "gp": Kind("GPClassifier", "GPRegressor"),
 }
 _CLASS_NAME = r"(?i)(.*[ _.-])?(class|label|category|type|kind|group|cluster|code|id)"

@@ -65,9 +65,11 @@ def arguments(expression: Expression) -> tuple[Expression, ...]:
 
 def parts(expression: Expression) -> Iterator[Expression]:
     """The expression and everything inside it, from left to right."""
-    yield expression
-    for argument in arguments(expression):
-        yield from parts(argument)
+    waiting = [expression]
+    while waiting:
+        yield (part := waiting.pop())
+        if isinstance(part, tuple) and part[0] != "text":
+            waiting += part[:0:-1]
 
 
 def nesting(expression: Expression) -> int:

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.parts import optional
 from ..data.columns import NumericColumn, is_empty, pick
 from ..data.schema import Names
-from ..data.series import Data
+from ..data.series import Data, SeriesSet, holds_series
 from ..data.table import Table
 from ..models.base import Classifier, Regressor
 from ..models.tree_model import TreeModel
@@ -22,13 +22,17 @@ from ..tree.importances import Importances
 from ..tree.links import IDENTITY, SOFTMAX
 from ..tree.predicates import Interval
 from ..tree.target import Target
+from ..tree.tree import Tree
 from . import card
 from .features import Categories, Feature, Numbers
 from .fitting import Limits, Term, fit_terms
 from .losses import LogLoss, Loss, SquaredLoss
-from .trees import as_trees
+from .trees import as_trees, no_term
 
 _PAGE, _PER_CLASS = 100, 15  # the most numbers on a card; very many classes need more
+_FORMULAS, _MOST_RUNGS, _DRAWS = 30, 64, 8000
+_PLENTY = 150  # series of each class, from which the data can place the steps
+_FRESH = 3  # cases' worth of evidence in a window of a log
 
 
 class Scorecard(TreeModel):
@@ -38,6 +42,8 @@ class Scorecard(TreeModel):
     max_pairs: int
     max_terms: int | str | None
     monotone: Mapping[Any, int] | None
+    grammar: Any
+    n_candidates: int
     _single = False
 
     @property
@@ -54,21 +60,83 @@ class Scorecard(TreeModel):
         """Each feature's share of the points at stake, or for `kind="rows"` of the rows split."""
         return card.importances(self._ensemble()) if kind == "gain" else super().importances(kind)
 
+    def _read(self, X: Any) -> Data:
+        if not holds_series(X):
+            return super()._read(X)
+        return self._formula_tree()._read(X)  # type: ignore[no-any-return]
+
+    def _formula_tree(self) -> Any:
+        """A tree of formulas, which knows how to read series and how to save a grammar."""
+        tree = optional("temporal.estimators").GrammarTreeClassifier
+        return tree(grammar=self.grammar, categorical=self.categorical)
+
+    def _save_param(self, name: str, value: Any) -> Any:
+        if name == "grammar":
+            return self._formula_tree()._save_param(name, value)
+        return super()._save_param(name, value)
+
+    @classmethod
+    def _load_param(cls, name: str, saved: Any, plugins: Sequence[Any]) -> Any:
+        if name == "grammar":
+            return cls()._formula_tree()._load_param(name, saved, plugins)
+        return super()._load_param(name, saved, plugins)
+
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
         rows, width = target.rows(), len(target.classes or [None])
         weights = target.weights and pick(target.weights, rows)
         target = Target(pick(target.values, rows), target.classes, weights)
         limits, evidence = self._limits(width), self._evidence(weights or [1.0] * len(rows))
+        if isinstance(data, Table):
+            if self.grammar != "temporal":
+                raise InputError("grammar is for series, but the data is a table")
+            trees, base = self._backfit(self._features(data, rows), target, evidence, limits)
+        else:
+            series = data.take(rows) if len(rows) < len(data) else data
+            trees, base = self._fit_formulas(series, target, evidence, limits)
+        link, members = SOFTMAX if target.classes else IDENTITY, trees or [no_term(target)]
+        self.ensemble_ = TreeEnsemble(self.schema_, self._classes, members, link, base)
+
+    def _backfit(
+        self, features: Sequence[Feature], target: Target, evidence: list[float], limits: Limits
+    ) -> tuple[list[Tree], list[float]]:
+        """Fit a term for each feature and output."""
+        width = len(target.classes or [None])
         loss: Loss = (
             LogLoss(target.values, width, evidence)
             if target.classes
             else SquaredLoss(target.values, evidence)
         )
         outputs = [1] if width == 2 else range(width)  # of two classes, the first stays at 0
-        terms = self._terms(data, rows, outputs) if len(set(target.values)) > 1 else []
-        trees, base = as_trees(fit_terms(terms, loss, limits), loss, target)
-        link = SOFTMAX if target.classes else IDENTITY
-        self.ensemble_ = TreeEnsemble(self.schema_, self._classes, trees, link, base)
+        # Points for another class would take probability from the positive one.
+        steered = self._decision.positive if len(outputs) > 1 else outputs[0]
+        terms = [
+            Term(feature, output)
+            for output in (outputs if len(set(target.values)) > 1 else ())
+            for feature in features
+            if feature.n_bins > 1 and (output == steered or not feature.direction)
+        ]
+        return as_trees(fit_terms(terms, loss, limits), loss, target)
+
+    def _fit_formulas(
+        self, series: SeriesSet, target: Target, evidence: list[float], limits: Limits
+    ) -> tuple[list[Tree], list[float]]:
+        if self.monotone:
+            raise InputError("monotone is for the columns of a table, but the data is series")
+        if len(set(target.values)) == 1:
+            return self._backfit([], target, evidence, limits)
+        limits = limits._replace(steps=min(limits.steps, _MOST_RUNGS), pairs=0)
+        limits = limits._replace(terms=_FORMULAS) if self.max_terms is None else limits
+        formulas = optional("scorecard.ladders").Formulas(series, self.grammar, self._seed())
+        draws = check_int("n_candidates", self.n_candidates, 1)
+        learner = optional("scorecard.series").SeriesCard(formulas, target, limits, draws)
+        if self.max_terms == "all":
+            return learner.with_all_terms()  # type: ignore[no-any-return]
+        plenty = len(series) / (_PLENTY * max(len(target.classes or ()), 2))
+        if plenty < 1 and formulas.overlap == 1:
+            return learner.by_ridge()  # type: ignore[no-any-return]
+        # Neighbouring steps are near copies, so each is only part of a case's worth of evidence.
+        copies = max(1, min(formulas.overlap / _FRESH, plenty))
+        return self._backfit(learner.chosen(), target, [e / copies for e in evidence], limits)
 
     def _limits(self, width: int) -> Limits:
         steps = check_int("max_steps", self.max_steps, 2)
@@ -91,9 +159,7 @@ class Scorecard(TreeModel):
         scale = math.fsum(shares) / math.fsum(share * share for share in shares)
         return [share * scale for share in shares]
 
-    def _terms(self, data: Data, rows: list[int], outputs: Sequence[int]) -> list[Term]:
-        """A term for each column and output, in the order of the outputs."""
-        assert isinstance(data, Table)
+    def _features(self, data: Table, rows: list[int]) -> list[Feature]:
         directions = self._directions(data)
         features: list[Feature] = []
         for at, column in enumerate(column.take(rows) for column in data.columns):
@@ -105,14 +171,7 @@ class Scorecard(TreeModel):
             else:
                 rare = set() if column.name in data.keep else rare_categories(column)
                 features.append(Categories(column, rare))
-        # Points for another class would take probability from the positive one.
-        steered = self._decision.positive if len(outputs) > 1 else outputs[0]
-        return [
-            Term(feature, output)
-            for output in outputs
-            for feature in features
-            if feature.n_bins > 1 and (output == steered or not feature.direction)
-        ]
+        return features
 
     def _directions(self, table: Table) -> dict[int, int]:
         """The `monotone` signs by column number, as they apply to the points that are fitted."""
@@ -148,7 +207,9 @@ class ScorecardClassifier(Scorecard, Classifier):
 
     max_steps: The most steps in a column's term.
     max_pairs: The most 2 x 2 tables, for two columns that matter together.
-    max_terms: The most columns and pairs; None for all that fit on a page, or "all".
+    max_terms: The most columns and pairs, or formulas; None for a page of them, or "all".
+    grammar: For series and `Steps`, the formulas to use: "temporal", "classic" or a `Grammar`.
+    n_candidates: How many formulas to draw from it.
     monotone: A dict from column to +1 or -1: the positive class's probability never falls, or
         never rises, with it.
 
@@ -166,6 +227,8 @@ class ScorecardClassifier(Scorecard, Classifier):
         max_pairs: int = 8,
         max_terms: int | str | None = None,
         monotone: Mapping[Any, int] | None = None,
+        grammar: Any = "temporal",
+        n_candidates: int = _DRAWS,
         positive: Any = None,
         threshold: float | None = None,
         class_weight: Any = None,
@@ -180,7 +243,9 @@ class ScorecardRegressor(Scorecard, Regressor):
 
     max_steps: The most steps in a column's term.
     max_pairs: The most 2 x 2 tables, for two columns that matter together.
-    max_terms: The most columns and pairs; None for all that fit on a page, or "all".
+    max_terms: The most columns and pairs, or formulas; None for a page of them, or "all".
+    grammar: For series and `Steps`, the formulas to use: "temporal", "classic" or a `Grammar`.
+    n_candidates: How many formulas to draw from it.
     monotone: A dict from column to +1 or -1: the prediction never falls, or never rises, with it.
 
     >>> rooms = {"rooms": [1, 2, 3, 4] * 9, "view": ["sea"] * 18 + ["yard"] * 18}
@@ -196,6 +261,8 @@ class ScorecardRegressor(Scorecard, Regressor):
         max_pairs: int = 8,
         max_terms: int | str | None = None,
         monotone: Mapping[Any, int] | None = None,
+        grammar: Any = "temporal",
+        n_candidates: int = _DRAWS,
         categorical: Any = None,
         random_state: int = 0,
     ) -> None:

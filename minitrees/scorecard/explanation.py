@@ -21,16 +21,21 @@ class PointsExplanation(Explanation):
     """
 
     def __init__(self, ensemble: TreeEnsemble, case: Data) -> None:
-        scores, all_cards = ensemble.scores(case)[0], cards(ensemble)
+        scores = ensemble.scores(case)[0]
         super().__init__(ensemble.classes, scores, ensemble.decision)
-        self._card = all_cards[ensemble.decision.choose(scores) if len(all_cards) > 1 else 0]
+        self._card = (
+            Card(ensemble, ensemble.decision.choose(scores))
+            if len(scores) > 2
+            else cards(ensemble)[0]
+        )
         routes = ensemble.routes(case)
         held = [term[routes[number][0]] for number, term in self._card.terms.items()]
         self.lines = sorted((x for x in held if x.points), key=lambda line: -abs(line.points))
         self.baseline = self._card.start
         self.total = math.fsum([self.baseline, *(line.points for line in self.lines)])
-        for line in self.lines:
+        for line in self.lines[:_MOST_LINES]:
             self.steps += [Step(test, *test.evidence(case)) for test in line.tests]
+        for line in self.lines:
             for name in line.features:
                 share = line.points / len(line.features)
                 self.contributions[name] = self.contributions.get(name, 0.0) + share
@@ -40,7 +45,7 @@ class PointsExplanation(Explanation):
         reasons = {step.test: step.reason for step in self.steps}
         rows = [("  start", card.start)]
         for line in self.lines[:_MOST_LINES]:
-            evidence = "; ".join(reasons[test] for test in line.tests)
+            evidence = "; ".join(dict.fromkeys(reasons[test] for test in line.tests))
             rows.append((f"  {line.label}  ({evidence})", line.points))
         if rest:
             rows.append((f"  {len(rest):,} smaller", math.fsum(line.points for line in rest)))

@@ -12,7 +12,7 @@ from ..render.report import html
 from ..render.svg import Markup
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import MISSING_PASSES, cell_text
-from .card import Card, Line, as_printed, cards, how_to_read
+from .card import Card, Line, Rung, as_ladder, as_printed, cards, how_to_read, strongest
 
 _WIDTH, _ACROSS, _MOST_TERMS = 330, 3, 60
 _SMALL: dict[str, Any] = {"font_size": 10, "fill": svg.MUTED}
@@ -58,7 +58,7 @@ def _heading(card: Card) -> str:
 
 def _plots(card: Card) -> list[Markup]:
     """All share one scale, so that a term that matters more looks larger."""
-    terms = [as_printed(term) for term in card.terms.values()][:_MOST_TERMS]
+    terms = [as_printed(card.terms[number]) for number in strongest(card, _MOST_TERMS)]
     reach = max((max(x.points for x in t) - min(x.points for x in t) for t in terms), default=1)
     plots = []
     for lines in terms:
@@ -115,10 +115,15 @@ def _stairs(card: Card, lines: Sequence[Line], reach: float) -> tuple[list[Marku
 
 def _bars(card: Card, lines: Sequence[Line], reach: float) -> tuple[list[Markup], float]:
     """For steps that have no order: each one's test, and under it its points and its cases."""
-    parts, y, scale = [], 24.0, 130 / reach
+    parts, y, scale = list[Markup](), 24.0, 130 / reach
     zero = 60 - scale * min(line.points for line in lines)
-    for line in lines:
-        for row in svg.wrapped(line.label, _WIDTH - 36, 11, most=20):
+    if isinstance(lines[0], Rung):
+        english, _, labels = as_ladder(lines)
+        parts, y = svg.paragraph(english, 12, y, _WIDTH - 36, 11, fill=svg.MUTED)
+    else:
+        labels = [line.label for line in lines]
+    for line, label in zip(lines, labels):
+        for row in svg.wrapped(label, _WIDTH - 36, 11, most=20):
             y += 14
             parts.append(svg.text(12, y, row, font_size=11))
         y, length = y + 14, scale * line.points

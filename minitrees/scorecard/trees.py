@@ -9,6 +9,7 @@ from ..data.columns import pick
 from ..tree.criteria import GINI
 from ..tree.target import NodeStats, Target
 from ..tree.tree import Tree
+from .features import Feature, Groups
 from .fitting import Term
 from .losses import Loss
 from .smoothing import mean
@@ -22,25 +23,34 @@ def as_trees(terms: Sequence[Term], loss: Loss, target: Target) -> tuple[list[Tr
         base[term.output] += usual
         points = [round(value - usual, loss.decimals) + 0.0 for value in term.curve]
         if any(points):
-            trees.append(_tree(term, points, target, len(base)))
-    if not trees:  # an ensemble needs a member
-        trees = [Tree()]
-        trees[0].add(-1, None, _stats(target, range(len(target.values))))
-        trees[0].values = [(0.0,) * len(base)]
+            outputs = range(len(base))
+            values = [tuple(own if at == term.output else 0.0 for at in outputs) for own in points]
+            trees.append(as_tree(term.feature, term.groups, values, target))
     return trees, [round(start - base[0] * (len(base) == 2), loss.decimals) for start in base]
 
 
-def _tree(term: Term, points: list[float], target: Target, width: int) -> Tree:
-    feature, tree = term.feature, Tree()
-    rows: list[list[int]] = [[] for _ in points]
+def as_tree(
+    feature: Feature, groups: Groups, values: Sequence[tuple[float, ...]], target: Target
+) -> Tree:
+    """A term with these steps, in which each bin has its `values`."""
+    rows: list[list[int]] = [[] for _ in values]
     for row, code in enumerate(feature.codes):
         rows[code].append(row)
+    tree, nothing = Tree(), (0.0,) * len(values[0])
     tree.values = []
-    for parent, test, bins in [(-1, None, range(len(points))), *feature.branches(term.groups)]:
+    for parent, test, bins in [(-1, None, range(len(values))), *feature.branches(groups)]:
         stats = _stats(target, [row for b in bins for row in rows[b]]) if bins else None
         tree.add(parent, test, stats or NodeStats(0, 0.0, tree.stats[0].value, 0.0))
-        own = points[bins[0]] if len(set(pick(points, bins))) == 1 else 0.0  # 0 above a fork
-        tree.values.append(tuple(own if at == term.output else 0.0 for at in range(width)))
+        is_step = len(set(pick(values, bins))) == 1
+        tree.values.append(values[bins[0]] if is_step else nothing)
+    return tree
+
+
+def no_term(target: Target) -> Tree:
+    """A tree that gives no points, since an ensemble needs a member."""
+    tree = Tree()
+    tree.add(-1, None, _stats(target, range(len(target.values))))
+    tree.values = [(0.0,) * len(target.classes or [None])]
     return tree
 
 

@@ -21,10 +21,11 @@ from ..core.text import listed
 from ..data.columns import Column, NumericColumn, packed
 from ..data.schema import Names
 from ..data.series import SeriesSet
-from ..grammar.expressions import Expression, head
+from ..grammar.expressions import Expression, head, rewrite
 from .language import Operators
 from .memo import Memo, remembered, size_of
 from .operators.comparisons import level
+from .operators.shapes import DrawnShape
 from .operators.windows import fault_of
 from .stepwise import microseconds
 from .timeline import Spans, Timeline
@@ -92,7 +93,12 @@ class Evaluator:
 
     def adapted(self, template: Expression) -> Expression:
         """What a grammar's formula means for these cases."""
-        return template
+
+        def filled(part: Expression) -> Expression:
+            is_shape = head(part) == DrawnShape.name and not self.operators[part[0]].function
+            return DrawnShape.drawn(self, *part[1:]) if is_shape else part
+
+        return rewrite(template, filled)
 
     def column(self, channel: str) -> Column:
         position = self._names.find(channel)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.text import exact, printable, rounded
@@ -11,6 +11,7 @@ from .english import English
 from .evaluator import Evaluator
 from .language import COMPARE, show
 from .operators.comparisons import is_threshold_test
+from .operators.shapes import Shape
 from .operators.signals import SUMMARIES, TALLIES
 from .operators.windows import in_time
 
@@ -26,6 +27,7 @@ class Trace(NamedTuple):
     steps: list[int]  # those that decided
     summary: str = ""
     value: float | None = None  # of the summary
+    stretches: Sequence[range] = ()  # the steps that each occurrence of a shape covers
 
 
 class Evidence(NamedTuple):
@@ -107,6 +109,8 @@ class Witness:
                 compare = COMPARE[test[0]]
                 if compare(float(said), test[2]) != compare(value, test[2]):
                     said = exact(value)  # rounding would put it on the wrong side
+        if head(signal) in TALLIES and Shape.of(signal[2]):
+            return f"the shape's {signal[0]} is {said}"
         if self.operators[head(signal)].has_subscript:
             window = signal[1]
             if (step or in_time(window) or window[1] < 0) and (seen := self.steps_in(window, step)):
@@ -132,9 +136,13 @@ class Witness:
             among = self.steps_in(window, int(first))
             first, last = among.start, among.stop - 1
             threshold = threshold if summary == "mean" else None
+        window, stretches = self._clip(first, last), []
+        if shape := summary in TALLIES and Shape.of(signal):
+            stretches = list(map(shape.covered, self.steps_where(signal, among, True)))
+            signal, summary = shape.signal, "shape"
         values = self.flags(signal) if summary in TALLIES else self.evaluator.values(signal)
-        drawn, window = list(map(float, values)), self._clip(first, last)
-        return Trace(show(signal), drawn, window, comparison, threshold, steps, summary, value)
+        about = comparison, threshold, steps, summary, value, stretches
+        return Trace(show(signal), list(map(float, values)), window, *about)
 
     def _clip(self, first: float, last: float) -> tuple[int, int]:
         return int(max(first, 0)), int(min(last, self.length - 1))

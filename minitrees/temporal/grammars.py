@@ -20,6 +20,7 @@ from ..grammar.rules import BaseGrammar
 from ..tree.binning import rare_categories
 from .critical import SOON
 from .language import GRAMMAR_ONLY, OPERATORS, Operators
+from .operators.shapes import STRIDES
 from .operators.windows import offset
 from .steps import Steps
 from .stepwise import mean
@@ -28,6 +29,7 @@ BUILT_IN = ("temporal", "classic")
 MAX_CATEGORIES = 50  # of one channel: the commonest
 NEIGHBOURS = 32  # a channel is paired only with the next few, so that pairs grow linearly
 _SAMPLED_STEPS = 500
+_STRIDES_IN = 5  # the longest shape
 _FAR = 15  # standard deviations between the means of two channels
 _LIKE = 3.001  # the most that like scales differ by; not 3, where rounding would decide
 
@@ -61,6 +63,7 @@ class Grammar(BaseGrammar):
         "$recent": "window",
         "$soon": "window",
         "$duration": "whole",
+        "$stride": "whole",
         "$rare": "real",
     }
 
@@ -103,6 +106,7 @@ class Grammar(BaseGrammar):
                 "$recent": recent,
                 "$soon": soon,
                 "$duration": sorted({max(2, length // 16), max(4, length // 6)}),
+                "$stride": [stride for stride in STRIDES if _STRIDES_IN * stride < length],
                 "$rare": [min(1.5 / length, 0.25)],
             }
         )

@@ -13,6 +13,7 @@ from .operators.comparisons import COMPARE as COMPARE
 from .operators.comparisons import ORDERINGS as ORDERINGS
 from .operators.leaves import Leaf
 from .operators.plugins import PluginCall
+from .operators.shapes import DrawnShape
 from .operators.windows import Duration, Window
 
 
@@ -57,6 +58,6 @@ OPERATORS = Operators(
         [Leaf(), Window(), Duration(), *signals.ALL, *comparisons.ALL, *connectives.ALL, *modal.ALL]
     )
 )
-GRAMMAR_ONLY = table_of(comparisons.GRAMMAR_ONLY)
+GRAMMAR_ONLY = table_of([*comparisons.GRAMMAR_ONLY, DrawnShape()])
 
 show = OPERATORS.show

@@ -6,12 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from ..core import bits
 from ..core.compat import popcount
 from ..core.text import exact, printable
+from ..data.columns import pick
 from ..data.series import SeriesSet
 from ..grammar.expressions import head, parts
 from ..render import svg
@@ -24,6 +25,7 @@ from ..tree.rules import RuleList
 from ..tree.tree import Tree
 from .evidence import Evidence, Trace
 from .language import ORDERINGS, show
+from .operators.signals import TALLIES
 
 _WIDTH, _PANEL, _MARGIN = 864, 420, 18
 _EXAMPLES, _MOST_TRACES, _MOST_MARKS, _MOST_DOTS = 3, 4, 20, 100
@@ -158,10 +160,11 @@ def question_svg(question: Question, gallery: Gallery) -> Markup:
 
 def _spread(question: Question, gallery: Gallery, summary: str) -> Markup:
     """A summary such as a range is one number per series, so it has an axis of its own."""
+    summaries = TALLIES if summary == "shape" else [summary]
     tests = (
         part for part in parts(question.predicate.formula.expression) if head(part) in ORDERINGS
     )
-    _, signal, threshold = next(test for test in tests if head(test[1]) == summary)
+    _, signal, threshold = next(test for test in tests if head(test[1]) in summaries)
     cases = bits.members(question.cases)
     dots, yes_side = [], "left"
     for case in cases[:: math.ceil(len(cases) / _MOST_DOTS)]:
@@ -170,7 +173,8 @@ def _spread(question: Question, gallery: Gallery, summary: str) -> Markup:
             dots.append((value, colour))
             if value != threshold and (value > threshold) == evidence.holds:
                 yes_side = "right"
-    title = f"{show(signal)}, a dot for each of {len(dots)} series. "
+    title = f"The shape's {signal[0]}" if summary == "shape" else show(signal)
+    title += f", a dot for each of {len(dots)} series. "
     title += f"Yes is {yes_side} of the dashed line at {exact(threshold)}."
     values = [threshold, *(value for value, _ in dots)]
     plot = Plot(_WIDTH, _SPREAD_HEIGHT, values, [-1, 5], title, y_ticks=False)
@@ -208,6 +212,8 @@ def _plot(index: int, examples: list[Example], both: list[Example]) -> tuple[Mar
         height, levels, title = 100, [0.5, -_EXAMPLES + 0.5], f"steps at which {label}"
     else:
         height, levels, title = 150, [value for trace in traces for value in trace.values], label
+    if first.summary == "shape":
+        title += " (thick where the shape occurs)"
     if first.threshold is not None:
         levels.append(first.threshold)
         title += f" (dashed line: {exact(first.threshold)})"
@@ -231,5 +237,9 @@ def _plot(index: int, examples: list[Example], both: list[Example]) -> tuple[Mar
 def _draw_signal(plot: Plot, trace: Trace, marked: list[int], colour: str) -> None:
     plot.line(range(len(trace.values)), trace.values, colour)
     plot.dots(marked, [trace.values[step] for step in marked], colour, radius=3.5)
+    covered = set().union(*trace.stretches)
+    for inside, run in groupby(range(len(trace.values)), covered.__contains__):
+        if inside and (steps := list(run)):
+            plot.line(steps, pick(trace.values, steps), colour, stroke_width=4.5)
     if trace.summary == "mean" and trace.value is not None:
         plot.line(trace.window, [trace.value] * 2, colour, stroke_width=2.5)

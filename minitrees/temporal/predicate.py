@@ -26,8 +26,8 @@ class FormulaTest(NamedTuple):
         """The test in a model with this schema."""
         if schema.window is not None:
             return cls(formula, "last")
-        of_attributes = set(schema.attributes).issuperset(formula.channels())
-        return cls(formula, "any" if schema.attributes and of_attributes else "first")
+        of_attributes = schema.attributes and set(schema.attributes).issuperset(formula.channels())
+        return cls(formula, "any" if of_attributes else "first")
 
     @property
     def features(self) -> Sequence[str]:

@@ -81,7 +81,7 @@ def test_traces_have_what_a_picture_needs():
     assert spike[:6] == ("a", LOG["a"], (1, 2), ">", 3, [2])
     assert (dip.label, dip.window, dip.threshold, dip.steps) == ("b", (2, 5), -2, [4])
     (spread,) = mt.Formula("range[3,20](a) > 2").evidence(LOG).traces
-    assert spread[2:] == ((3, 7), ">", None, [], "range", 1)
+    assert spread[2:8] == ((3, 7), ">", None, [], "range", 1)
     assert [t.label for t in mt.Formula("F(stays(door, 6))").evidence(LOG).traces] == ["door"]
 
 

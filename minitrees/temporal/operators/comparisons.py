@@ -16,6 +16,7 @@ from ...grammar.operators import CONSTANT, SIGNAL, Parameter
 from .. import stepwise
 from ..memo import remembered
 from .base import Quorum, TemporalOperator
+from .shapes import Shape
 from .signals import TALLIES
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class Comparison(TemporalOperator):
 
     def tests(self, witness: Witness, part: Expression) -> list[Expression]:
         left = part[1]
-        if head(left) in TALLIES and not isinstance(left[2], str):
+        if head(left) in TALLIES and not isinstance(left[2], str) and not Shape.of(left[2]):
             return witness.tests(left[2])
         return [part]
 

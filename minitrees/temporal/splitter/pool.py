@@ -10,6 +10,7 @@ from ...core.seeds import stream
 from ...grammar.derivations import Space
 from ...grammar.expressions import FITTED, Expression, head, parts
 from ..evaluator import Evaluator
+from ..operators.shapes import DrawnShape
 from .candidates import Candidate
 
 
@@ -47,14 +48,15 @@ class Pool:
     def _measure(self, drawn: Iterable[tuple[Expression, int]]) -> list[Candidate]:
         sizes = {template: size for template, size in drawn if template not in self._measured}
         # Formulas on one signal are measured together, while the cache still holds that signal.
-        for done, template in enumerate(sorted(sizes, key=_inside_out), 1):
+        for done, template in enumerate(sorted(sizes, key=inside_out), 1):
             self._measured[template] = Candidate.of(self.evaluator, template, sizes[template])
             if not self._batches and (done % 32 == 0 or done == len(sizes)):
                 emit("progress", "measuring formulas", done=done, total=len(sizes))
         return [self._measured[template] for template in sizes]
 
 
-def _inside_out(template: Expression) -> list[str]:
-    """The channels and operators of a formula, from the last to the first."""
+def inside_out(template: Expression) -> list[str]:
+    """The channels and operators of a formula, from last to first; then a shape's stride."""
     names = [head(part) or part for part in parts(template)]
-    return [name for name in reversed(names) if isinstance(name, str) and name != FITTED]
+    named = [name for name in reversed(names) if isinstance(name, str) and name != FITTED]
+    return [*named, "", *map(str, names)] if DrawnShape.name in named else named
