@@ -5,6 +5,8 @@
 3. Rank the finalists again by their soft splits.
 4. Leave the node a leaf if the winner gains no more than chance would: the significance stop.
 
+On a log, step 1 first screens the candidates on a few rows, and step 4 counts episodes.
+
 Steps 2 to 4 apply only to a grammar that fits constants. Without them, this is the method of Lee
 et al., Interpretable Categorization of Heterogeneous Time Series Data (2018).
 """
@@ -41,7 +43,8 @@ _FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a s
 _WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
 _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
 _LUCKY_BITS = 1.3  # likewise, in bits
-_AGREEMENT = 8  # episodes' worth of evidence, which the best of hundreds reaches by chance
+# Episodes' worth of evidence. The root needs more, since it decides if there is any rule at all.
+_AGREEMENT, _AGREEMENT_AT_ROOT = 8, 12
 
 
 class _Finalist(NamedTuple):
@@ -95,7 +98,8 @@ class BestSplitter:
             len(self._root.counts) - 1, 1
         ):
             return False
-        return self._episodes.agreement(node.node, node.rows, passes) < _AGREEMENT
+        needed = _AGREEMENT_AT_ROOT if node.node is self._root else _AGREEMENT
+        return self._episodes.agreement(node.node, node.rows, passes) < needed
 
     def _search(self, node: FormulaNode) -> list[Trial]:
         """The trials, best first. The less the best explains, the more batches are tried."""

@@ -17,6 +17,7 @@ from ...core.seeds import stream
 from ...data.columns import pick
 from ...tree.ensemble import TreeEnsemble
 from ...tree.fast import objective_for
+from ...tree.pruning import prune_by_evidence
 from ...tree.target import Target
 from ...tree.tree import Tree
 from ..steps import Steps
@@ -46,6 +47,9 @@ class StepLearner:
         tree = self._learner(thin, rng)
         if len(thin) < len(rows):
             self._recount(tree, rows)
+        if self.settings.significance_stop and self.target.classes:
+            # A test that only suited the searched rows gains nothing on all of them.
+            return prune_by_evidence(tree, len(self.steps.names))
         return tree
 
     def _searched(self, rows: Sequence[int]) -> list[int]:
