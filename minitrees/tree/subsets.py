@@ -53,7 +53,7 @@ class Subset(BinaryTest):
             listed, rest = rest, listed
         key = tuple(sorted(listed))
         if key not in column.predicates:
-            column.predicates[key] = _predicates(column, key)
+            column.predicates[key] = subset_predicates(column, key)
         is_listed = bytearray(max(256, column.missing + 1))
         for code in listed:
             is_listed[code] = 1
@@ -63,7 +63,8 @@ class Subset(BinaryTest):
         return column.predicates[key], bytes(map(is_listed.__getitem__, codes))
 
 
-def _predicates(column: BinnedCategories, codes: Sequence[int]) -> tuple[InSet, InSet]:
+def subset_predicates(column: BinnedCategories, codes: Sequence[int]) -> tuple[InSet, InSet]:
+    """The test for these codes, and its opposite."""
     inside, outside = MISSING_FAILS, column.passes
     if column.missing in codes:
         inside, outside = MISSING_PASSES, MISSING_FAILS
