@@ -38,6 +38,7 @@ from .tree import Tree
 _SMALLEST_DECK = 3000  # fewer tests are repeated in new orders, so that the hands differ
 _SMALLEST_HAND, _LARGEST_HAND = 3, 48  # between these, the square root of a node's size
 _MOST_DEALT = 400  # to one node, counting the tests that do not divide its cases
+_LARGE_NODE = 64
 _CAUTION = 0.012  # times the root of the number of cases, the most gain that a tree may demand
 _BLOCK_SIZE = 45  # times the root of the number of cases
 
@@ -80,7 +81,7 @@ def deal_forest(
     deck: list[Test] = []
     while tests and len(deck) < _SMALLEST_DECK:
         deck += rng.sample(tests, len(tests))
-    kind = _ClassBlock if target.classes else _NumberBlock
+    kind: Callable[..., _Block] = _ClassBlock if target.classes else _NumberBlock
     starts = accumulate(map(len, shares), initial=0)
     blocks = [(kind(target, own), _cut_out(deck, at, len(own))) for own, at in zip(shares, starts)]
     # Large nodes are few and matter most, so they try more tests.
@@ -149,8 +150,10 @@ def _best_test(
     size = popcount(cases)
     share, untried, best = popcount(group) / size, hands[size], None
     perfect, to_beat = 0.999 * share * (1 - share), to_beat / size
-    if perfect < to_beat:
+    if perfect < 2 * to_beat:
         return None
+    if size >= _LARGE_NODE:  # it takes a test with no gain, since XOR pays only one level down
+        to_beat = -1.0
     for passing, test in islice(cards, max(_MOST_DEALT, 4 * untried)):
         left = cases & passing
         if left and left != cases:
