@@ -100,8 +100,11 @@ def _subsets(
         # A category with few rows stays near the middle.
         order = sorted(named, key=lambda code: excess[code] / (sizes[code] + _PRIOR_ROWS))
         for cut in range(2, len(order) - 1, 1 + len(order) * len(scores) // most):
-            subsets.append(min(order[:cut], order[cut:], key=lambda side: sum(pick(sizes, side))))
+            subsets.append(order[:cut])
     for codes in subsets:
+        # The smaller side is listed, so that new categories go with the larger.
+        if len(codes) < len(named) and 2 * sum(pick(sizes, codes)) > len(column.codes):
+            codes = list(set(named).difference(codes))
         yield Test(*subset_predicates(column, sorted(codes)), sum(pick(rows, codes)))
 
 
