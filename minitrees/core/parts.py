@@ -11,6 +11,14 @@ from .errors import UnavailableError
 _PACKAGE = __name__.rsplit(".", 2)[0]  # users may rename it
 
 
+def has(part: str) -> bool:
+    """True, for the package has every part. In a small one-file copy, `vendor` settles it.
+
+    There `if has("speed"):` becomes just the branch that is taken; see vendoring/branches.py.
+    """
+    return True
+
+
 def optional(module: str) -> Any:
     """One of our modules, such as "explain.case", or an error that names the missing part."""
     try:

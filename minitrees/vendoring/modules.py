@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .. import _HOMES
 from ..core.compat import require
 from ..core.parts import resource
+from .small import OPTIONS
 
 CORE = {"", "core", "data", "tree", "models"}
 
@@ -31,6 +32,7 @@ PARTS = {
     "graph": ["graph"],
     "export": ["exports"],
     "render": ["render", "scoring"],
+    **{option: [] for option in OPTIONS},
     "cli": ["cli", "io", "scoring", "__main__", "models"],
 }
 _ALWAYS = ["core.errors", "core.events", "data.table", "models.base"]

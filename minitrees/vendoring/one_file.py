@@ -16,8 +16,10 @@ from typing import NamedTuple
 
 from .. import _HOMES
 from ..core.parts import resource
+from .branches import specialised
 from .modules import CORE, Module, Selection, folder_of, is_for_types
 from .names import defined_by, renamed, uses
+from .small import METHODS_OF, SMALL
 
 # Takes the place of core/parts.py.
 _PARTS = '''\
@@ -26,6 +28,11 @@ _PARTS = '''\
 from typing import Any
 
 from .errors import UnavailableError
+
+
+def has(part: str) -> bool:
+    """Whether this copy has a part. One that is more than trees and rules needs no such care."""
+    return True
 
 
 def optional(module: str) -> Any:
@@ -72,6 +79,11 @@ class _Bundle:
     def __init__(self, selection: Selection, files: list[str]) -> None:
         self.public, self.files = selection.public, files
         self.modules = {module.name: module for module in selection.modules}
+        self.unoffered: set[str] = set()
+        if SMALL.issuperset(parts := selection.parts):
+            self.modules = {name: specialised(m, parts) for name, m in self.modules.items()}
+            self.unoffered.update(*(METHODS_OF[p] for p in METHODS_OF if p not in parts))
+            self.public = [name for name in self.public if name != "listen" or name in parts]
         self.modules["core.parts"] = Module(
             "core.parts", "core/parts.py", _PARTS, ast.parse(_PARTS)
         )
@@ -135,8 +147,21 @@ class _Bundle:
             for statement in filter(_is_code, module.tree.body):
                 yield Piece(name, statement)
                 if isinstance(statement, ast.ClassDef):
-                    methods = (s for s in statement.body if _is_internal_method(name, s))
+                    methods = (s for s in statement.body if self._is_internal(name, statement, s))
                     yield from (Piece(name, method, statement) for method in methods)
+
+    def _is_internal(self, module: str, owner: ast.ClassDef, member: ast.stmt) -> bool:
+        """Whether only the package uses it, so that it can go if nothing in the copy does."""
+        folder = folder_of(module)
+        if isinstance(member, (ast.Assign, ast.AnnAssign)):  # what only files and series fill in
+            return bool(self.unoffered) and owner.name in ("Schema", "Table")
+        if not isinstance(member, ast.FunctionDef) or folder not in CORE:
+            return False
+        if member.name in self.unoffered or member.name.endswith("_"):
+            return member.name in self.unoffered
+        is_private = member.name.startswith("_") and member.name != "_estimator_type"
+        is_hidden = bool(self.unoffered) and folder == "data" and owner.name not in self.public
+        return folder == "tree" or is_private or is_hidden
 
     def _keep_what_is_reached(self, exports: bool) -> None:
         """Exported code is copied from the source by name, so with exports all of it stays."""
@@ -149,9 +174,10 @@ class _Bundle:
             reached = [piece for piece in waiting if self._is_reached(piece, exports)]
             if not reached:
                 return
-            for module, statement, _ in reached:
+            for module, statement, owner in reached:
                 self.kept.add(statement)
-                self.needed.update(Symbol(module, name) for name in defined_by(statement))
+                own = () if owner else defined_by(statement)
+                self.needed.update(Symbol(module, name) for name in own)
                 self._take_in(module, statement, meanings[module])
             waiting = [piece for piece in waiting if piece.statement not in self.kept]
 
@@ -169,12 +195,14 @@ class _Bundle:
     def _take_in(self, module: str, statement: ast.stmt, meanings: dict[str, Symbol]) -> None:
         """Note the names, attributes and strings that a kept statement uses."""
         if isinstance(statement, ast.ClassDef):
-            body = [s for s in statement.body if not _is_internal_method(module, s)]
+            body = [s for s in statement.body if not self._is_internal(module, statement, s)]
             statement = ast.ClassDef(**{**vars(statement), "body": body})
         self.needed.update(meanings[use.name] for use in uses(statement) if use.name in meanings)
         for node in ast.walk(statement):
             if isinstance(node, ast.Attribute):
                 self.words.add(node.attr)
+            elif isinstance(node, ast.keyword) and node.arg:
+                self.words.add(node.arg)
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.words.add(node.value)
 
@@ -279,8 +307,9 @@ class _Bundle:
                 if parent is module.tree:
                     stays = self._is_copied(module.name) and _is_standard_import(statement)
                     gone = not (stays or statement in self.kept or isinstance(statement, ast.Expr))
-                elif parent in module.tree.body and _is_internal_method(module.name, statement):
-                    gone = isinstance(parent, ast.ClassDef) and statement not in self.kept
+                elif parent in module.tree.body and isinstance(parent, ast.ClassDef):
+                    is_internal = self._is_internal(module.name, parent, statement)
+                    gone = is_internal and statement not in self.kept
                 else:
                     gone = isinstance(statement, ast.ImportFrom) and statement.level > 0
                     before = statement.lineno - 1
@@ -303,14 +332,6 @@ def _is_standard_import(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.ImportFrom):
         return not statement.level and statement.module != "__future__"
     return isinstance(statement, ast.Import)
-
-
-def _is_internal_method(module: str, statement: ast.stmt) -> bool:
-    """Whether only the package calls it, so that it can go if nothing in the copy does."""
-    if not isinstance(statement, ast.FunctionDef) or statement.name.endswith("_"):
-        return False
-    is_private = statement.name.startswith("_") and statement.name != "_estimator_type"
-    return folder_of(module) == "tree" or (folder_of(module) in CORE and is_private)
 
 
 def _prefixed(name: str, prefix: str) -> str:

@@ -1,0 +1,139 @@
+"""Taking out of a module the branches that a small copy could never run.
+
+A copy with only trees and rules has no series and reads no files, so `if schema.series:` is never
+true in it. What only such branches use can then be left out too.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection
+from typing import Optional
+
+from .modules import Module
+from .small import ALWAYS, NEVER, NEVER_WITHOUT, SIMPLER
+
+_SIMPLE = ast.Name, ast.Attribute, ast.Call, ast.Compare
+
+Edit = Optional[tuple[int, int, bytes]]  # from, to, and the new text
+
+
+def specialised(module: Module, parts: Collection[str]) -> Module:
+    """The module as it is for a copy with just these parts."""
+    text = module.text
+    for part, simpler in SIMPLER.items():
+        for pattern, plain in () if part in parts else simpler.items():
+            text = re.sub(pattern, plain, text)
+    facts = {rf'has\("{part}"\)': True for part in parts} | {r'has\(".*"\)': False}
+    facts |= {NEVER_WITHOUT[part]: False for part in NEVER_WITHOUT if part not in parts}
+    for truth, known in (False, NEVER), (True, ALWAYS):
+        facts |= {
+            p: truth for start in known if module.name.startswith(start) for p in known[start]
+        }
+    while edit := _Editor(text, facts).next_edit():
+        start, end, new = edit
+        text = (text.encode()[:start] + new + text.encode()[end:]).decode()
+    return module._replace(text=text, tree=ast.parse(text))
+
+
+class _Editor:
+    """Finds one change to make. `facts` has the truth of each pattern of condition."""
+
+    def __init__(self, text: str, facts: dict[str, bool]) -> None:
+        self.text, self.facts, self.tree = text.encode(), facts, ast.parse(text)
+        self.starts = [0, 0, *(end.end() for end in re.finditer(b"\n", self.text))]  # by line
+
+    def next_edit(self) -> Edit:
+        for node in ast.walk(self.tree):
+            for block in getattr(node, "body", None), getattr(node, "orelse", None):
+                for statement in block if isinstance(block, list) else ():
+                    if isinstance(statement, ast.If) and self._known(statement.test) is not None:
+                        return self._one_branch(statement, block or [])
+                    if self._is_idle(statement, node):
+                        return self._removed(statement, block or [])
+            if isinstance(node, ast.IfExp) and (truth := self._known(node.test)) is not None:
+                return self._replaced(node, [node.body if truth else node.orelse])
+            if isinstance(node, ast.BoolOp):
+                is_and = isinstance(node.op, ast.And)
+                rest = [value for value in node.values if self._known(value) is not is_and]
+                if 0 < len(rest) < len(node.values):
+                    return self._replaced(node, rest, b" and " if is_and else b" or ")
+        return None
+
+    def _known(self, test: ast.expr) -> bool | None:
+        """The truth of a condition, if that is always the same in this copy."""
+        code = self._code(test).decode()
+        for pattern, known in self.facts.items() if isinstance(test, _SIMPLE) else ():
+            if re.fullmatch(pattern, code):
+                return known
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            truth = self._known(test.operand)
+            return None if truth is None else not truth
+        if isinstance(test, ast.BoolOp):
+            truths, decisive = set(map(self._known, test.values)), isinstance(test.op, ast.Or)
+            return decisive if decisive in truths else None if None in truths else not decisive
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In):
+            return False if self._known(test.comparators[0]) is False else None
+        return None
+
+    def _is_idle(self, statement: ast.stmt, parent: ast.AST) -> bool:
+        """Whether it tells nobody, stores what nothing reads, or has lost all of its body."""
+        if isinstance(statement, (ast.If, ast.For)):
+            return isinstance(statement.body[0], ast.Pass) and not statement.orelse
+        if isinstance(statement, ast.Expr):
+            is_event = re.match(rb"emit\(|\w+\.note\(", self._code(statement))
+            return bool(is_event) and self.facts.get(NEVER_WITHOUT["listen"]) is False
+        if not isinstance(statement, (ast.Assign, ast.AnnAssign)):
+            return False
+        target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+        if isinstance(target, ast.Name) and isinstance(parent, (ast.Module, ast.ClassDef)):
+            return False
+        if not isinstance(target, ast.Name):
+            return all(self._known(one) is False for one in getattr(target, "elts", [target]))
+        (top,) = (s for s in self.tree.body if s.lineno <= target.lineno <= (s.end_lineno or 0))
+        return sum(getattr(node, "id", "") == target.id for node in ast.walk(top)) == 1
+
+    def _removed(self, statement: ast.stmt, block: list[ast.stmt]) -> Edit:
+        """It takes along the comment above it."""
+        line, is_elif = statement.lineno, self._code(statement).startswith(b"elif")
+        while self.text[self.starts[line - 1] :].lstrip(b" ").startswith(b"#"):
+            line -= 1
+        filler = b" " * statement.col_offset + b"pass\n" if len(block) == 1 and not is_elif else b""
+        return self.starts[line], self._end(statement), filler
+
+    def _one_branch(self, choice: ast.If, block: list[ast.stmt]) -> Edit:
+        """The branch that is taken, in place of the `if` and of whatever a `return` cuts off."""
+        is_true, is_elif = self._known(choice.test), self._code(choice).startswith(b"elif")
+        taken = choice.body if is_true else choice.orelse
+        ends = taken and isinstance(taken[-1], (ast.Return, ast.Raise))
+        start, end = self.starts[choice.lineno], self._end(block[-1] if ends else choice)
+        margin = " " * choice.col_offset
+        if not taken:
+            return self._removed(choice, block)
+        first = self._end(choice.test) if is_true else self._end(choice.body[-1])
+        code = self.text[first : self._end(taken[-1])].decode()
+        if code.lstrip().startswith("elif"):
+            code = code if is_elif else code.replace("elif", "if", 1)
+        else:
+            code = re.sub(r"\A *(else|\)):.*\n", "", code)
+            flush = textwrap.indent(textwrap.dedent(code), margin)
+            code = f"{margin}else:\n{code}" if is_elif else flush
+        return start, end, code.encode()
+
+    def _replaced(self, node: ast.expr, rest: list[ast.expr], joint: bytes = b"") -> Edit:
+        loose = ast.NamedExpr, *((ast.BoolOp, ast.IfExp) if rest[1:] else ())
+        codes = (b"(%s)" % self._code(n) if isinstance(n, loose) else self._code(n) for n in rest)
+        return *self._span(node), joint.join(codes)
+
+    def _span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
+        end = self.starts[node.end_lineno or 0] + (node.end_col_offset or 0)
+        return self.starts[node.lineno] + node.col_offset, end
+
+    def _code(self, node: ast.expr | ast.stmt) -> bytes:
+        return self.text[slice(*self._span(node))]
+
+    def _end(self, node: ast.expr | ast.stmt) -> int:
+        """Where the line after it starts."""
+        return self.starts[(node.end_lineno or 0) + 1]
