@@ -16,6 +16,7 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 from zlib import adler32
 
+from ..core.parts import has
 from ..core.seeds import stream
 from ..core.text import short_between
 from ..data.columns import OTHER_TEXT, CategoricalColumn, NumericColumn, pick
@@ -53,9 +54,10 @@ class BinnedTable:
             else BinnedCategories(index, column, pool_rare and column.name not in table.keep)
             for index, column in enumerate(table.columns)
         ]
-        by_row = CodesByRow([column.codes for column in self.columns], len(table))
-        for column in self.columns:
-            column.by_row = by_row
+        if has("speed"):
+            by_row = CodesByRow([column.codes for column in self.columns], len(table))
+            for column in self.columns:
+                column.by_row = by_row
 
 
 class CodesByRow:

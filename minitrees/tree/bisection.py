@@ -12,7 +12,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from .binning import AT_MOST, BinnedColumn, BinnedNumbers, count_ones, distinct
-from .fast import TwoClassNode
+from .fast import CountingTwoClassNode
 from .node import Bin, Cut
 
 
@@ -27,7 +27,7 @@ class OpenBin(NamedTuple):
 
 
 def bisect_codes(
-    node: TwoClassNode, column: BinnedNumbers, to_beat: float, missing_left: bool
+    node: CountingTwoClassNode, column: BinnedNumbers, to_beat: float, missing_left: bool
 ) -> tuple[Cut | None, list[OpenBin]]:
     """The best cut between codes, and the bins that may hide a better one."""
     codes, gain_of, fewest = node.codes(column), node.gain_of, node.objective.min_samples_leaf
@@ -55,7 +55,9 @@ def bisect_codes(
         left_ones = first_ones + count_ones(ones.translate(at_most))
         left = left_zeros + left_ones
         gain = gain_of(left, left_ones)
-        if gain > to_beat and fewest <= left <= len(codes) - fewest:
+        # Of equal cuts, a sweep keeps the lowest or, with missing values on the left, the highest.
+        wins_tie = best is not None and gain > floor and (left > best.left_weight) == missing_left
+        if (gain > to_beat or wins_tie) and fewest <= left <= len(codes) - fewest:
             best = Cut(gain, present[middle - 1], present[middle], left)
             # The floor stays just below this cut, to keep the bins on both its sides.
             to_beat, floor = gain + node.tolerance, gain - node.tolerance
@@ -65,7 +67,7 @@ def bisect_codes(
 
 
 def bisect_exactly(
-    node: TwoClassNode, column: BinnedNumbers, to_beat: float, missing_left: bool
+    node: CountingTwoClassNode, column: BinnedNumbers, to_beat: float, missing_left: bool
 ) -> Cut | None:
     """The exact search, which sorts the rows of just those bins that were not ruled out."""
     _, open_bins = bisect_codes(node, column, to_beat, missing_left)
@@ -85,13 +87,18 @@ def bisect_exactly(
         bins += [(last_key, skipped, skipped, ones_before - ones_passed), *opened]
         ones_passed = ones_before + sum([label for _, _, _, label in opened])
         start, passed = start + size, before + size
-    if not missing_left and passed + codes.count(column.missing) == len(codes):
+    if missing_left:  # Walk down from the top, as a sweep does.
+        above = len(codes) - passed
+        bins.append((column.keys[order[-1]], above, above, node.counts[1] - ones_passed))
+        cut = node.scan(reversed(bins), to_beat)
+        return cut.mirrored(len(codes)) if cut else None
+    if passed + codes.count(column.missing) == len(codes):
         bins.append((math.inf, 0, 0, 0))  # the cut just before the missing values
     return node.scan(bins, to_beat)
 
 
 def contenders(
-    node: TwoClassNode, columns: list[BinnedColumn], to_beat: float
+    node: CountingTwoClassNode, columns: list[BinnedColumn], to_beat: float
 ) -> tuple[list[BinnedColumn], float]:
     """Before any bin is opened: the columns that could win, and a gain that the winner beats."""
     bounds = {}

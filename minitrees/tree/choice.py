@@ -13,8 +13,6 @@ from .grow import Split
 from .node import Node
 from .predicates import Predicate
 
-_TINY = 9  # rows; so few are sorted afresh, since the search usually stops after a few columns
-
 
 class ColumnTest:
     """The best test on one column. Its gain is weight times the fall in impurity."""
@@ -27,8 +25,8 @@ class ColumnTest:
         """The weight of the rows that take each branch."""
         raise NotImplementedError
 
-    def split(self, node: Node, keep_orders: bool = True) -> Split:
-        """The branches. With `keep_orders`, the children inherit the node's sorted rows."""
+    def split(self, node: Node) -> Split:
+        """The branches."""
         raise NotImplementedError
 
     def label(self, node: Node) -> str:
@@ -45,15 +43,20 @@ class BinaryTest(ColumnTest):
     """A test with two branches."""
 
     __slots__ = ()
+    left_weight: float
+    freedom = 0.0  # see `Split`
+
+    def branch_weights(self, node: Node) -> Sequence[float]:
+        return self.left_weight, node.stats.weight - self.left_weight
 
     def sides(self, node: Node) -> tuple[tuple[Predicate, Predicate], bytes]:
         """The predicates of the two branches, and a flag for each row that takes the first."""
         raise NotImplementedError
 
-    def split(self, node: Node, keep_orders: bool = True) -> Split:
+    def split(self, node: Node) -> Split:
         (yes, no), flags = self.sides(node)
-        left, right = node.divide(flags, keep_orders and len(flags) > _TINY)
-        return Split(((yes, left), (no, right)))
+        left, right = node.divide(flags)
+        return Split(((yes, left), (no, right)), None, self.freedom)
 
     def label(self, node: Node) -> str:
         (yes, _), _ = self.sides(node)

@@ -2,7 +2,7 @@
 
 Each uses the algebra of one criterion, so that moving a row across the cut costs a few
 multiplications instead of two calls of the impurity. `objective_for` chooses among them, and
-gives any other criterion the plain `Node`.
+gives any other criterion the plain scan. All keep their rows sorted and count with built-ins.
 """
 
 from __future__ import annotations
@@ -10,39 +10,45 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, repeat
-from operator import mul
+from itertools import accumulate, compress, repeat
+from operator import sub
 from typing import Any
 
 from ..data.columns import pick
-from .binning import count_each, distinct
+from .binning import AT_MOST, NOT, BinnedColumn, BinnedNumbers, count_each, count_ones, distinct
 from .criteria import ENTROPY, GAIN_RATIO, GINI, VARIANCE, Criterion
-from .node import Bin, Cut, Node, Objective, RegressionNode, Totals
+from .node import TIE, Bin, Cut, Node, Objective, RegressionNode, Totals, TwoClassNode
 from .target import NodeStats, Target
 
 _LARGEST_CACHED_NODE = 200
+_TINY = 9  # rows; so few are sorted afresh, since the search usually stops after a few columns
 
 
-def objective_for(target: Target, criterion: Criterion, min_samples_leaf: int = 1) -> Objective:
+def objective_for(
+    target: Target, criterion: Criterion, min_samples_leaf: int = 1
+) -> QuickObjective:
     """The objective whose nodes search most quickly for this criterion."""
     two_classes = len(target.classes or ()) == 2
-    node_type: type[Node] = Node
+    node_type: type[Node] = _FastNode
     if criterion == VARIANCE:
         node_type = _VarianceNode
     elif criterion == GINI:
         node_type = _TwoClassGiniNode if two_classes else _GiniNode
     elif criterion in (ENTROPY, GAIN_RATIO):
         node_type = _TwoClassEntropyNode if two_classes else _ManyClassNode
-    return _CachingObjective(target, criterion, min_samples_leaf, node_type)
+    return QuickObjective(target, criterion, min_samples_leaf, node_type)
 
 
-class _CachingObjective(Objective):
+class QuickObjective(Objective):
     """An objective that keeps what many of its nodes would otherwise work out again."""
+
+    keeps_orders = True  # whether children take over their parent's sorted rows
 
     def __init__(
         self, target: Target, criterion: Criterion, min_samples_leaf: int, node_type: type[Node]
     ) -> None:
-        super().__init__(target, criterion, min_samples_leaf, node_type)
+        super().__init__(target, criterion, min_samples_leaf)
+        self.node_type = node_type
         self.stats_by_counts: dict[tuple[int, ...], NodeStats] = {}
         self.scales_by_size: dict[int, list[float]] = {}
 
@@ -64,9 +70,89 @@ class _XLogX:
 
 
 class _FastNode(Node):
-    objective: _CachingObjective
+    objective: QuickObjective
     _scale_factor = 1.0
     _scales: list[float] | None = None
+
+    def __init__(
+        self,
+        objective: QuickObjective,
+        scratch: list[float],
+        rows: list[int],
+        counts: tuple[int, ...],
+    ) -> None:
+        self.objective, self.scratch, self.rows, self.counts = objective, scratch, rows, counts
+        self.orders: dict[int, list[int]] = {}  # the rows sorted by a column, by its index
+        self.joined_codes = b""
+
+    def measure(self) -> NodeStats:
+        self.stats = stats = self._stats()
+        if stats.impurity:
+            self.tolerance = TIE * stats.weight * stats.impurity
+            self._prepare()
+        return stats
+
+    def _prepare(self) -> None:
+        """A subclass works out here whatever is the same for all of the node's cuts."""
+
+    def sorted_by(self, column: BinnedNumbers) -> list[int]:
+        order = self.orders.get(column.index)
+        if order is None:
+            order = self.orders[column.index] = sorted(self.rows, key=column.keys.__getitem__)
+        return order
+
+    def codes(self, column: BinnedColumn) -> Any:
+        """They are bytes, unless the column has over 255 categories."""
+        if not isinstance(column.codes, bytes):
+            return super().codes(column)
+        if not self.joined_codes:
+            self.joined_codes = b"".join(pick(column.by_row.rows, self.rows))
+        return self.joined_codes[column.index :: column.by_row.width]
+
+    def has_missing(self, column: BinnedNumbers) -> bool:
+        if not column.has_missing:
+            return False
+        if column.index in self.orders:
+            return column.keys[self.orders[column.index][-1]] == math.inf
+        return column.missing in self.codes(column)
+
+    def at_most(self, column: BinnedNumbers, limit: float) -> bytes:
+        if self.joined_codes and limit in column.code_of_top:
+            flags: bytes = self.codes(column).translate(AT_MOST[column.code_of_top[limit]])
+            return flags
+        return Node.at_most(self, column, limit)
+
+    def weight_of(self, flags: bytes) -> float:
+        return super().weight_of(flags) if self.objective.weights else count_ones(flags)
+
+    def divide(self, flags: bytes) -> tuple[Node, Node]:
+        """The rows are already in order of class, so they need only be counted."""
+        kind, objective, scratch, rows = type(self), self.objective, self.scratch, self.rows
+        on_left, start = [], 0
+        for count in self.counts:
+            on_left.append(count_ones(flags[start : start + count]))
+            start += count
+        on_right = tuple(map(sub, self.counts, on_left))
+        left = kind(objective, scratch, list(compress(rows, flags)), tuple(on_left))
+        right = kind(objective, scratch, list(compress(rows, flags.translate(NOT))), on_right)
+        if len(rows) > _TINY and objective.keeps_orders and self.orders:
+            self._hand_down_orders(flags, left, right)
+        return left, right
+
+    def _hand_down_orders(self, flags: bytes, left: _FastNode, right: _FastNode) -> None:
+        """Dividing sorted rows keeps them sorted, at a quarter of the cost of sorting."""
+        goes_left = self.scratch
+        for row, flag in zip(self.rows, flags):
+            goes_left[row] = flag == 1
+        while self.orders:
+            index, order = self.orders.popitem()
+            lefts = left.orders[index] = []
+            rights = right.orders[index] = []
+            for row in order:
+                if goes_left[row]:
+                    lefts.append(row)
+                else:
+                    rights.append(row)
 
     def _scales_for(self, order: Sequence[int]) -> list[float]:
         """For the cut before each row, W / (W_left * W_right), which turns a square into a gain.
@@ -185,32 +271,20 @@ class CountingNode(_FastNode):
         return sorted(bins)
 
 
-class TwoClassNode(SumNode, CountingNode):
-    """Two classes as targets of 0 and 1, so that a bin's answer is the weight of its 1s."""
-
-    def add(self, totals: list[float], weight: float, answer: float) -> None:
-        totals[0] += weight - answer
-        totals[1] += answer
+class CountingTwoClassNode(SumNode, CountingNode, TwoClassNode):
+    """Two classes, whose 1s stand at the end of the rows."""
 
     def gain(self, left: Totals) -> float:
         return self.gain_of(left[0] + left[1], left[1])
-
-    def _answers(self, rows: Sequence[int]) -> Iterable[float]:
-        labels, weights = pick(self.objective.values, rows), self.objective.weights
-        return map(mul, labels, pick(weights, rows)) if weights else labels
 
     def histogram(self, codes: Sequence[int]) -> list[Bin]:
         if isinstance(codes, bytes) and not self.objective.weights:
             counts = count_each(codes, present := distinct(codes))
             return list(zip(present, counts, counts, count_each(codes[self.counts[0] :], present)))
-        merged: dict[int, Bin] = {}
-        for code, count, weight, label in super().histogram(codes):
-            _, other_count, other_weight, ones = merged.get(code, (code, 0, 0, 0))
-            merged[code] = code, count + other_count, weight + other_weight, label * weight + ones
-        return list(merged.values())
+        return TwoClassNode.histogram(self, codes)
 
 
-class _TwoClassGiniNode(TwoClassNode, _SquaredErrorNode):
+class _TwoClassGiniNode(CountingTwoClassNode, _SquaredErrorNode):
     """With two classes, the Gini impurity is twice the variance of the 0s and 1s."""
 
     sweeps_quickly = True
@@ -221,7 +295,7 @@ class _TwoClassGiniNode(TwoClassNode, _SquaredErrorNode):
         self._prepare_gain(self.stats.value[1])
 
 
-class _TwoClassEntropyNode(TwoClassNode):
+class _TwoClassEntropyNode(CountingTwoClassNode):
     """Weight times entropy is W log W - sum(w log w), and each term is looked up."""
 
     gain = Node.gain  # `gain_of` takes only whole numbers where rows have no weights

@@ -14,8 +14,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from random import Random
+from typing import cast
 
 from ..core.events import wanted
+from ..core.parts import has
 from ..data.table import Table
 from .binning import BinnedColumn, BinnedNumbers
 from .choice import ColumnTest, best_test, trace_choice, trace_tests
@@ -23,7 +25,8 @@ from .criteria import ENTROPY, Criterion
 from .fast import objective_for
 from .grow import Split, grow
 from .multiway import Multiway
-from .node import Node
+from .node import Node, Objective
+from .quick_search import QuickSearch
 from .target import Target
 from .thresholds import ThresholdSearch
 from .tree import Tree
@@ -43,8 +46,10 @@ class ID3:
     ) -> None:
         self.criterion, self.default = criterion, default
         self.max_depth, self.min_samples_split = max_depth, min_samples_split
-        self.objective = objective_for(target, criterion)
-        self.thresholds = ThresholdSearch(self.objective)
+        self.objective, self.thresholds = Objective(target, criterion), ThresholdSearch()
+        if has("speed"):  # These give the same tree sooner.
+            self.objective = objective_for(target, criterion)
+            self.thresholds = QuickSearch(self.objective)
         self.columns = self.thresholds.bin(table).columns
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
@@ -53,7 +58,8 @@ class ID3:
 
     def best_split(self, node: Node) -> Split | None:
         """Test each column, and branch on the best. With no test left, the node is a leaf."""
-        tests = [test for column in self._candidates(node) if (test := self.test_on(node, column))]
+        columns = self._contenders(node) if has("speed") else self.columns
+        tests = [test for column in columns if (test := self.test_on(node, column))]
         best = best_test(node, tests)
         if best is None:
             return None
@@ -73,9 +79,9 @@ class ID3:
         after = math.fsum([self.criterion.cost(branch) for branch in branches])
         return Multiway(column, before - after, branches, self.default)
 
-    def _candidates(self, node: Node) -> list[BinnedColumn]:
+    def _contenders(self, node: Node) -> list[BinnedColumn]:
         """The columns. For speed, those that cannot win are left out, unless their gains matter."""
         if self.criterion.by_ratio or wanted("trace"):
             return self.columns
-        shortlist, _ = self.thresholds.shortlist(node, self.columns)
+        shortlist, _ = cast(QuickSearch, self.thresholds).shortlist(node, self.columns)
         return shortlist

@@ -28,7 +28,7 @@ class Multiway(ColumnTest):
     def branch_weights(self, node: Node) -> Sequence[float]:
         return list(map(math.fsum, self.branches))
 
-    def split(self, node: Node, keep_orders: bool = True) -> Split:
+    def split(self, node: Node) -> Split:
         column = cast(BinnedCategories, self.column)
         name, known, children = column.name, column.known, node.divide_by(column)
         values = tuple(known[code] for code in children if code != column.missing)

@@ -16,8 +16,8 @@ from operator import mul, sub
 from typing import Any, TypeVar
 
 from ..data.columns import pick
-from .binning import NOT, BinnedColumn, BinnedNumbers, count_ones
-from .criteria import Criterion
+from .binning import BinnedColumn, BinnedNumbers
+from .criteria import ENTROPY, GAIN_RATIO, GINI, Criterion
 from .target import NodeStats, Target
 
 # Rows that stay together, as (key, number of rows, weight, answer). The answer is their class or,
@@ -27,7 +27,7 @@ Totals = Sequence[float]  # all that the gain needs to know of some rows; see `N
 T = TypeVar("T")
 
 ANY_GAIN = -math.inf  # a cut with no gain is still taken: XOR pays only one level down
-_TIE = 1e-10  # gains closer than this share of the node's cost are equal, and the first wins
+TIE = 1e-10  # gains closer than this share of the node's cost are equal, and the first wins
 
 
 class Cut:
@@ -38,16 +38,20 @@ class Cut:
     def __init__(self, gain: float, below: Any, above: Any, left_weight: float = math.nan) -> None:
         self.gain, self.below, self.above, self.left_weight = gain, below, above, left_weight
 
+    def mirrored(self, weight: float) -> Cut:
+        """The cut that was found by walking down from the top, in a node of this weight."""
+        return Cut(self.gain, self.above, self.below, weight - self.left_weight)
+
 
 class Objective:
     """What a split should achieve. All the trees that are grown for one target share it."""
 
-    def __init__(
-        self, target: Target, criterion: Criterion, min_samples_leaf: int, node_type: type[Node]
-    ) -> None:
-        self.target, self.criterion = target, criterion
-        self.min_samples_leaf, self.node_type = min_samples_leaf, node_type
+    def __init__(self, target: Target, criterion: Criterion, min_samples_leaf: int = 1) -> None:
+        self.criterion, self.min_samples_leaf = criterion, min_samples_leaf
         self.values, self.classes, self.weights = target.values, target.classes, target.weights
+        self.node_type: type[Node] = RegressionNode if self.classes is None else Node
+        if len(self.classes or ()) == 2 and criterion in (GINI, ENTROPY, GAIN_RATIO):
+            self.node_type = TwoClassNode
 
     def root(self, rows: Sequence[int]) -> Node:
         """The first node of a new tree."""
@@ -71,8 +75,7 @@ class Node:
     `scratch` has a slot for each row of the data. Nodes that are open together share no row, so
     one list serves a whole tree.
 
-    >>> from .criteria import GINI
-    >>> node = Objective(Target([0, 0, 1, 1], "ab"), GINI, 1, Node).root(range(4))
+    >>> node = Objective(Target([0, 0, 1, 1], "ab"), GINI).root(range(4))
     >>> node.measure().impurity
     0.5
     >>> cut = node.sweep([0, 1, 2, 3], [1.0, 2.0, 5.0, 6.0], ANY_GAIN)
@@ -91,15 +94,11 @@ class Node:
         self, objective: Objective, scratch: list[float], rows: list[int], counts: tuple[int, ...]
     ) -> None:
         self.objective, self.scratch, self.rows, self.counts = objective, scratch, rows, counts
-        self.orders: dict[int, list[int]] = {}  # the rows sorted by a column, by its index
-        self.joined_codes = b""
 
     def measure(self) -> NodeStats:
-        """Work out the stats, and prepare for the search if the node is not pure."""
+        """Work out the stats, and how close two gains must be to count as equal."""
         self.stats = stats = self._stats()
-        if stats.impurity:
-            self.tolerance = _TIE * stats.weight * stats.impurity
-            self._prepare()
+        self.tolerance = TIE * stats.weight * stats.impurity
         return stats
 
     def _stats(self) -> NodeStats:
@@ -108,9 +107,6 @@ class Node:
         if weights:
             self.totals = [math.fsum(pick(weights, rows)) for rows in self.by_class(self.rows)]
         return self.objective.criterion.stats(self.counts, self.totals)
-
-    def _prepare(self) -> None:
-        """A subclass works out here whatever is the same for all of the node's cuts."""
 
     def totals_of(self, rows: Sequence[int], parts: Iterable[float] | None = None) -> Totals:
         """The weight of each class among some rows, each of which may count only in part."""
@@ -179,67 +175,56 @@ class Node:
 
     def sorted_by(self, column: BinnedNumbers) -> list[int]:
         """The rows in order of a column, with missing values last."""
-        order = self.orders.get(column.index)
-        if order is None:
-            order = self.orders[column.index] = sorted(self.rows, key=column.keys.__getitem__)
-        return order
+        return sorted(self.rows, key=column.keys.__getitem__)
 
     def codes(self, column: BinnedColumn) -> Any:
-        """Each row's code in a column: bytes, unless it has over 255 categories."""
-        if not isinstance(column.codes, bytes):
-            return pick(column.codes, self.rows)
-        if not self.joined_codes:
-            self.joined_codes = b"".join(pick(column.by_row.rows, self.rows))
-        return self.joined_codes[column.index :: column.by_row.width]
+        """Each row's code in a column."""
+        return pick(column.codes, self.rows)
 
     def has_missing(self, column: BinnedNumbers) -> bool:
         """Whether any of the rows lacks a value in a column."""
-        if not column.has_missing:
-            return False
-        if column.index in self.orders:
-            return column.keys[self.orders[column.index][-1]] == math.inf
-        return column.missing in self.codes(column)
+        return column.has_missing and math.inf in pick(column.keys, self.rows)
+
+    def at_most(self, column: BinnedNumbers, limit: float) -> bytes:
+        """A flag for each row: 1 if its value in a column is at most the limit."""
+        keys = column.keys
+        return bytes([keys[row] <= limit for row in self.rows])
 
     def weight_of(self, flags: bytes) -> float:
         """The weight of the rows whose flag is 1."""
         weights = self.objective.weights
-        if not weights:
-            return count_ones(flags)
-        return math.fsum(compress(pick(weights, self.rows), flags))
+        return math.fsum(compress(pick(weights, self.rows), flags)) if weights else sum(flags)
 
-    def divide(self, flags: bytes, keep_orders: bool) -> tuple[Node, Node]:
+    def divide(self, flags: bytes) -> tuple[Node, Node]:
         """The rows whose flag is 1, and the others."""
-        kind, objective, scratch, rows = type(self), self.objective, self.scratch, self.rows
-        on_left, start = [], 0
-        for count in self.counts:
-            on_left.append(count_ones(flags[start : start + count]))
-            start += count
-        on_right = tuple(map(sub, self.counts, on_left))
-        left = kind(objective, scratch, list(compress(rows, flags)), tuple(on_left))
-        right = kind(objective, scratch, list(compress(rows, flags.translate(NOT))), on_right)
-        if keep_orders and self.orders:
-            self._hand_down_orders(flags, left, right)
-        return left, right
-
-    def _hand_down_orders(self, flags: bytes, left: Node, right: Node) -> None:
-        """Dividing sorted rows keeps them sorted, at a quarter of the cost of sorting."""
-        goes_left = self.scratch
-        for row, flag in zip(self.rows, flags):
-            goes_left[row] = flag == 1
-        while self.orders:
-            index, order = self.orders.popitem()
-            lefts = left.orders[index] = []
-            rights = right.orders[index] = []
-            for row in order:
-                if goes_left[row]:
-                    lefts.append(row)
-                else:
-                    rights.append(row)
+        node, sides = self.objective.node, rows_by_code(flags, self.rows)
+        return node(sides[1], self.scratch), node(sides[0], self.scratch)
 
     def divide_by(self, column: BinnedColumn) -> dict[int, Node]:
         """A node for each code that the rows have in a column."""
         groups = rows_by_code(self.codes(column), self.rows)
         return {code: self.objective.node(rows, self.scratch) for code, rows in groups.items()}
+
+
+class TwoClassNode(Node):
+    """Two classes as targets of 0 and 1, so that a bin's answer is the weight of its 1s."""
+
+    by_sums = True
+
+    def add(self, totals: list[float], weight: float, answer: float) -> None:
+        totals[0] += weight - answer
+        totals[1] += answer
+
+    def _answers(self, rows: Sequence[int]) -> Iterable[float]:
+        labels, weights = pick(self.objective.values, rows), self.objective.weights
+        return map(mul, labels, pick(weights, rows)) if weights else labels
+
+    def histogram(self, codes: Sequence[int]) -> list[Bin]:
+        merged: dict[int, Bin] = {}
+        for code, count, weight, label in Node.histogram(self, codes):
+            _, other_count, other_weight, ones = merged.get(code, (code, 0, 0, 0))
+            merged[code] = code, count + other_count, weight + other_weight, label * weight + ones
+        return list(merged.values())
 
 
 class RegressionNode(Node):

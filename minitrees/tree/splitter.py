@@ -14,16 +14,18 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, Optional, cast
 
 from ..core.events import wanted
+from ..core.parts import has
 from ..data.table import Table
 from .binning import BinnedColumn, BinnedNumbers, BinnedTable
 from .choice import ColumnTest, best_test, trace_choice, trace_tests
 from .criteria import GINI, Criterion
 from .fast import objective_for
 from .grow import Split, grow
-from .node import ANY_GAIN, Node
+from .node import ANY_GAIN, Node, Objective
+from .quick_search import QuickSearch
 from .subsets import best_subset, paid_subset, random_subset
 from .target import Target
 from .thresholds import ThresholdSearch, random_threshold
@@ -53,12 +55,15 @@ class TableLearner:
 
     def __init__(self, table: Table, target: Target, settings: Settings) -> None:
         self.settings = settings
-        self.objective = objective_for(target, settings.criterion, settings.min_samples_leaf)
-        # Children take over their parent's sorted rows if they will read most of the columns.
-        self.keep_orders = 2 * (settings.max_features or math.inf) >= len(table.columns)
-        self.thresholds = ThresholdSearch(
-            self.objective, settings.max_bins, settings.bin_factor, self.keep_orders
-        )
+        self.objective = Objective(target, settings.criterion, settings.min_samples_leaf)
+        self.thresholds = ThresholdSearch(settings.max_bins, settings.bin_factor)
+        if has("speed"):  # These give the same trees sooner.
+            self.objective = objective_for(target, settings.criterion, settings.min_samples_leaf)
+            # Sorted rows are worth handing down only if most of the columns will be read.
+            self.objective.keeps_orders = 2 * (settings.max_features or math.inf) >= len(
+                table.columns
+            )
+            self.thresholds = QuickSearch(self.objective, settings.max_bins, settings.bin_factor)
         bin_table = partial(BinnedTable, max_bins=None) if settings.extreme else self.thresholds.bin
         self.table = bin_table(table, pool_rare=True)
         self.used: set[int] = set()
@@ -80,7 +85,6 @@ class TableSplitter:
     def __init__(self, learner: TableLearner, rng: Random) -> None:
         self.learner, self.settings, self.rng = learner, learner.settings, rng
         self.columns = list(learner.table.columns)
-        self.enough = self.settings.max_features or len(self.columns)
         self.tracing = wanted("trace")
         numbers: ColumnSearch = learner.thresholds.best
         categories: ColumnSearch = paid_subset if self.settings.subsets_pay else best_subset
@@ -89,26 +93,33 @@ class TableSplitter:
         self.searches = [
             numbers if isinstance(column, BinnedNumbers) else categories for column in self.columns
         ]
-        at_random = self.settings.max_features or self.settings.extreme
-        self.most_gain_wins = not (at_random or self.settings.penalty)
+        if has("speed"):
+            self.enough = self.settings.max_features or len(self.columns)
+            at_random = self.settings.max_features or self.settings.extreme
+            self.most_gain_wins = not (at_random or self.settings.penalty)
 
     def best_split(self, node: Node) -> Split | None:
         """The branches of the best test, or None if nothing separates the rows."""
         if self.tracing:
             self._trace_candidates(node)
-        best = self._by_ratio(node) if self.settings.criterion.by_ratio else self._by_gain(node)
+        if has("speed") and not self.settings.criterion.by_ratio:
+            best = self._by_gain(node)
+        else:
+            best = best_test(node, self._all_tests(node, self.settings.penalty))
         if best is None:
             return None
-        self.learner.used.add(best.column.index)
+        if self.settings.penalty:
+            self.learner.used.add(best.column.index)
         if self.tracing:
             trace_choice(best)
-        return best.split(node, self.learner.keep_orders)
+        return best.split(node)
 
     def _by_gain(self, node: Node) -> ColumnTest | None:
         """Each column has only to beat the best so far, which lets its search end early."""
         columns, to_beat = self._candidates(), ANY_GAIN
         if self.most_gain_wins:
-            columns, to_beat = self.learner.thresholds.shortlist(node, self.columns)
+            quick = cast(QuickSearch, self.learner.thresholds)
+            columns, to_beat = quick.shortlist(node, self.columns)
         searches, penalty = self.searches, self.settings.penalty
         perfect = node.stats.weight * node.stats.impurity
         best, untried = None, self.enough
@@ -121,19 +132,15 @@ class TableSplitter:
                 break
         return best
 
-    def _by_ratio(self, node: Node) -> ColumnTest | None:
-        tests = self._all_tests(node)
-        for test in tests:
-            test.gain *= self._worth(test.column)
-        return best_test(node, tests)
-
-    def _all_tests(self, node: Node) -> list[ColumnTest]:
+    def _all_tests(self, node: Node, penalty: float = 0.0) -> list[ColumnTest]:
         """Each candidate's best test, even if it loses."""
         tests = []
         for tried, column in enumerate(self._candidates(), 1):
             if test := self.searches[column.index](node, column, ANY_GAIN):
+                if penalty:
+                    test.gain *= self._worth(column)
                 tests.append(test)
-            if tests and tried >= self.enough:
+            if self.settings.max_features and tests and tried >= self.enough:
                 break
         return tests
 

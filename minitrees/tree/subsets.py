@@ -15,7 +15,6 @@ from random import Random
 from .binning import BinnedCategories
 from .choice import BinaryTest
 from .criteria import case_weight, entropy
-from .grow import Split
 from .node import Bin, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, InSet, Predicate
 
@@ -38,12 +37,6 @@ class Subset(BinaryTest):
     ) -> None:
         self.column, self.gain, self.left_weight = column, cut.gain, cut.left_weight
         self.left, self.right, self.freedom = left, right, 0.0
-
-    def split(self, node: Node, keep_orders: bool = True) -> Split:
-        return Split(super().split(node, keep_orders).branches, freedom=self.freedom)
-
-    def branch_weights(self, node: Node) -> Sequence[float]:
-        return self.left_weight, node.stats.weight - self.left_weight
 
     def sides(self, node: Node) -> tuple[tuple[Predicate, Predicate], bytes]:
         """The smaller side is listed, unless it has rare categories. New ones take the other."""

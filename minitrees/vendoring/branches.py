@@ -29,9 +29,8 @@ def specialised(module: Module, parts: Collection[str]) -> Module:
     facts = {rf'has\("{part}"\)': True for part in parts} | {r'has\(".*"\)': False}
     facts |= {NEVER_WITHOUT[part]: False for part in NEVER_WITHOUT if part not in parts}
     for truth, known in (False, NEVER), (True, ALWAYS):
-        facts |= {
-            p: truth for start in known if module.name.startswith(start) for p in known[start]
-        }
+        for place in filter(module.name.startswith, known):
+            facts |= dict.fromkeys(known[place], truth)
     while edit := _Editor(text, facts).next_edit():
         start, end, new = edit
         text = (text.encode()[:start] + new + text.encode()[end:]).decode()
@@ -88,12 +87,14 @@ class _Editor:
         if not isinstance(statement, (ast.Assign, ast.AnnAssign)):
             return False
         target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-        if isinstance(target, ast.Name) and isinstance(parent, (ast.Module, ast.ClassDef)):
+        if isinstance(parent, (ast.Module, ast.ClassDef)):
             return False
-        if not isinstance(target, ast.Name):
-            return all(self._known(one) is False for one in getattr(target, "elts", [target]))
         (top,) = (s for s in self.tree.body if s.lineno <= target.lineno <= (s.end_lineno or 0))
-        return sum(getattr(node, "id", "") == target.id for node in ast.walk(top)) == 1
+        names = [node.id for node in ast.walk(top) if isinstance(node, ast.Name)]
+        return all(
+            names.count(one.id) == 1 if isinstance(one, ast.Name) else self._known(one) is False
+            for one in getattr(target, "elts", [target])
+        )
 
     def _removed(self, statement: ast.stmt, block: list[ast.stmt]) -> Edit:
         """It takes along the comment above it."""

@@ -28,7 +28,10 @@ ALWAYS = {
     "": [r"len\((ensemble|self)\.members\) == 1"],
     "tree.text": [r"stats\.(value|counts)"],  # nothing is imported
 }
-NEVER_WITHOUT = {"listen": r"wanted\(.*\)|(\w+\.)*(tracing|reporting)"}
+NEVER_WITHOUT = {
+    "listen": r"wanted\(.*\)|(\w+\.)*(tracing|reporting)",
+    "speed": r"listed|self\.code_of_top",
+}
 
 # Names and calls that mean something simpler without a part.
 SIMPLER = {

@@ -12,7 +12,8 @@ import minitrees as mt
 from minitrees.tree.binning import BinnedTable, count_ones
 from minitrees.tree.criteria import CRITERIA, VARIANCE, Criterion
 from minitrees.tree.fast import objective_for
-from minitrees.tree.node import Node, Objective, RegressionNode
+from minitrees.tree.node import Objective
+from minitrees.tree.quick_search import QuickSearch
 from minitrees.tree.target import Target
 from minitrees.tree.thresholds import ThresholdSearch
 
@@ -117,13 +118,13 @@ def test_histograms_and_bisection_find_the_cut_of_the_plain_sweep(name, classes,
     weights = None if set(weights) == {1.0} else weights
     target = Target(targets, list(range(classes)) or None, weights)
     criterion, min_leaf = CRITERIA.get(name, VARIANCE), data.draw(st.sampled_from([1, 3]))
-    plain = Objective(target, criterion, min_leaf, Node if classes else RegressionNode)
+    plain = Objective(target, criterion, min_leaf)
     quick = objective_for(target, criterion, min_leaf)
-    by_codes = ThresholdSearch(quick)
-    by_codes.sweep_below = 0
+    by_codes = QuickSearch(quick)
+    by_codes.sweep_below = by_codes.coded_from = 0
     for column in BinnedTable(mt.Table(columns), bins).columns:
         gains = []
-        for objective, search in (plain, ThresholdSearch(plain)), (quick, by_codes):
+        for objective, search in (plain, ThresholdSearch()), (quick, by_codes):
             node = objective.root(range(len(targets)))
             numeric = hasattr(column, "keys")  # a column with no value at all is not
             found = numeric and node.measure().impurity and search.best(node, column)

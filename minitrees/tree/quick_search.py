@@ -1,0 +1,55 @@
+"""Finding thresholds by the quickest way for a node's size: a sweep, a histogram or bisection."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, cast
+
+from .binning import MOST_BINS, BinnedColumn, BinnedNumbers
+from .bisection import bisect_codes, bisect_exactly, contenders
+from .fast import CountingNode, CountingTwoClassNode, QuickObjective
+from .node import ANY_GAIN, Cut, Node
+from .thresholds import ThresholdSearch, between_rows
+
+_FEW_CODES = 8  # counting each of them is quicker than bisection
+
+
+class QuickSearch(ThresholdSearch):
+    """It finds the thresholds that the plain search would."""
+
+    def __init__(
+        self, objective: QuickObjective, max_bins: int | None = None, bin_factor: float = 0.0
+    ) -> None:
+        super().__init__(max_bins, bin_factor)
+        kind, self.exact_below = objective.node_type, self.coded_from
+        # The sizes below which sorted rows beat counted codes were found by timing.
+        self.sweep_below = 2000 if max_bins else math.inf
+        if issubclass(kind, CountingNode) and not objective.weights:
+            after_sweeps = 250 if objective.keeps_orders else 80
+            self.sweep_below = after_sweeps if kind.sweeps_quickly else 40
+        self.bisects = issubclass(kind, CountingTwoClassNode) and not objective.weights
+        self.max_bins = max_bins or MOST_BINS
+        self.coded_from = min(self.sweep_below, self.exact_below)
+
+    def shortlist(
+        self, node: Node, columns: list[BinnedColumn]
+    ) -> tuple[list[BinnedColumn], float]:
+        """The columns that could have the most gain, and a gain that the best of them beats."""
+        if self.bisects and self.sweep_below <= len(node.rows) < self.exact_below:
+            return contenders(cast(CountingTwoClassNode, node), columns, ANY_GAIN)
+        return columns, ANY_GAIN
+
+    def by_codes(
+        self, node: Any, column: BinnedNumbers, to_beat: float, missing_left: bool
+    ) -> Cut | None:
+        if column.coarse and len(node.rows) < self.exact_below:
+            search = bisect_exactly if self.bisects else between_rows
+            return search(node, column, to_beat, missing_left)
+        if not column.coarse and len(node.rows) < self.sweep_below:
+            return between_rows(node, column, to_beat, missing_left)
+        if not self.bisects or column.missing <= _FEW_CODES:
+            return super().by_codes(node, column, to_beat, missing_left)
+        cut, _ = bisect_codes(node, column, to_beat, missing_left)
+        if cut:
+            cut.below, cut.above = column.tops[cut.below], column.bottoms[cut.above]
+        return cut
