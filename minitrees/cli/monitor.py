@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
     # In a CSV file, a column that looks like a label may be a channel that the formula reads.
     labelled = options.data in mt.DATASETS or options.data.lower().endswith((".ts", ".ts.gz"))
     target = options.target or (None if labelled else False)
-    X, y = read(options, options.data, series=True, target=target)
+    X, y = read(options, options.data, series=True, target=target, timed=formula.is_timed())
     holds = formula.holds(X)
     columns = [(X.schema.id or "id", X.ids), ("holds", holds)]
     if options.margin:

@@ -119,7 +119,7 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     if labels or options.failure_at_end:
         steps = without_ids(steps, starts)
     series = SeriesSet.of(steps, starts, ids)
-    series = spaced(series, times, options.step) if times else series
+    series = spaced(series, times, options) if times else series
     if not by_row:
         return series, labels
     in_file = sorted(range(len(order)), key=order.__getitem__)
@@ -246,10 +246,10 @@ def _row_labels(table: Table, column: Column) -> list[Any]:
     return labels
 
 
-def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
+def spaced(series: SeriesSet, times: list[float], options: Options) -> SeriesSet:
     """The series with their ordered times, on a grid if there is to be one."""
-    if step:
-        return _on_grid(series, times, step)
+    if options.step:
+        return _on_grid(series, times, options.step)
     gaps = list(map(sub, times[1:], times))
     for start in series.starts[1:-1]:
         gaps[start - 1] = math.nan  # from one series to the next
@@ -260,7 +260,7 @@ def spaced(series: SeriesSet, times: list[float], step: float | None) -> SeriesS
             "before; such rows keep the file's order"
             + (", and id= (--id) tells series apart" if len(series) == 1 else "")
         )
-    elif finite and max(finite) > 1.1 * min(finite):
+    elif options.counts_steps and finite and max(finite) > 1.1 * min(finite):
         series.steps.note(
             f"the times are unevenly spaced, from {rounded(min(finite))} to "
             f"{rounded(max(finite))} apart, but each row counts as one step; "

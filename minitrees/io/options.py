@@ -35,6 +35,12 @@ class Options(NamedTuple):
     until: str | None = None
     dates: Any = None
     carry: Any = None  # the names of columns to copy as they are written, into `Table.carried`
+    timed: bool = False  # the caller's formula has windows in units of time
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether windows will count rows, which is no measure of time if the stamps are uneven."""
+        return not (self.timed or str(self.window or 1).strip()[-1:].isalpha())
 
     def checked(self) -> Options:
         """The options, with `missing` as a tuple of words that includes those of training."""

@@ -121,7 +121,7 @@ def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | Non
     series = SeriesSet.of(steps, starts)
     if stamped:
         times = parse_times(stamps, options.date_order, place)
-        series = _in_time_order(series, times, options.step)
+        series = _in_time_order(series, times, options)
     if numeric_target:
         return series, _targets(
             labels, missing, source, series_lines, bool(options.numeric or options.schema)
@@ -213,8 +213,8 @@ def _targets(
     return labels_of(as_target(table.columns[0], table), place)
 
 
-def _in_time_order(series: SeriesSet, times: list[float], step: float | None) -> SeriesSet:
+def _in_time_order(series: SeriesSet, times: list[float], options: Options) -> SeriesSet:
     spans = map(range, series.starts, series.starts[1:])
     order = [row for span in spans for row in sorted(span, key=times.__getitem__)]
     ordered = SeriesSet.of(series.steps.take(order), series.starts)
-    return spaced(ordered, list(map(times.__getitem__, order)), step)
+    return spaced(ordered, list(map(times.__getitem__, order)), options)

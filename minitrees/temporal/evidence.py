@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.text import exact, printable, rounded
+from ..core.text import counted, exact, printable, rounded
 from ..grammar.expressions import Expression, head
 from .english import English
 from .evaluator import Evaluator
@@ -42,9 +42,13 @@ class Evidence(NamedTuple):
 
 
 class Witness:
-    """Follows a formula down through an evaluator of one series, noting the deciding steps."""
+    """Follows a formula down through an evaluator of one series, noting the deciding steps.
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    The case of one row has no use for step numbers, so its words count back from the step `now`.
+    """
+
+    def __init__(self, evaluator: Evaluator, now: int | None = None) -> None:
+        self.now = now
         self.evaluator, self.english = evaluator, English(evaluator.operators)
         self.operators = evaluator.operators
         self.length = evaluator.timeline.size
@@ -69,9 +73,9 @@ class Witness:
     def why_among(self, part: Expression, steps: range, wanted: bool) -> list[str]:
         """A step at which the part is as wanted or, if there is none, how near it came."""
         if not steps:
-            edge = f"the series ends at step {self.length - 1}"
+            edge = f"the series ends {self.when(self.length - 1)}"
             if steps.start < self.length:
-                edge = f"it falls just before step {steps.start}"
+                edge = f"it falls just before {self.step_name(steps.start)}"
             return [f"the window has no steps; {edge}"]
         if len(steps) == 1:
             return self.why(part, steps[0])
@@ -97,6 +101,29 @@ class Witness:
         flags = self.flags(part)
         return [step for step in steps if flags[step] == wanted]
 
+    def when(self, step: int) -> str:
+        if self.now is None:
+            return f"at step {step}"
+        return "now" if step == self.now else f"{counted(self.now - step, 'step')} ago"
+
+    def step_name(self, step: int) -> str:
+        return self.when(step).removeprefix("at ")
+
+    def during(self, steps: range) -> str:
+        if self.now is None:
+            return f"from step {steps[0]} to {steps[-1]}"
+        if len(steps) == 1:
+            return self.when(steps[0])
+        if steps[-1] == self.now:
+            return f"in the last {len(steps):,} steps"
+        return f"from {self.now - steps[0]:,} to {self.when(steps[-1])}"
+
+    def fact(self, subject: str, value: str, step: int) -> str:
+        """Such as "x is 4 at step 7", "x is 4 now" or "3 steps ago, x was 4"."""
+        if self.now in (None, step):
+            return f"{subject} is {value} {self.when(step)}"
+        return f"{self.when(step)}, {subject} was {value}"
+
     def reading(self, signal: Expression, step: int, test: Expression) -> str:
         """The value of a signal at a step, in words, with as many digits as the test needs."""
         if isinstance(signal, str) and self.evaluator.column(signal).field.kind != "numeric":
@@ -111,13 +138,13 @@ class Witness:
                     said = exact(value)  # rounding would put it on the wrong side
         if head(signal) in TALLIES and Shape.of(signal[2]):
             return f"the shape's {signal[0]} is {said}"
-        if self.operators[head(signal)].has_subscript:
+        if self.operators[head(signal)].has_subscript and self.now is None:
             window = signal[1]
             if (step or in_time(window) or window[1] < 0) and (seen := self.steps_in(window, step)):
                 window, step = ("window", seen[0], seen[-1]), 0
             if not step:
                 return f"{self.english.signal((signal[0], window, signal[2]))} is {said}"
-        return f"{self.english.signal(signal, False)} is {said} at step {step}"
+        return self.fact(self.english.signal(signal, False), said, step)
 
     def _value(self, signal: Expression, step: int) -> float:
         evaluator = self.evaluator

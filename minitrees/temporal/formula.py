@@ -28,7 +28,7 @@ from .looking_back import evaluator_for
 from .operators.comparisons import Comparison
 from .operators.connectives import And
 from .operators.signals import Arithmetic, Change
-from .operators.windows import offset
+from .operators.windows import Duration, offset
 from .simplify import implies, negation, simplify
 from .steps import Steps, is_one_recording
 
@@ -125,11 +125,12 @@ class Formula:
         series = series if isinstance(series, SeriesSet) else as_series([series])
         if len(series) != 1:
             raise InputError(f"evidence is for one series, not {len(series):,}")
+        now = None
         if isinstance(series, Steps):
             series = series.trimmed().series
-            step = series.lengths[0] - 1
+            now = step = series.lengths[0] - 1
         step = check_int("step", step, 0, series.lengths[0] - 1)
-        return Witness(self._evaluator(series)).evidence(self.expression, step)
+        return Witness(self._evaluator(series), now).evidence(self.expression, step)
 
     def negated(self) -> Formula:
         """The formula that holds exactly where this one does not."""
@@ -161,6 +162,10 @@ class Formula:
         """Each use of a channel, with the first and last step that it can read."""
         reached = self.operators.reach(self.expression)
         return [(part, int(max(a, 0)), b) for part, a, b in reached if isinstance(part, str)]
+
+    def is_timed(self) -> bool:
+        """Whether it has a window in units of time, and so needs time stamps."""
+        return Duration.name in map(head, parts(self.expression))
 
     def plugin_operators(self) -> list[str]:
         """The names of the operators that come from plugins."""

@@ -255,3 +255,25 @@ def test_from_a_file_to_an_answer_for_each_row(tmp_path, capsys):
     assert capsys.readouterr().out.split() == ["prediction", *map(str, y)]
     assert not main(["fit", file, "--window", "3", "--failure-at-end", "--no-score"])
     assert "GrammarTreeRegressor" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("window, noted", [(3, True), ("3", True), ("5min", False)])
+def test_uneven_times_matter_only_to_a_window_that_counts_steps(window, noted):
+    X, _ = read("time,x,y / 0,1,a / 60,2,b / 400,3,a", window=window)
+    assert any("counts as one step" in note for note in X.steps.notes) == noted
+
+
+@pytest.mark.parametrize(
+    "formula, reason",
+    [
+        ("heat > 9", "heat is 5 now"),
+        ("F[-3,0](heat > 9)", "3 steps ago, heat was 11"),
+        ("F[-1,0](heat > 9)", "heat is 5 now, its highest in the last 2 steps"),
+        ("F[-2,-1](heat > 9)", "2 steps ago, heat was 4, its highest from 2 to 1 step ago"),
+        ("mean[-1,0](heat) > 9", "the mean of heat in the last 2 steps is 3.5 now"),
+        ("F[-2,0](door)", "door holds at no step in the last 3 steps"),
+    ],
+)
+def test_the_evidence_for_a_row_counts_back_from_it(formula, reason):
+    log = {"heat": [0, 0, 3, 11, 4, 2, 5, 1], "door": [False] * 8}
+    assert mt.Formula(formula).evidence(mt.Steps(log, window=5).take([6])).text == reason

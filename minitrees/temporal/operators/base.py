@@ -145,7 +145,7 @@ class TemporalOperator(Operator):
         """The facts that make a condition true or false at a step."""
         witness.note(part, [step])
         truth = str(witness.holds(part, step)).lower()
-        return [f"{witness.operators.show(part)} is {truth} at step {step}"]
+        return [witness.fact(witness.operators.show(part), truth, step)]
 
     def why_among(
         self, witness: Witness, part: Expression, steps: range, wanted: bool
@@ -161,7 +161,7 @@ class TemporalOperator(Operator):
         """What to say when a condition is as wanted at none of these steps."""
         witness.note(part, () if wanted else steps)
         shown, which = witness.operators.show(part), "no" if wanted else "every"
-        return [f"{shown} holds at {which} step from step {steps[0]} to {steps[-1]}"]
+        return [f"{shown} holds at {which} step {witness.during(steps)}"]
 
     def tests(self, witness: Witness, part: Expression) -> list[Expression]:
         """What a picture should trace: the tests in its conditions or, if it has none, itself."""

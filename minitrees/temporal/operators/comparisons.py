@@ -134,7 +134,7 @@ class Ordering(Comparison):
             if present := [step for step in found or steps if not math.isnan(values[step])]:
                 best = (max if highest else min)(present, key=values.__getitem__)
                 extreme = "highest" if highest else "lowest"
-                remark = "" if found else f", its {extreme} from step {steps[0]} to {steps[-1]}"
+                remark = "" if found else f", its {extreme} {witness.during(steps)}"
                 return [witness.why(part, best)[0] + remark]
         return super().why_among(witness, part, steps, wanted)
 

@@ -71,7 +71,7 @@ class Eventually(Windowed):
     def why(self, witness: Witness, part: Expression, step: int) -> list[str]:
         steps = witness.steps_in(part[1], step)
         alone = in_time(part[1]) and len(steps) == 1 and not witness.holds(part, step)
-        remark = [f"no step but {steps[0]} falls within the time"] if alone else []
+        remark = ["no other step falls within the time"] if alone else []
         return witness.why_among(part[2], steps, wanted=True) + remark
 
 
@@ -238,7 +238,7 @@ class Stays(TemporalOperator):
     def why(self, witness: Witness, part: Expression, step: int) -> list[str]:
         _, inner, duration = part
         if step + duration > witness.length:
-            return [f"the series ends at step {witness.length - 1}"]
+            return [f"the series ends {witness.when(witness.length - 1)}"]
         return witness.why_among(inner, range(step, step + duration), wanted=False)
 
     def why_never(
