@@ -33,7 +33,7 @@ from ..tree.member import Member
 from ..tree.predicates import MISSING_IN_FILES, InSet, Interval, Predicate
 from ..tree.regularized import RegularizedTree
 from ..tree.rules import RuleList
-from ..tree.target import NodeStats
+from ..tree.target import NodeStats, Sparse, by_class
 from ..tree.tree import Tree
 from .json_checks import LARGEST, count, damaged, number, record, typed
 from .migrations import MIGRATIONS, State
@@ -461,7 +461,7 @@ class _MemberWriter(NamedTuple):
     def member(self, member: Member) -> State:
         state = member.accept(self)
         if member.values != [stats.value for stats in member.stats]:
-            state["values"] = list(map(list, member.values))
+            state["values"] = list(map(_vector_state, member.values))
         return state
 
     def tree(self, tree: Tree) -> State:
@@ -588,10 +588,21 @@ def _parents(depths: Sequence[int]) -> list[int]:
     return parents
 
 
+def _vector_state(vector: Sequence[Any]) -> Any:
+    """A list or, where most classes have zero, an object with the positions of the others."""
+    if isinstance(vector, Sparse) and 2 * len(vector.positions) < len(vector):
+        return dict(zip(map(str, vector.positions), vector.amounts))
+    return list(vector)
+
+
 def _stats_state(stats: NodeStats) -> State:
-    state = {"cases": stats.size, "value": list(stats.value)}
+    state = {"cases": stats.size, "value": _vector_state(stats.value)}
     if stats.counts:
-        state["counts"] = list(stats.counts)
+        state["counts"] = counts = _vector_state(stats.counts)
+        if type(counts) is dict and state["value"] == {
+            k: n / stats.size for k, n in counts.items()
+        }:
+            del state["value"]
     if stats.weight != stats.size:
         state["weight"] = stats.weight
     if stats.impurity > 0:
@@ -600,28 +611,38 @@ def _stats_state(stats: NodeStats) -> State:
 
 
 def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
-    record("a summary", state, ("cases", "value"), ("weight", "impurity", "counts"))
-    size, saved = count("cases", state["cases"]), typed("a value", state["value"], list)
-    if len(saved) not in (0, len(classes or [None])):
-        raise damaged(f"{short_repr(saved)} must hold one share for each class, or one mean")
-    if classes is None or not saved:
-        value = tuple([number("a mean", mean) for mean in saved])
+    record("a summary", state, ["cases"], ("value", "weight", "impurity", "counts"))
+    size, saved = count("cases", state["cases"]), state.get("counts", [])
+    counts = () if saved == [] else _load_vector("a count", saved, classes, count)
+    if counts and (not classes or sum(counts) != size):
+        raise damaged(f"{short_repr(saved)} must count the {size} cases by class")
+    if type(saved) is dict and "value" not in state:
+        saved = {position: n / size for position, n in saved.items()}
     else:
-        value = tuple([number("a share", share, 0, 1 + 1e-9) for share in saved])
-        if abs(math.fsum(value) - 1) > 1e-6:
-            raise damaged(f"the shares {short_repr(saved)} do not add up to 1")
+        saved = state["value"]
+    name, read = (
+        ("a share", partial(number, low=0, high=1 + 1e-9)) if classes else ("a mean", number)
+    )
+    value = () if saved == [] else _load_vector(name, saved, classes, read)
+    if classes and value and abs(math.fsum(value) - 1) > 1e-6:
+        raise damaged(f"the shares {short_repr(saved)} do not add up to 1")
     weight = number("a weight", state.get("weight", size), 0)
     impurity = number("impurity", state.get("impurity", 0), 0, LARGEST**2)
-    counts = tuple([count("a count", n) for n in typed("counts", state.get("counts", []), list)])
-    if counts and (len(counts) != len(classes or ()) or sum(counts) != size):
-        raise damaged(f"{short_repr(list(counts))} must count the {size} cases by class")
     return NodeStats(size, weight, value, impurity, counts)
 
 
-def _load_vector(name: str, saved: Any, classes: list[Any] | None) -> tuple[float, ...]:
-    if len(typed(name, saved, list)) != len(classes or [None]):
+def _load_vector(
+    name: str, saved: Any, classes: list[Any] | None, read: Callable[[str, Any], Any] = number
+) -> Any:
+    if classes and type(saved) is dict:
+        entries = [read(name, 0)] * len(classes)
+        for position, amount in saved.items():
+            entries[count("a class", int(position), len(classes) - 1)] = read(name, amount)
+    elif len(typed(name, saved, list)) == len(classes or [None]):
+        entries = [read(name, amount) for amount in saved]
+    else:
         raise damaged(f"{name} must hold one number for each class, or just one")
-    return tuple([number(name, amount) for amount in saved])
+    return by_class(tuple(entries))
 
 
 class _PredicateReader:

@@ -18,7 +18,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..core.errors import InputError
-from .target import NodeStats
+from .target import NodeStats, by_class
 
 ShareFunction = Callable[[Sequence[float]], float]
 
@@ -69,8 +69,10 @@ class Criterion(NamedTuple):
     def stats(self, counts: tuple[int, ...], totals: Sequence[float]) -> NodeStats:
         """The stats of cases with this count and this total weight in each class."""
         weight = math.fsum(totals)
-        shares = tuple([total / weight for total in totals])
-        return NodeStats(sum(counts), weight, shares, self.impurity(totals, weight), counts)
+        shares = by_class(tuple([total / weight for total in totals]))
+        return NodeStats(
+            sum(counts), weight, shares, self.impurity(totals, weight), by_class(counts)
+        )
 
     def cost(self, totals: Sequence[float]) -> float:
         """Weight times impurity, which is what a test should lower."""

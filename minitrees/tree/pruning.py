@@ -10,7 +10,7 @@ from random import Random
 from ..core.events import emit, wanted
 from .criteria import case_weight, entropy
 from .grow import TreeLearner
-from .target import NodeStats
+from .target import NodeStats, by_class
 from .tree import Tree
 
 Loss = Callable[[NodeStats], float]  # of a node, if it were a leaf
@@ -130,7 +130,7 @@ def smoothed(tree: Tree, n_features: int) -> Tree:
         if not own.size and own.value == tree.stats[parent].value:
             values.append(values[parent])  # a branch for unseen values answers as its parent
         else:
-            values.append(_mixed(own.value, values[parent], trust if own.size else 1.0))
+            values.append(by_class(_mixed(own.value, values[parent], trust if own.size else 1.0)))
     tree.values = values
     return tree
 

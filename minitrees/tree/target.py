@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
+
+_MANY_CLASSES = 32
 
 
 class Target(NamedTuple):
@@ -50,6 +54,45 @@ class NodeStats(NamedTuple):
     def winner(self) -> int:
         """The position of the largest share. Ties go to the first."""
         return self.value.index(max(self.value))
+
+
+class Sparse(Sequence[Any]):
+    """A tuple that keeps only its entries that are not zero. Most nodes lack most classes."""
+
+    __slots__ = ("_hash", "_length", "_zero", "amounts", "positions")
+
+    def __init__(self, entries: tuple[Any, ...]) -> None:
+        self._length, self._hash, self._zero = len(entries), hash(entries), 0 * entries[0]
+        self.positions = array("i", compress(range(len(entries)), entries))
+        self.amounts = array("q" if type(entries[0]) is int else "d", filter(None, entries))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, position: Any) -> Any:
+        position = range(self._length)[position]
+        at = bisect_left(self.positions, position)
+        return self.amounts[at] if position in self.positions[at : at + 1] else self._zero
+
+    def __iter__(self) -> Iterator[Any]:
+        entries = [self._zero] * self._length
+        for position, amount in zip(self.positions, self.amounts):
+            entries[position] = amount
+        return iter(entries)
+
+    def index(self, value: Any, *bounds: int) -> int:
+        return tuple(self).index(value, *bounds)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, (tuple, Sparse)) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+def by_class(entries: tuple[Any, ...]) -> Any:
+    """A count or a share for each class, as a tuple or, with many classes, as a `Sparse` one."""
+    return Sparse(entries) if len(entries) > _MANY_CLASSES else entries
 
 
 def laplace(right: float, support: float) -> float:

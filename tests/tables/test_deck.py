@@ -119,3 +119,26 @@ def test_one_wild_target_does_not_stop_the_trees():
     forest = mt.ForestRegressor(n_estimators=20).fit([*X, [2, 2]], [*y, 1e6])
     guesses = forest.predict(X[:100])
     assert sorted(abs(guess - truth) for guess, truth in zip(guesses, y))[90] < 0.1
+
+
+@pytest.mark.parametrize("class_weight", [None, {0: 3}])
+@pytest.mark.parametrize("model", [mt.ForestClassifier(n_estimators=3), mt.TreeClassifier()])
+def test_many_classes_are_stored_sparsely_and_change_nothing(
+    model, class_weight, tmp_path, monkeypatch
+):
+    X, y = cases(400, 2, lambda a, b: int(60 * a))
+    model = mt.clone(model, class_weight=class_weight)
+    mt.save(model.fit(X, y), tmp_path / "sparse.json")
+    loaded = mt.load(tmp_path / "sparse.json")
+    shown = str(model), model.predict_proba(X), mt.export(model, "python"), str(model.explain(X[0]))
+    monkeypatch.setattr("minitrees.tree.target._MANY_CLASSES", math.inf)
+    mt.save(model.fit(X, y), tmp_path / "dense.json")
+    assert shown == (
+        str(model),
+        model.predict_proba(X),
+        mt.export(model, "python"),
+        str(model.explain(X[0])),
+    )
+    assert loaded.ensemble_.members[0].stats == model.ensemble_.members[0].stats
+    assert loaded.predict_proba(X) == shown[1]
+    assert (tmp_path / "sparse.json").stat().st_size < (tmp_path / "dense.json").stat().st_size
