@@ -26,6 +26,7 @@ from ..data.schema import Schema
 from ..models.abridged import abridged, named_by
 from ..models.base import Classifier, Model
 from ..models.registry import ESTIMATORS, estimator_class
+from ..tree.criteria import GINI, gini
 from ..tree.decision import Decision
 from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LINKS, MEAN, SHARES, SOFTMAX
@@ -466,9 +467,8 @@ class _MemberWriter(NamedTuple):
 
     def tree(self, tree: Tree) -> State:
         tests = [None, *map(self.test, tree.predicates[1:])]
-        state: State = {
-            "nodes": list(map(list, zip(tree.depths, tests, map(self.stats, tree.stats))))
-        }
+        stats = (None if _is_sum(tree, n) else self.stats(own) for n, own in enumerate(tree.stats))
+        state: State = {"nodes": list(map(list, zip(tree.depths, tests, stats)))}
         if losses := [[node, loss] for node, loss in tree.losses.items() if math.isfinite(loss)]:
             state["losses"] = losses
         return state
@@ -554,7 +554,7 @@ class _MemberReader:
         tree = Tree()
         tree.parents = _parents(depths)
         tree.predicates = [None, *self.tests.at(positions)]
-        tree.stats = self.stats.get(stats)
+        tree.stats = self._with_sums(tree, stats) if None in stats else self.stats.get(stats)
         if not tree.stats[0].weight:
             raise damaged("a tree has no cases")
         for node, loss in typed("losses", state.get("losses", []), list):
@@ -565,6 +565,19 @@ class _MemberReader:
             branches[parent].append(position)
         self.splits.update(map(tuple, branches.values()))
         return tree
+
+    def _with_sums(self, tree: Tree, saved: Sequence[Any]) -> list[NodeStats]:
+        stats: list[Any] = [
+            None if entry is None else self.stats.get([entry])[0] for entry in saved
+        ]
+        for node in reversed(range(len(tree))):
+            if stats[node] is None:
+                below = [stats[child].counts for child in tree.children[node]]
+                if not (below and all(below)):
+                    raise damaged(f"node {node + 1} needs a summary, or children with counts")
+                counts = tuple(map(sum, zip(*below)))
+                stats[node] = GINI.stats(counts, counts)
+        return stats
 
     def rule_list(self, state: Any) -> RuleList:
         saved = typed(
@@ -588,6 +601,15 @@ def _parents(depths: Sequence[int]) -> list[int]:
     return parents
 
 
+def _is_sum(tree: Tree, node: int) -> bool:
+    """Whether a node has many classes, and stats that follow from its children's counts."""
+    size, weight, value, impurity, counts = tree.stats[node]
+    if not (isinstance(counts, Sparse) and isinstance(value, Sparse) and tree.children[node]):
+        return False
+    shares = [n / size for n in counts.amounts]
+    return (weight, list(value.amounts), impurity) == (size, shares, gini(counts.amounts, size))
+
+
 def _vector_state(vector: Sequence[Any]) -> Any:
     """A list or, where most classes have zero, an object with the positions of the others."""
     if isinstance(vector, Sparse) and 2 * len(vector.positions) < len(vector):
@@ -598,11 +620,7 @@ def _vector_state(vector: Sequence[Any]) -> Any:
 def _stats_state(stats: NodeStats) -> State:
     state = {"cases": stats.size, "value": _vector_state(stats.value)}
     if stats.counts:
-        state["counts"] = counts = _vector_state(stats.counts)
-        if type(counts) is dict and state["value"] == {
-            k: n / stats.size for k, n in counts.items()
-        }:
-            del state["value"]
+        state["counts"] = _vector_state(stats.counts)
     if stats.weight != stats.size:
         state["weight"] = stats.weight
     if stats.impurity > 0:
@@ -611,15 +629,12 @@ def _stats_state(stats: NodeStats) -> State:
 
 
 def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
-    record("a summary", state, ["cases"], ("value", "weight", "impurity", "counts"))
+    record("a summary", state, ("cases", "value"), ("weight", "impurity", "counts"))
     size, saved = count("cases", state["cases"]), state.get("counts", [])
     counts = () if saved == [] else _load_vector("a count", saved, classes, count)
     if counts and (not classes or sum(counts) != size):
         raise damaged(f"{short_repr(saved)} must count the {size} cases by class")
-    if type(saved) is dict and "value" not in state:
-        saved = {position: n / size for position, n in saved.items()}
-    else:
-        saved = state["value"]
+    saved = state["value"]
     name, read = (
         ("a share", partial(number, low=0, high=1 + 1e-9)) if classes else ("a mean", number)
     )

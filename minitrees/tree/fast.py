@@ -254,7 +254,8 @@ class CountingNode(_FastNode):
         self.totals, known = self.counts, self.objective.stats_by_counts
         stats = known.get(self.counts)
         if stats is None:
-            stats = known[self.counts] = super()._stats()
+            stats = super()._stats()
+            known[stats.counts] = stats
         return stats
 
     def histogram(self, codes: Sequence[int]) -> list[Bin]:

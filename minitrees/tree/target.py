@@ -86,6 +86,9 @@ class Sparse(Sequence[Any]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, (tuple, Sparse)) and tuple(self) == tuple(other)
 
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
     def __hash__(self) -> int:
         return self._hash
 

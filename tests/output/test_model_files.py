@@ -194,7 +194,7 @@ DAMAGE = [
     ("tree", (*NODES, 1, 1, "at_most"), math.nan, "NaN is not allowed"),
     ("tree", (*NODES, 1, 1, "at_most"), 1234.5, "exactly one of a node's branches"),
     ("tree", (*NODES, 1, 1, "at_mots"), 1, "unknown entry 'at_mots'"),
-    ("tree", (*NODES, 1, 2, "value"), [1.0], "one share for each class"),
+    ("tree", (*NODES, 1, 2, "value"), [1.0], "one number for each class"),
     ("tree", (*NODES, 1, 2, "value"), [1.0, 1.0], "do not add up"),
     ("tree", (*NODES, 1, 2, "cases"), -1, "cases must be a whole number"),
     ("forest", (*NODES, 1, 1), -1, "no test number -1"),
