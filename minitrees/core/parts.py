@@ -19,6 +19,10 @@ def has(part: str) -> bool:
     return True
 
 
+def lacking(part: str, feature: str) -> UnavailableError:
+    return UnavailableError(f"{feature} needs the part {part!r}, which this copy lacks")
+
+
 def optional(module: str) -> Any:
     """One of our modules, such as "explain.case", or an error that names the missing part."""
     try:

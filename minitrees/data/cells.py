@@ -19,7 +19,8 @@ from operator import is_not
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.events import emit
+from ..core.events import emit, wanted
+from ..core.parts import has
 from ..core.text import listed, short_repr
 from .columns import CategoricalColumn, Category, Column, Field, NumericColumn, blank, packed, pick
 from .matching import category_table, missing_cells, to_category, to_number
@@ -105,12 +106,13 @@ def conform_column(column: Column, field: Field, schema: Schema, place: Place) -
     if field.ignored:
         return column if column.field[:3] == field[:3] else blank(field.name, len(column))
     if isinstance(column, NumericColumn) and field.kind == "numeric":
-        values, missing = column.values, schema.missing and missing_cells(schema.missing)
-        is_date = hasattr(field.name, "part")  # Its hour is no cell that could mean "missing".
-        if missing and not is_date and not frozenset(missing).isdisjoint(values):
-            values = packed("d", [math.nan if value in missing else value for value in values])
-        same = values is column.values and column.name == field.name
-        return column if same else NumericColumn(field.name, values)
+        # A part of a date, such as its hour, is no cell that could mean "missing".
+        if schema.missing and not hasattr(field.name, "part"):
+            missing = missing_cells(schema.missing)
+            if not missing.isdisjoint(column.values):
+                values = [math.nan if value in missing else value for value in column.values]
+                return NumericColumn(field.name, packed("d", values))
+        return column if column.name == field.name else NumericColumn(field.name, column.values)
     if isinstance(column, NumericColumn) or field.kind == "numeric":
         return read_column(field, schema, column.cells(), place)
     if column.field[:3] == field[:3]:
@@ -119,7 +121,7 @@ def conform_column(column: Column, field: Field, schema: Schema, place: Place) -
     categories = tuple(dict.fromkeys([*field.categories, *(c for c in meant if c is not None)]))
     if (column.name, column.categories) == (field.name, categories):
         return column
-    if field.used:
+    if field.used and wanted("note"):
         _note_matches(field, column.categories, meant, categories[len(field.categories) :])
     code_of = {category: code for code, category in enumerate(categories)}
     codes = recoded(column.codes, map(code_of.get, meant, repeat(-1)))
@@ -207,11 +209,14 @@ def may_be_rounded(values: array[float]) -> bool:
     return b"\x43" in top_bytes or b"\x44" in top_bytes
 
 
-def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
+def _may_be_infinite(values: array[float]) -> bool:
     raw = values.tobytes()  # which is far quicker to search than the floats are
     top = raw[_TOP::8]  # infinity starts with 7ff0 or fff0, and NaN with 7ff8
-    suspect = (b"\x7f" in top or b"\xff" in top) and b"\xf0" in raw[abs(_TOP - 1) :: 8]
-    if suspect and any(map(math.isinf, values)):
+    return (b"\x7f" in top or b"\xff" in top) and b"\xf0" in raw[abs(_TOP - 1) :: 8]
+
+
+def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
+    if (not has("speed") or _may_be_infinite(values)) and any(map(math.isinf, values)):
         row = list(map(math.isinf, values)).index(True)
         raise InputError(
             f"{place(row)}: column {short_repr(name)} has an infinite value; correct it, "
@@ -227,7 +232,7 @@ def categorical_column(name: str, cells: Sequence[Any]) -> CategoricalColumn:
     if has_truths and any(type(c) is not bool and c is not None and c == c for c in cells):
         # To a dict, True and 1 are one key, but they are two categories.
         cells, has_truths = [str(cell) if type(cell) is bool else cell for cell in cells], False
-    if types <= {str, type(None)}:  # the usual case, which needs no key to sort by
+    if has("speed") and types <= {str, type(None)}:  # the usual case, which needs no key to sort by
         in_order = sorted(filter(partial(is_not, None), dict.fromkeys(cells)))
     else:
         present = {int_if_whole(cell) for cell in set(cells) if cell is not None and cell == cell}

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.parts import optional
+from ..core.parts import has, optional
 from ..core.text import short_repr
 from .cells import cell_reader
 from .columns import NumericColumn
@@ -22,13 +22,14 @@ from .table import Table
 
 def conform_one(case: Any, schema: Schema) -> Data:
     """`conform` for one row or one series."""
-    if not schema.series:
+    if has("speed") and not schema.series:
         return conform([case_reader(schema)(case)], schema._replace(dates=()))
-    data = conform(case if isinstance(case, SeriesSet) else [case], schema)
+    is_data = isinstance(case, (Table, SeriesSet)) or (is_frame(case) and not schema.series)
+    data = conform(case if is_data else [case], schema)
     if schema.window and len(getattr(data, "lengths", ())) == 1 and not hasattr(case, "window"):
         data = data.take([len(data) - 1])  # the case is the recent past of its last step
     if len(data) != 1:
-        raise InputError(f"expected one case, not {len(data):,} series")
+        raise InputError(f"expected one case, not {len(data):,}")
     return data
 
 

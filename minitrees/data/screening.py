@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ..core.parts import optional
+from ..core.parts import has, optional
 from ..core.text import short_repr
 from .cells import conform_column, far_outnumber
 from .columns import CategoricalColumn, Column, Field, NumericColumn, blank, is_empty
@@ -15,6 +15,7 @@ from .spelling import MISSING_AMONG_NUMBERS
 from .table import Table
 
 _NUMERAL = re.compile(r" *[-+]?[$€£]?(\d+(,\d{3})*(\.\d*)?|\.\d+|[\d.]+,\d+)([eE][-+]?\d+)?%? *")
+_CODE = re.compile(r"0\d|\d{16}")
 _FEW = 12  # so few categories do no harm, whatever they are
 _MANY = 200  # so many are worth a note
 
@@ -43,22 +44,31 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
     if _spells_numbers(column):
         column = conform_column(column, Field(column.name, "numeric"), table.schema, table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
-    reason = ignore_reason(column, table, notes)
-    if reason and isinstance(column, CategoricalColumn) and _is_left_to_splits(column, table):
-        notes.append(f"no model but ID3 learns from the rare values of column {name}: {reason}")
-        return column
-    if reason:
+    reason = ignore_reason(column, table, notes) if has("listen") else None
+    # Splits pool rare categories, so ids do no harm. Only a file loses a column of mere ids.
+    if _is_blank(column) or _holds_dates(column) or (table.source and reason and _is_id(column)):
         notes.append(f"column {name} is ignored: {reason}")
         return blank(column.name, len(column))
-    if len(column.field.categories) > _MANY:
+    if reason:
+        notes.append(f"no model but ID3 learns from the rare values of column {name}: {reason}")
+    elif len(column.field.categories) > _MANY:
         notes.append(f"column {name} has {len(column.field.categories):,} categories")
     return column
 
 
-def _is_left_to_splits(column: CategoricalColumn, table: Table) -> bool:
-    """Splits pool rare categories, so ids do no harm. Only a file loses a column of mere ids."""
-    rows = Counter(code for code in column.codes if code >= 0).values()
-    return bool(rows) and not are_dates(column.categories) and (max(rows) > 2 or not table.source)
+def _is_blank(column: Column) -> bool:
+    return len(column) > _FEW and is_empty(column)
+
+
+def _holds_dates(column: Column) -> bool:
+    return len(column.field.categories) > _FEW and are_dates(column.field.categories)
+
+
+def _is_id(column: Column) -> bool:
+    """Whether a column that is in doubt has nothing to learn from: no category with three rows."""
+    if isinstance(column, NumericColumn):
+        return True
+    return max(Counter(code for code in column.codes if code >= 0).values(), default=0) <= 2
 
 
 def _spells_numbers(column: Column) -> bool:
@@ -67,16 +77,14 @@ def _spells_numbers(column: Column) -> bool:
     if len(texts) <= _FEW:
         return False
     numbers = set(filter(_NUMERAL.fullmatch, texts))
-    are_codes = all(map(str.isdigit, numbers)) and any(
-        re.match(r"0\d|\d{16}", text) for text in numbers
-    )
+    are_codes = all(map(str.isdigit, numbers)) and any(map(_CODE.match, numbers))
     return far_outnumber(len(numbers), len(texts - numbers)) and not are_codes
 
 
 def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
     """Why a model should not learn from this column, if it should not. Doubts go to `notes`."""
     name = column.name
-    if len(column) > _FEW and is_empty(column):
+    if _is_blank(column):
         return "it is empty"
     # A file has whatever was exported, but data in Python has the features that were chosen.
     if isinstance(column, NumericColumn):

@@ -19,9 +19,8 @@ from ..tree.ensemble import TreeEnsemble
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .arrays import ArrayList, as_array
-from .metrics import accuracy, r_squared
 from .parameters import documented
-from .targets import class_target, number_target
+from .targets import class_target, number_target, numbers, share_explained, share_right, sized
 
 M = TypeVar("M", bound="Model")
 
@@ -286,8 +285,8 @@ class Classifier(Model):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the cases X whose label in y is predicted, by `sample_weight` if given."""
         predicted = self._predict(self._conform(X))
-        truth = match_labels(as_labels(paired(X, y)), self._classes or [])
-        return accuracy(truth, predicted, paired(X, sample_weight))
+        truth = match_labels(sized("y", paired(X, y), len(predicted)), self._classes or [])
+        return share_right(truth, predicted, paired(X, sample_weight))
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
         return class_target(y, sample_weight, self.class_weight, size)
@@ -314,7 +313,9 @@ class Regressor(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared on the cases X and their targets y: 1 is perfect, and 0 is the mean's."""
-        return r_squared(paired(X, y), self._predict(self._conform(X)), paired(X, sample_weight))
+        predicted = self._predict(self._conform(X))
+        truth = numbers("y", paired(X, y), len(predicted))
+        return share_explained(truth, predicted, paired(X, sample_weight))
 
     def _target(self, y: Any, sample_weight: Any, size: int) -> Target:
         return number_target(y, sample_weight, size)

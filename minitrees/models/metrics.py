@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Callable, Sequence
-from operator import eq, mul
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..core.errors import InputError
 from ..core.text import aligned, printable
 from ..data.labels import as_labels
-from .targets import case_weights, numbers, sized, sorted_labels
+from .targets import numbers, rms, share_explained, share_right, sized, sorted_labels
 
 # A metric takes the truth, the predictions, and the cases' weights or None.
 Metric = Callable[[Any, Any, Any], float]
@@ -31,9 +28,7 @@ def accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     0.75
     """
     predicted = as_labels(y_pred)
-    return weighted_mean(
-        list(map(eq, sized("y", y_true, len(predicted)), predicted)), sample_weight
-    )
+    return share_right(sized("y", y_true, len(predicted)), predicted, sample_weight)
 
 
 def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
@@ -47,8 +42,8 @@ def rms_error(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     >>> mt.rms_error([1, 2, 3, 4], [1, 2, 3, 8])
     2.0
     """
-    pairs = zip(numbers("y", y_true, len(y_pred)), numbers("y_pred", y_pred, len(y_pred)))
-    return math.sqrt(weighted_mean([(truth - guess) ** 2 for truth, guess in pairs], sample_weight))
+    truth = numbers("y", y_true, len(y_pred))
+    return rms(truth, numbers("y_pred", y_pred, len(y_pred)), sample_weight)
 
 
 def r_squared(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
@@ -66,16 +61,7 @@ def r_squared(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     0.75
     """
     truth = numbers("y", y_true, len(y_pred))
-    error = rms_error(truth, y_pred, sample_weight)
-    spread = rms_error(truth, [weighted_mean(truth, sample_weight)] * len(truth), sample_weight)
-    return 1 - (error / spread) ** 2 if spread and len(set(truth)) > 1 else float(not error)
-
-
-def weighted_mean(values: Sequence[float], sample_weight: Any) -> float:
-    if not values:
-        raise InputError("there are no cases to score")
-    weights = case_weights(sample_weight, len(values)) or [1.0] * len(values)
-    return math.fsum(map(mul, values, weights)) / math.fsum(weights)
+    return share_explained(truth, numbers("y_pred", y_pred, len(y_pred)), sample_weight)
 
 
 class ConfusionMatrix(NamedTuple):

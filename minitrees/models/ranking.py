@@ -14,8 +14,7 @@ from ..core.errors import InputError
 from ..core.text import listed, short_repr
 from ..data.labels import as_labels
 from ..data.shapes import as_list, is_sequence
-from .metrics import weighted_mean
-from .targets import case_weights, numbers, sized, sorted_labels
+from .targets import case_weights, numbers, sized, sorted_labels, weighted_mean
 
 _LEAST_PROBABILITY = 2.0**-52  # One sure mistake would otherwise make the log loss infinite.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.checks import check_choice, check_float, check_int
 from ..core.errors import InputError
-from ..core.parts import optional
+from ..core.parts import has, lacking, optional
 from ..data.convert import as_data
 from ..data.series import Data, SeriesSet
 from ..data.table import Table
@@ -63,13 +63,16 @@ class RulesetClassifier(TreeModel, Classifier):
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        pooled = check_choice("method", self.method, ["pooled", "plain"]) == "pooled"
+        method = check_choice("method", self.method, ["pooled", "plain"])
+        if method == "plain" and not has("id3"):
+            raise lacking("id3", "the plain method")
         if self.min_gain is not None:
             min_gain = check_float("min_gain", self.min_gain, 0)
         else:  # a small table cannot spare a row for each rule
-            min_gain = min(1.0, len(data) / 100) if pooled else 0.0
+            min_gain = min(1.0, len(data) / 100) if method == "pooled" else 0.0
         most = math.inf if self.max_rules is None else check_int("max_rules", self.max_rules, 1) - 1
-        return RuleLearner(data, target, self._grower(data, target), pooled, min_gain, most)
+        grower = self._grower(data, target)
+        return RuleLearner(data, target, grower, method == "pooled", min_gain, most)
 
     def _grower(self, data: Data, target: Target) -> Learner:
         tree = self.estimator
@@ -82,7 +85,7 @@ class RulesetClassifier(TreeModel, Classifier):
         return tree._learner(data, target)  # type: ignore[no-any-return]
 
     def _table_grower(self, table: Table, target: Target) -> Learner:
-        if self.method == "plain":
+        if has("id3") and self.method == "plain":
             return ID3(table, target)
         # A split of a handful of rows gives rules that would only be dropped again.
         fewest = min(12, max(2, math.isqrt(len(table)) // 4))

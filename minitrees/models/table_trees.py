@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from ..core.checks import check_bool, check_choice, check_float, check_int
+from ..core.parts import has, lacking
 from ..data.series import Data
 from ..data.table import Table
 from ..tree.binning import MOST_BINS
@@ -37,13 +38,18 @@ class TableTrees(TreeModel):
             max_depth=depth_limit(self.max_depth),
             min_samples_split=check_int("min_samples_split", self.min_samples_split, 2),
             min_samples_leaf=check_int("min_samples_leaf", self.min_samples_leaf, 1),
-            max_features=features_per_split(self.max_features, len(table.columns)),
             max_bins=None if max_bins is None else check_int("max_bins", max_bins, 2, MOST_BINS),
             bin_factor=check_float("bin_factor", self.bin_factor, 0),
-            extreme=check_bool("extreme", self.extreme),
-            penalty=check_float("penalty", self.penalty, 0, 1),
             subsets_pay=subsets_pay,
         )
+        if (self.max_features, self.extreme, self.penalty) != (None, False, 0):
+            if not has("extras"):
+                raise lacking("extras", "max_features, extreme or penalty")
+            settings = settings._replace(
+                max_features=features_per_split(self.max_features, len(table.columns)),
+                extreme=check_bool("extreme", self.extreme),
+                penalty=check_float("penalty", self.penalty, 0, 1),
+            )
         return TableLearner(table, target, settings)
 
 

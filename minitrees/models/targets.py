@@ -1,9 +1,10 @@
-"""Checking and encoding the targets and weights that `fit` is given."""
+"""Checking and encoding the targets and weights of `fit`, and comparing predictions with them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from operator import eq, mul
 from typing import Any
 
 from ..core.checks import check_float
@@ -87,3 +88,25 @@ def _class_factors(class_weight: Any, target: Target) -> list[float]:
     if unknown and not all(label in class_weight for label in classes):
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {classes}")
     return [check_float(f"class_weight[{c!r}]", class_weight.get(c, 1), 0) for c in classes]
+
+
+def weighted_mean(values: Sequence[float], sample_weight: Any) -> float:
+    if not values:
+        raise InputError("there are no cases to score")
+    weights = case_weights(sample_weight, len(values)) or [1.0] * len(values)
+    return math.fsum(map(mul, values, weights)) / math.fsum(weights)
+
+
+def share_right(truth: list[Any], predicted: list[Any], sample_weight: Any) -> float:
+    return weighted_mean(list(map(eq, truth, predicted)), sample_weight)
+
+
+def rms(truth: list[float], predicted: list[float], sample_weight: Any) -> float:
+    return math.sqrt(weighted_mean([(a - b) ** 2 for a, b in zip(truth, predicted)], sample_weight))
+
+
+def share_explained(truth: list[float], predicted: list[float], sample_weight: Any) -> float:
+    """R squared. If the truth never varies, it is 1 for perfect predictions and 0 for others."""
+    error = rms(truth, predicted, sample_weight)
+    spread = rms(truth, [weighted_mean(truth, sample_weight)] * len(truth), sample_weight)
+    return 1 - (error / spread) ** 2 if spread and len(set(truth)) > 1 else float(not error)

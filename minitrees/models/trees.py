@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.checks import check_bool, check_float, check_int
+from ..core.parts import has, lacking
 from ..core.seeds import stream
 from ..data.series import Data
 from ..tree.criteria import ShareFunction
@@ -111,6 +112,8 @@ class TreeRegressor(TableTrees, Regressor):
         return getattr(self._ensemble(), "regularization", 0.0)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
+        if self.regularization != 0 and not has("extras"):
+            raise lacking("extras", "regularization")
         max_height = check_int("max_height", self.max_height)
         automatic = self.regularization == "auto"
         regularization = (

@@ -15,6 +15,7 @@ from itertools import accumulate, compress, repeat
 from operator import mul, sub
 from typing import Any, TypeVar
 
+from ..core.parts import has
 from ..data.columns import pick
 from .binning import BinnedColumn, BinnedNumbers
 from .criteria import ENTROPY, GAIN_RATIO, GINI, Criterion
@@ -239,13 +240,13 @@ class RegressionNode(Node):
         rows, residuals = self.rows, self.scratch
         targets, weights = self.objective.values, self.objective.weights
         origin = targets[rows[0]]
-        if len(rows) == 1:
+        if has("speed") and len(rows) == 1:
             return NodeStats(1, weights[rows[0]] if weights else 1.0, (origin,), 0.0)
         # Measured from one of its own values, a target of 1e9 + 1 loses no digits.
         shifted = [targets[row] - origin for row in rows]
         squares = 0.0
-        if weights:
-            own_weights = pick(weights, rows)
+        if weights or not has("speed"):
+            own_weights = pick(weights, rows) if weights else [1.0] * len(rows)
             weight = math.fsum(own_weights)
             mean = math.fsum(map(mul, own_weights, shifted)) / weight
             for row, value, own_weight in zip(rows, shifted, own_weights):

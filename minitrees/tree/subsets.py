@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from random import Random
 
+from ..core.parts import has
 from .binning import BinnedCategories
 from .choice import BinaryTest
 from .criteria import case_weight, entropy
@@ -47,13 +48,13 @@ class Subset(BinaryTest):
         key = tuple(sorted(listed))
         if key not in column.predicates:
             column.predicates[key] = subset_predicates(column, key)
-        is_listed = bytearray(max(256, column.missing + 1))
-        for code in listed:
-            is_listed[code] = 1
         codes = node.codes(column)
-        if isinstance(codes, bytes):
+        if has("speed") and isinstance(codes, bytes):
+            is_listed = bytearray(256)
+            for code in listed:
+                is_listed[code] = 1
             return column.predicates[key], codes.translate(is_listed)
-        return column.predicates[key], bytes(map(is_listed.__getitem__, codes))
+        return column.predicates[key], bytes(map(set(listed).__contains__, codes))
 
 
 def subset_predicates(column: BinnedCategories, codes: Sequence[int]) -> tuple[InSet, InSet]:

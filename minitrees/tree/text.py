@@ -51,8 +51,9 @@ def rules_text(ensemble: TreeEnsemble) -> str:
         margin = " " * len(f"{len(rules)}. ")
         for rule, line in zip(rules, str(rules).split("\n")):
             lines.append(line)
-            for index, premise in enumerate(rule.premises if ensemble.schema.series else ()):
-                lines.append(f"{margin}{'and' if index else 'that is, if'} {premise.english()}")
+            if ensemble.schema.series:
+                for index, premise in enumerate(rule.premises):
+                    lines.append(f"{margin}{'and' if index else 'that is, if'} {premise.english()}")
     return "\n".join(lines).lstrip("\n")
 
 
@@ -178,16 +179,7 @@ class Wording:
         lines, positive = [], self.ensemble.decision.positive
         name = "" if positive is None else printable(self.classes[positive])
         member, *others = self.ensemble.members
-        if (
-            self.positive is not None
-            and not others
-            and any(
-                abs(member.values[leaf][self.positive] * stats.size - stats.counts[self.positive])
-                > 1e-6
-                for leaf, stats in enumerate(member.stats)
-                if stats.counts and not _is_weighted(stats)
-            )
-        ):
+        if self.positive is not None and not others and _is_smoothed(member, self.positive):
             lines.append(f"Risk is the probability of {name}, smoothed where cases are few.")
         if self.threshold is not None:
             lines.append(f"It predicts {name} from a probability of {self.threshold:.6g}.")
@@ -210,6 +202,14 @@ class Wording:
         values = {self.ensemble.leaf_scores(member, leaf)[0] for leaf in member.leaves}
         apart = [len({rounded(value, digits) for value in values}) for digits in range(4, 14)]
         return 4 + apart.index(max(apart))  # past 13 digits, they differ only by rounding
+
+
+def _is_smoothed(member: Member, label: int) -> bool:
+    return any(
+        abs(value[label] * stats.size - stats.counts[label]) > 1e-6
+        for value, stats in zip(member.values, member.stats)
+        if stats.counts and not _is_weighted(stats)
+    )
 
 
 def _is_weighted(stats: NodeStats) -> bool:

@@ -48,7 +48,8 @@ class Folds:
         error, links = 0.0, []
         for tree, held_out in self._folds():
             errors = [0.0] * len(tree)
-            for row, leaf in zip(held_out, TreeEnsemble(self.data.schema, None, [tree]).routes(self.data.take(held_out))[0]):
+            model = TreeEnsemble(self.data.schema, None, [tree])
+            for row, leaf in zip(held_out, model.routes(self.data.take(held_out))[0]):
                 for node in tree.lineage(leaf):
                     errors[node] += self._error(row, tree.stats[node].value[0])
             error += errors[0]

@@ -13,7 +13,7 @@ from collections.abc import Collection
 from typing import Optional
 
 from .modules import Module
-from .small import ALWAYS, NEVER, NEVER_WITHOUT, SIMPLER
+from .small import ALWAYS, NEVER, SIMPLER
 
 _SIMPLE = ast.Name, ast.Attribute, ast.Call, ast.Compare
 
@@ -27,10 +27,10 @@ def specialised(module: Module, parts: Collection[str]) -> Module:
         for pattern, plain in () if part in parts else simpler.items():
             text = re.sub(pattern, plain, text)
     facts = {rf'has\("{part}"\)': True for part in parts} | {r'has\(".*"\)': False}
-    facts |= {NEVER_WITHOUT[part]: False for part in NEVER_WITHOUT if part not in parts}
-    for truth, known in (False, NEVER), (True, ALWAYS):
-        for place in filter(module.name.startswith, known):
-            facts |= dict.fromkeys(known[place], truth)
+    for truth, table in (False, NEVER), (True, ALWAYS):
+        for entry in (entry for part in table if part not in parts for entry in table[part]):
+            place, _, pattern = entry.rpartition(": ")
+            facts |= {pattern: truth} if re.match(place, module.name) else {}
     while edit := _Editor(text, facts).next_edit():
         start, end, new = edit
         text = (text.encode()[:start] + new + text.encode()[end:]).decode()
@@ -50,6 +50,10 @@ class _Editor:
                 for statement in block if isinstance(block, list) else ():
                     if isinstance(statement, ast.If) and self._known(statement.test) is not None:
                         return self._one_branch(statement, block or [])
+                    if self._is_empty_context(statement):
+                        inner = self.text[self.starts[statement.lineno + 1] : self._end(statement)]
+                        code = re.sub(rb"(?m)^    ", b"", inner)
+                        return self.starts[statement.lineno], self._end(statement), code
                     if self._is_idle(statement, node):
                         return self._removed(statement, block or [])
             if isinstance(node, ast.IfExp) and (truth := self._known(node.test)) is not None:
@@ -65,7 +69,7 @@ class _Editor:
         """The truth of a condition, if that is always the same in this copy."""
         code = self._code(test).decode()
         for pattern, known in self.facts.items() if isinstance(test, _SIMPLE) else ():
-            if re.fullmatch(pattern, code):
+            if re.fullmatch(pattern, code, re.DOTALL):
                 return known
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             truth = self._known(test.operand)
@@ -77,13 +81,16 @@ class _Editor:
             return False if self._known(test.comparators[0]) is False else None
         return None
 
+    def _is_empty_context(self, statement: ast.stmt) -> bool:
+        is_with = isinstance(statement, ast.With)
+        return is_with and self._known(vars(statement)["items"][0].context_expr) is False
+
     def _is_idle(self, statement: ast.stmt, parent: ast.AST) -> bool:
         """Whether it tells nobody, stores what nothing reads, or has lost all of its body."""
         if isinstance(statement, (ast.If, ast.For)):
             return isinstance(statement.body[0], ast.Pass) and not statement.orelse
         if isinstance(statement, ast.Expr):
-            is_event = re.match(rb"emit\(|\w+\.note\(", self._code(statement))
-            return bool(is_event) and self.facts.get(NEVER_WITHOUT["listen"]) is False
+            return self._known(statement.value) is False
         if not isinstance(statement, (ast.Assign, ast.AnnAssign)):
             return False
         target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target

@@ -19,7 +19,7 @@ from ..core.parts import resource
 from .branches import specialised
 from .modules import CORE, Module, Selection, folder_of, is_for_types
 from .names import defined_by, renamed, uses
-from .small import METHODS_OF, SMALL
+from .small import NOT_OFFERED, SMALL, UNUSED
 
 # Takes the place of core/parts.py.
 _PARTS = '''\
@@ -33,6 +33,10 @@ from .errors import UnavailableError
 def has(part: str) -> bool:
     """Whether this copy has a part. One that is more than trees and rules needs no such care."""
     return True
+
+
+def lacking(part: str, feature: str) -> UnavailableError:
+    return UnavailableError(f"{feature} needs the part {part!r}, which this copy lacks")
 
 
 def optional(module: str) -> Any:
@@ -80,10 +84,13 @@ class _Bundle:
         self.public, self.files = selection.public, files
         self.modules = {module.name: module for module in selection.modules}
         self.unoffered: set[str] = set()
+        self.unused: set[str] = set()
         if SMALL.issuperset(parts := selection.parts):
+            parts = [*parts, "speed"] if "extras" in parts else parts
             self.modules = {name: specialised(m, parts) for name, m in self.modules.items()}
-            self.unoffered.update(*(METHODS_OF[p] for p in METHODS_OF if p not in parts))
-            self.public = [name for name in self.public if name != "listen" or name in parts]
+            self.unoffered.update(*(NOT_OFFERED[p] for p in NOT_OFFERED if p not in parts))
+            self.unused.update(*(UNUSED[p] for p in UNUSED if p not in parts))
+            self.public = [name for name in self.public if name not in self.unoffered]
         self.modules["core.parts"] = Module(
             "core.parts", "core/parts.py", _PARTS, ast.parse(_PARTS)
         )
@@ -157,6 +164,8 @@ class _Bundle:
             return bool(self.unoffered) and owner.name in ("Schema", "Table")
         if not isinstance(member, ast.FunctionDef) or folder not in CORE:
             return False
+        if f"{owner.name}.{member.name}" in self.unused:
+            return True
         if member.name in self.unoffered or member.name.endswith("_"):
             return member.name in self.unoffered
         is_private = member.name.startswith("_") and member.name != "_estimator_type"
@@ -185,7 +194,8 @@ class _Bundle:
         module, statement, owner = piece
         names = defined_by(statement)
         if owner:
-            return owner in self.kept and names[0] in self.words
+            is_used = names[0] in self.words and f"{owner.name}.{names[0]}" not in self.unused
+            return owner in self.kept and is_used
         if names == ["__all__"]:
             return False
         if not names or (keep_all and module) or folder_of(module) not in CORE:
@@ -245,7 +255,8 @@ class _Bundle:
         sections = list(filter(None, map(self._section, self._in_order())))
         tables = [f"__all__ = {_display(map(repr, self.public), '[]')}"]
         modules = (f"{name!r}: {self._namespace(name)}" for name in self._asked_for())
-        tables.append(f"_MODULES = {_display(modules, '{}')}")
+        if Symbol("core.parts", "optional") in self.needed:
+            tables.append(f"_MODULES = {_display(modules, '{}')}")
         if Symbol("core.parts", "resource") in self.needed:
             files = (f"{path!r}: {_text_literal(resource(path).decode())}" for path in self.files)
             tables.append("_FILES = {\n" + "".join(f"    {entry},\n" for entry in files) + "}")

@@ -1,53 +1,75 @@
 """What is always so in a small copy: one file, with single trees or rule sets on tables in memory.
 
-Conditions are matched as they are written in the source. One that is reworded there stops matching,
-which makes the copy longer but never wrong.
+Each table is keyed by a part, and holds for a copy that lacks it. Conditions are matched as the
+source words them. One that is reworded there stops matching, and the copy only gets longer.
 """
 
 # A file with no other parts than these is a small copy. Any other copy has the options unasked.
-OPTIONS = ["speed", "variants", "listen", "sklearn"]
+OPTIONS = ["speed", "extras", "listen", "sklearn"]
 SMALL = {"tree", "id3", "rules", *OPTIONS}
 
-# Patterns of what is false or empty in the modules whose names start so.
+# What is false, empty or does nothing. "module: " limits a pattern to modules whose names start so.
 NEVER = {
-    "": [
-        # There are no series,
-        r"(\w+\.)*schema\.(series|window|spacing)|isinstance\(\w+, SeriesSet\)|holds_series\(X\)",
-        r"getattr\(data, \"times\", None\)|X\.schema\.series != schema\.series",
-        r"(self|tree)\.losses|split\.loss is not None",
-        # no files,
-        r"(self|table)\.(source|lines|written|twins|carried)|(\w+\.)*schema\.(dates|missing)",
-        r"(field|fields\[at\])\.(percent|is_abridged)|decimal == \",\"",
-        # and no ensembles.
-        r"len\((ensemble|self)\.members\) > 1|(self\.)?ensemble\.link (!= MEAN|not in .*)",
+    "temporal": [
+        r"[\w.]*schema\.(series|window|spacing)|X\.schema\.series != schema\.series",
+        r"isinstance\(\w+, SeriesSet\)|holds_series\(X\)|getattr\(data, \"times\", None\)",
+        r"(self|tree)\.losses|split\.loss is not None|whole_series",
     ],
-    "tree.text": ["depth >= max_depth"],  # nothing is drawn
-    "models.base": [r"self\.ensemble_ is None"],
+    "io": [
+        r"(self|table)\.(source|lines|written|twins|carried)|[\w.]*schema\.(dates|missing)",
+        r"(field|fields\[at\])\.(percent|is_abridged)|decimal == \",\"",
+    ],
+    "bagging": [
+        r"len\((ensemble|self)\.members\) > 1|[\w.]*ensemble\.link (!= MEAN|not in .*)",
+        r"models.base: self\.ensemble_ is None",
+    ],
+    "render": ["tree.text: depth >= max_depth"],
+    "extras": [
+        r"[\w.]*settings\.(max_features|extreme|penalty)",
+        r"tree.splitter: penalty|self\.used",
+        r"models.trees: automatic|regularization",
+        r"data.: isinstance\((X|data), Table\)|ready|table\.screened",
+    ],
+    "listen": [
+        r"(wanted|muted|emit|check_scale|\w+\.note|notes\.append)\(.*\)",
+        r"[\w.]*(tracing|reporting)",
+    ],
+    "speed": [r"tree.binning: listed"],
 }
 ALWAYS = {
-    "": [r"len\((ensemble|self)\.members\) == 1"],
-    "tree.text": [r"stats\.(value|counts)"],  # nothing is imported
-}
-NEVER_WITHOUT = {
-    "listen": r"wanted\(.*\)|(\w+\.)*(tracing|reporting)",
-    "speed": r"listed|self\.code_of_top",
+    "io": [r"tree.(text|ensemble): stats\.(value|counts)|is_known"],  # nothing is imported
+    "bagging": [r"len\((ensemble|self)\.members\) == 1"],
+    "id3": [r"(self\.)?pooled"],
 }
 
-# Names and calls that mean something simpler without a part.
+# Names and calls that mean something simpler.
 SIMPLER = {
     "temporal": {
         r"\(Table, SeriesSet\)|Union\[Table, SeriesSet\]": "Table",
         r"paired\(X, (\w+)\)": r"\1",
+        r"\bdata\.steps\b": "data",
     },
     "bagging": {"-> Predictor:": "-> TreeEnsemble:"},
+    "listen": {r"=span_of\(column\)": "=None"},
     "sklearn": {r"(?<!class )ArrayList\(": "list("},
 }
 
-# Public methods that are offered only with the part that they serve.
-METHODS_OF = {
-    "sklearn": ["__sklearn_tags__", "get_metadata_routing", "n_features_in_", "feature_names_in_"],
+# Public names that are not offered, and stay only if the copy itself uses them.
+NOT_OFFERED = {
     "temporal": ["time_importances", "steps"],
-    "render": ["_repr_svg_"],
     "io": ["split_target", "describe", "extent", "drop"],
-    "listen": ["note"],
+    "explain": ["explain"],
+    "render": ["_repr_svg_"],
+    "extras": ["Table", "node_members", "regularization_"],
+    "listen": ["listen", "note"],
+    "sklearn": ["__sklearn_tags__", "get_metadata_routing", "n_features_in_", "feature_names_in_"],
+}
+
+# Methods that are never called, though others of the same name are.
+UNUSED = {
+    "gp": [  # Every model of trees overrides these.
+        f"Model.{name}"
+        for name in ("predict_one", "importances", "_fit", "_scores", "_describe", "_predict")
+    ],
+    "export": ["Predicate.accept", "Interval.accept", "InSet.accept"],
 }
