@@ -20,9 +20,11 @@ TREE = "mt.TreeClassifier().fit(X, y)"
 SERIES = "[{'x': [0, n % 2 * 9, 0]} for n in range(10)]"
 # Each job's parts, and what it prints.
 JOBS = {
-    "tree": f"{TREE}, mt.TreeRegressor(regularization='auto').fit(X, X['x']).predict(X)",
+    "tree": f"{TREE}, mt.TreeRegressor().fit(X, X['x']).predict(X)",
+    "tree,extras": f"{TREE}, mt.TreeRegressor(regularization='auto').fit(X, X['x']).predict(X)",
     "id3": "mt.ID3Classifier().fit(X, y)",
-    "rules": "mt.RulesetClassifier().fit(X, y), mt.RulesetClassifier(method='plain').fit(X, y)",
+    "rules": "mt.RulesetClassifier().fit(X, y)",
+    "rules,id3": "mt.RulesetClassifier(method='plain').fit(X, y)",
     "bagging": "mt.BaggingClassifier(n_estimators=2).fit(X, y).predict_proba(X)",
     "forest": "mt.ForestClassifier(n_estimators=3).fit(X, y).predict_proba(X)",
     "scorecard": "mt.ScorecardClassifier().fit(X, y)",

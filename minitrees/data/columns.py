@@ -53,15 +53,11 @@ class NumericColumn:
     def __init__(self, name: str, values: array[float]) -> None:
         self.name = name
         self.values = values
+        self.stored: array[Any] = values  # the array behind a column of either kind
         self.field = Field(name, "numeric")
 
     def __len__(self) -> int:
         return len(self.values)
-
-    @property
-    def stored(self) -> array[Any]:
-        """The array behind a column of either kind."""
-        return self.values
 
     def refilled(self, stored: array[Any]) -> NumericColumn:
         return NumericColumn(self.name, stored)
@@ -91,16 +87,13 @@ class CategoricalColumn:
     def __init__(self, name: str, codes: array[int], categories: tuple[Category, ...]) -> None:
         self.name = name
         self.codes = codes
+        self.stored: array[Any] = codes
         self.categories = categories
         boolean = len(categories) > 1 and categories[1] is True
         self.field = Field(name, "boolean" if boolean else "categorical", categories)
 
     def __len__(self) -> int:
         return len(self.codes)
-
-    @property
-    def stored(self) -> array[Any]:
-        return self.codes
 
     def refilled(self, stored: array[Any]) -> CategoricalColumn:
         """All categories stay, so that codes keep their meaning."""

@@ -1,4 +1,4 @@
-"""Dates and clock times as people write them. Text is a date if `read_day` can read it."""
+"""Dates and clock times as people write them."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _CLOCK = re.compile(
     r"(?a)(?:^|[ t_])(\d{1,4}):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))? ?([ap]m)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?$"
 )
+_DAY, _MONTH, _YEAR = "(0?[1-9]|[12][0-9]|3[01])", "(0?[1-9]|1[0-2])", "([0-9]{2}|[0-9]{4})"
+_DATE = re.compile(rf"[0-9]{{4}} {_MONTH} {_DAY}|({_DAY} {_MONTH}|{_MONTH} {_DAY}) {_YEAR}")
 
 
 def split_clock(text: str) -> tuple[str, float]:
@@ -75,14 +77,12 @@ def read_day(parts: Sequence[str], order: str) -> float | None:
 def are_dates(cells: Sequence[object], clocks: bool = True) -> bool:
     """Whether nearly all of a sample are dates or clock times. A mistyped one changes nothing."""
     sample = cells[:: len(cells) // 30 + 1]
-    return sum(isinstance(cell, str) and _is_date(cell, clocks) for cell in sample) > 0.9 * len(
-        sample
-    )
+    dates = [cell for cell in sample if isinstance(cell, str) and _is_date(cell, clocks)]
+    return len(dates) > 0.9 * len(sample)
 
 
 def _is_date(text: str, clocks: bool) -> bool:
-    day = split_clock(text)[0]
+    day = _CLOCK.sub("", text.lower())
     if not re.search("[0-9]{4}|[/a-z]", day):  # 1.2.10 is more likely a version
         return clocks and not day and bool(text)
-    parts = day_parts(day)[:3]
-    return read_day(parts, "dmy") is not None or read_day(parts, "mdy") is not None
+    return bool(_DATE.fullmatch(" ".join(_MONTH_NUMBER.get(p, p) for p in day_parts(day)[:3])))

@@ -112,20 +112,15 @@ class TreeRegressor(TableTrees, Regressor):
         return getattr(self._ensemble(), "regularization", 0.0)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        if self.regularization != 0 and not has("extras"):
-            raise lacking("extras", "regularization")
-        max_height = check_int("max_height", self.max_height)
-        automatic = self.regularization == "auto"
-        regularization = (
-            0.0 if automatic else check_float("regularization", self.regularization, 0, 1)
-        )
         alpha = None if self.ccp_alpha is None else check_float("ccp_alpha", self.ccp_alpha, 0)
+        max_height = check_int("max_height", self.max_height)
         max_leaves = leaf_limit(self.max_leaves)
         prune = check_bool("prune", self.prune) and alpha is None
         grower = self._grower(data, target, subsets_pay=prune and not self.regularization)
         folds = Folds(data, target, grower.afresh, stream(self._seed(), "folds"))
-        if automatic:
-            regularization = folds.best_regularization(max_height)
+        if self.regularization != 0 and not has("extras"):
+            raise lacking("extras", "regularization")
+        regularization = self._regularization(folds, max_height)
         if prune and not regularization:
             alpha = folds.best_alpha()
         tree = grower.afresh(target.rows(), stream(self._seed()))
@@ -135,3 +130,8 @@ class TreeRegressor(TableTrees, Regressor):
             self.ensemble_ = RegularizedTree(self.schema_, tree, regularization, max_height)
         else:
             self.ensemble_ = TreeEnsemble(self.schema_, None, [tree])
+
+    def _regularization(self, folds: Folds, max_height: int) -> float:
+        if self.regularization == "auto":
+            return folds.best_regularization(max_height)
+        return check_float("regularization", self.regularization, 0, 1)

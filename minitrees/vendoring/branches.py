@@ -99,7 +99,7 @@ class _Editor:
         (top,) = (s for s in self.tree.body if s.lineno <= target.lineno <= (s.end_lineno or 0))
         names = [node.id for node in ast.walk(top) if isinstance(node, ast.Name)]
         return all(
-            names.count(one.id) == 1 if isinstance(one, ast.Name) else self._known(one) is False
+            names.count(getattr(one, "id", "")) == 1 or self._known(one) is False
             for one in getattr(target, "elts", [target])
         )
 

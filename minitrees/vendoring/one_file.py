@@ -160,8 +160,12 @@ class _Bundle:
     def _is_internal(self, module: str, owner: ast.ClassDef, member: ast.stmt) -> bool:
         """Whether only the package uses it, so that it can go if nothing in the copy does."""
         folder = folder_of(module)
-        if isinstance(member, (ast.Assign, ast.AnnAssign)):  # what only files and series fill in
-            return bool(self.unoffered) and owner.name in ("Schema", "Table")
+        if isinstance(member, (ast.Assign, ast.AnnAssign)):
+            # A tuple's fields may be given by position, though a schema's never are.
+            is_tuple = "NamedTuple" in map(ast.unparse, owner.bases) and owner.name != "Schema"
+            name = defined_by(member)[0]
+            is_private = name in self.unoffered or name not in ("__slots__", "_estimator_type")
+            return bool(self.unoffered) and is_private and not is_tuple
         if not isinstance(member, ast.FunctionDef) or folder not in CORE:
             return False
         if f"{owner.name}.{member.name}" in self.unused:
@@ -194,7 +198,9 @@ class _Bundle:
         module, statement, owner = piece
         names = defined_by(statement)
         if owner:
-            is_used = names[0] in self.words and f"{owner.name}.{names[0]}" not in self.unused
+            is_used = (
+                not self.words.isdisjoint(names) and f"{owner.name}.{names[0]}" not in self.unused
+            )
             return owner in self.kept and is_used
         if names == ["__all__"]:
             return False
@@ -289,8 +295,8 @@ class _Bundle:
             elif not ours:
                 plain.append(f"import {entry}")
         froms = (
-            f"from {module} import {_display(names, '()').removeprefix('(')[:-1]}"
-            if len(", ".join(names)) < 70
+            line
+            if len(line := f"from {module} import {', '.join(names)}") <= 100
             else f"from {module} import {_display(names, '()')}"
             for module, names in sorted(by_module.items())
         )
@@ -362,7 +368,7 @@ def _banner(title: str) -> str:
 def _display(items: Iterable[str], brackets: str) -> str:
     """Items between brackets: on one line if they fit, or else on a line each."""
     listed = list(items)
-    if len(line := ", ".join(listed)) < 70:
+    if len(line := ", ".join(listed)) <= 88:
         return brackets[0] + line + brackets[1]
     lines = textwrap.indent("".join(f"{item},\n" for item in listed), "    ")
     return f"{brackets[0]}\n{lines}{brackets[1]}"

@@ -27,7 +27,7 @@ NEVER = {
     "extras": [
         r"[\w.]*settings\.(max_features|extreme|penalty)",
         r"tree.splitter: penalty|self\.used",
-        r"models.trees: automatic|regularization",
+        r"models.trees: regularization",
         r"data.: isinstance\((X|data), Table\)|ready|table\.screened",
     ],
     "listen": [
@@ -50,6 +50,7 @@ SIMPLER = {
         r"\bdata\.steps\b": "data",
     },
     "bagging": {"-> Predictor:": "-> TreeEnsemble:"},
+    "extras": {r"positions\(rows, len\(self\)\)": "list(rows)"},
     "listen": {r"=span_of\(column\)": "=None"},
     "sklearn": {r"(?<!class )ArrayList\(": "list("},
 }
@@ -62,7 +63,10 @@ NOT_OFFERED = {
     "render": ["_repr_svg_"],
     "extras": ["Table", "node_members", "regularization_"],
     "listen": ["listen", "note"],
-    "sklearn": ["__sklearn_tags__", "get_metadata_routing", "n_features_in_", "feature_names_in_"],
+    "sklearn": [
+        *("__sklearn_tags__", "_estimator_type", "get_metadata_routing", "clone"),
+        *("n_features_in_", "feature_names_in_"),
+    ],
 }
 
 # Methods that are never called, though others of the same name are.
@@ -71,5 +75,6 @@ UNUSED = {
         f"Model.{name}"
         for name in ("predict_one", "importances", "_fit", "_scores", "_describe", "_predict")
     ],
+    "extras": ["Table.__repr__", "Table.__getstate__", "Model._target"],
     "export": ["Predicate.accept", "Interval.accept", "InSet.accept"],
 }
