@@ -1,6 +1,9 @@
 """The derivations of a grammar up to a depth: drawing, counting and listing them.
 
 A derivation is the list of choices made while expanding the start symbol, leftmost symbol first.
+In `E = x | add(E, E)`, E is a symbol and each of its two alternatives is a `Choice`, whose template
+has a hole for each symbol in it. The choices [add(E, E), x, x] derive add(x, x), at depth 2.
+
 `Space.derive` builds an expression from any source of choices, so the searches differ only in
 how they pick.
 """

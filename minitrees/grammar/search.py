@@ -1,6 +1,8 @@
 """Four ways to look for the expression of a grammar with the least loss.
 
-A search proposes derivations and hears their losses. `Search.minimize` does the rest.
+A derivation (derivations.py) is the list of choices that builds an expression. Each search has one
+method, `propose`, which makes derivations and shows them to `score`. That remembers the loss of
+each, and `Search.minimize` returns the best. `MonteCarlo` is the simplest, so read it first.
 """
 
 from __future__ import annotations
@@ -75,7 +77,7 @@ class Search:
     ) -> dict[Expression, float]:
         """Every expression that the search met, with its penalized loss. NaN counts as worst."""
         found: dict[Expression, float] = {}
-        record = math.inf if wanted("trace") else -math.inf
+        record = math.inf if wanted("trace") else -math.inf  # only the trace needs the best so far
 
         def score(derived: Derived) -> float:
             nonlocal record
@@ -83,7 +85,7 @@ class Search:
             total = found.get(expression)
             if total is None:
                 total = loss(expression) + size_penalty * len(choices)
-                found[expression] = total = total if total == total else math.inf
+                found[expression] = total = math.inf if math.isnan(total) else total
                 if total < record:
                     record, tried = total, len(found)
                     shown = to_text(expression, space.operators)
@@ -218,11 +220,13 @@ class Genetic(Search):
             return int(random.random() * count)
 
         def winner() -> list[Choice]:
+            """The best of a few, drawn at random. `ranked` has the best first."""
             return ranked[min(below(len(ranked)) for _ in range(_TOURNAMENT))][1]
 
         def child(mother: list[Choice], father: list[Choice]) -> Derived:
+            """The mother, with one branch from the father (crossover) or grown anew (mutation)."""
             cut = below(len(mother))
-            symbol, room = mother[cut].symbol, space.depth - _levels(mother)[cut]
+            symbol, room = mother[cut].symbol, space.depth - _levels(mother)[cut]  # depth left
             donors = [_branch(father, i) for i, made in enumerate(father) if made.symbol == symbol]
             donors = [donor for donor in donors if max(_levels(donor)) < room]
             if donors and random.random() < 0.5:

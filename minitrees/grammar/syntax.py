@@ -1,4 +1,9 @@
-"""Text to syntax trees. One precedence-climbing parser reads formulas and grammars alike."""
+"""Text to syntax trees. One precedence-climbing parser reads formulas and grammars alike.
+
+`_token_pattern` cuts the text into tokens. `Parser.expression` and `Parser._operand` then call each
+other to build the tree, and rules.py reads `name = a | b` around them. A window written after an
+operator, as in `U[0,5]`, is its subscript.
+"""
 
 from __future__ import annotations
 
@@ -62,6 +67,7 @@ class Parser:
                 tokens.append(_token(match))
             if match.lastgroup == "stray":  # an error; and each open quote would rescan the line
                 break
+        # A stack with the next token on top. The end stands twice, to allow a look past it.
         self._ahead = [Node("end", "", len(self.text.rstrip()))] * 2 + tokens[::-1]
 
     def error(self, node: Node, diagnosis: str) -> InputError:

@@ -37,7 +37,11 @@ def bag(
     n_jobs: int | None = 1,
     executor: Any = None,
 ) -> list[T]:
-    """The members. Each has a random stream of its own, so the number of workers changes none."""
+    """Call `learn` on a bootstrap sample of the rows for each member, and return what it learns.
+
+    A member draws from a generator of its own, made from the seed and its number. So the number of
+    workers changes nothing. The members' answers are averaged by `TreeEnsemble` (ensemble.py).
+    """
     learn_member = partial(_learn_member, learn, rows, seed, resample)
     return run_jobs(learn_member, range(n_members), "growing the members", n_jobs, executor)
 
@@ -62,12 +66,15 @@ def _learn_member(
 def out_of_bag_scores(
     ensemble: TreeEnsemble, data: Data, rows: Sequence[int], seed: int
 ) -> dict[int, list[float]]:
-    """Each row's scores from just the members that never saw it, if there are any."""
+    """Each row's scores from just the members that never saw it, if there are any.
+
+    The samples are not kept: the same seed and number draw the same sample again.
+    """
     totals = {row: list(ensemble.base) for row in rows}
     voters = dict.fromkeys(rows, 0)
     for number, member in enumerate(ensemble.members):
         unseen = sorted(totals.keys() - bootstrap(rows, stream(seed, number)))
-        (leaves,) = ensemble.alone(number).routes(data.take(unseen))
+        (leaves,) = ensemble.alone(number).routes(data.take(unseen))  # the leaf of each row
         for row, leaf in zip(unseen, leaves):
             totals[row] = [total + value for total, value in zip(totals[row], member.values[leaf])]
             voters[row] += 1

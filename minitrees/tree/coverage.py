@@ -1,4 +1,8 @@
-"""Which cases a rule covers, and what they weigh, all in bit sets."""
+"""Which cases a rule covers, and what they weigh, all in bit sets.
+
+A bit set is an integer whose bit i is set if case i is in the set. So `a & b` is the cases in both,
+`a & ~b` those in only the first, and `popcount(a)` their number. A predicate's is its `mask`.
+"""
 
 from __future__ import annotations
 

@@ -4,6 +4,9 @@ Ask the question that tells most about the class, and then do the same in each b
 
     gain(S, column) = |S| * entropy(S) - sum(|S_v| * entropy(S_v) for each value v of the column)
 
+S is the set of rows at a `Node`, and S_v those of them with the value v. `best_split` below asks
+one question, and `grow` (grow.py) calls it again for each branch until the branch is pure.
+
 >>> days = {"sky": ["sun", "sun", "rain", "rain"], "windy": [True, False, True, False]}
 >>> mt.ID3Classifier().fit(days, ["play", "play", "stay", "stay"]).selected_features_
 ['sky']
@@ -46,13 +49,15 @@ class ID3:
     ) -> None:
         self.criterion, self.default = criterion, default
         self.max_depth, self.min_samples_split = max_depth, min_samples_split
+        # The objective makes nodes that know their impurity. The search finds a cut in numbers.
         self.objective, self.thresholds = Objective(target, criterion), ThresholdSearch()
         if has("speed"):  # These give the same tree sooner.
             self.objective = objective_for(target, criterion)
             self.thresholds = QuickSearch(self.objective)
-        self.columns = self.thresholds.bin(table).columns
+        self.columns = self.thresholds.bin(table).columns  # each category as a code: 0, 1, 2...
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
+        """The tree for these rows. Every `Learner` is given an `rng`, though ID3 needs none."""
         root = self.objective.root(rows)
         return grow(self.best_split, root, self.max_depth, self.min_samples_split)
 
@@ -75,6 +80,7 @@ class ID3:
         branches = node.totals_by_code(node.codes(column)).values()  # the class counts of each
         if len(branches) == 1:
             return None
+        # With no sample weights, a node's weight is |S|, and a branch's cost |S_v| * entropy(S_v).
         before = node.stats.weight * node.stats.impurity
         after = math.fsum([self.criterion.cost(branch) for branch in branches])
         return Multiway(column, before - after, branches, self.default)

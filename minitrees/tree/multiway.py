@@ -33,10 +33,10 @@ class Multiway(ColumnTest):
         name, known, children = column.name, column.known, node.divide_by(column)
         values = tuple(known[code] for code in children if code != column.missing)
         predicates: list[Predicate] = [InSet(name, (value,), known=known) for value in values]
-        if column.missing in children:
+        if column.missing in children:  # "is missing" gets a branch, before "any other category"
             predicates.append(InSet(name, (), False, MISSING_PASSES))
             predicates.append(InSet(name, values, True, known=known))
-        else:
+        else:  # "any other category" takes missing values too
             predicates.append(InSet(name, values, True, column.passes, known))
         shares = node.stats.value
         if self.default is not None:

@@ -28,6 +28,8 @@ from .ensemble import TreeEnsemble
 from .router import Row, Step, follow, row_reader, rows_of
 from .tree import Tree
 
+_ROOT = 0
+
 
 def blend(values: Sequence[float], regularization: float) -> float:
     """The mean of p_0, p_1, ..., in which p_j has weight r^j."""
@@ -51,18 +53,19 @@ class RegularizedTree(TreeEnsemble):
 
     def _neighbours(self, row: Row) -> list[int]:
         """The row's own leaf, and then the leaves across the branches 1, 2, ... levels up."""
-        parents, children, steps = self.tree.parents, self.tree.children, self._steps[0]
-        (leaf,) = follow([steps[0]], [row])
+        parents, children = self.tree.parents, self.tree.children
+        (steps,) = self._steps  # `follow` takes a row from `steps[node]` down to a leaf
+        (leaf,) = follow([steps[_ROOT]], [row])
         node = leaf
         siblings: list[Step] = []
-        while node and len(siblings) < self.max_height:
+        while node != _ROOT and len(siblings) < self.max_height:
             first, second = children[parents[node]]
             siblings.append(steps[second if node == first else first])
             node = parents[node]
         return [leaf, *follow(siblings, repeat(row))]
 
     def _predict_row(self, row: Row) -> float:
-        values = self._decisions
+        values = self._decisions  # what each leaf would predict alone
         return blend([values[leaf] for leaf in self._neighbours(row)], self.regularization)
 
     def neighbours(self, data: Data) -> Iterator[list[int]]:
