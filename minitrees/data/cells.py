@@ -74,9 +74,10 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
 
 def infer_column(name: str, values: Any, categorical: bool, place: Place) -> Column:
     """A column for training. Numbers are numeric unless `categorical`, as all else is."""
-    floats = None if categorical else floats_of_array(values)
-    if floats is not None and not may_be_rounded(floats):
-        return finite_column(name, floats, place)
+    if has("speed") and not categorical:
+        floats = floats_of_array(values)
+        if floats is not None and not may_be_rounded(floats):
+            return finite_column(name, floats, place)
     cells, types = plain_cells(values, f"column {short_repr(name)}", place)
     if not categorical and _are_numbers(name, cells, types, place):
         column = _numeric_column(Field(name, "numeric"), _PLAIN, cells, types, place)
@@ -94,7 +95,7 @@ def read_column(field: Field, schema: Schema, values: Any, place: Place) -> Colu
         if not set(map(type, cells)) <= _PLAIN_TYPES:
             cells = _read_each(cell_reader(field, schema), cells, what, place)
         column: Column = categorical_column(field.name, cells)
-    elif (floats := floats_of_array(values)) is not None:
+    elif has("speed") and (floats := floats_of_array(values)) is not None:
         column = finite_column(field.name, floats, place)
     else:
         column = _numeric_column(field, schema, *plain_cells(values, what, place), place)

@@ -60,6 +60,8 @@ class RulesetClassifier(TreeModel, Classifier):
         self._keep(locals())
 
     def _read(self, X: Any) -> Data:
+        if self.estimator is not None and not has("extras"):
+            raise lacking("extras", "an estimator of your own")
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:

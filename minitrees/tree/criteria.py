@@ -18,6 +18,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..core.errors import InputError
+from ..core.parts import has, lacking
 from .target import NodeStats, by_class
 
 ShareFunction = Callable[[Sequence[float]], float]
@@ -94,6 +95,8 @@ def as_criterion(criterion: str | ShareFunction) -> Criterion:
     1.0
     """
     if callable(criterion):
+        if not has("extras"):
+            raise lacking("extras", "a criterion of your own")
         return Criterion(_UserImpurity(criterion))
     if isinstance(criterion, str) and criterion in CRITERIA:
         return CRITERIA[criterion]

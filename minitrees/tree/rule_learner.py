@@ -57,10 +57,13 @@ class RuleLearner:
     def __call__(self, rows: Sequence[int], rng: Random) -> RuleList:
         pruner = RulePruner(self.coverage, self.target, rows)
         rules: list[Candidate] = []
-        for third in thirds(rows, self.target.values, rng)[: 3 if self.pooled else 1]:
+        parts = thirds(rows, self.target.values, rng)
+        for third in parts if self.pooled else parts[:1]:
             tree = self.grow([row for row in rows if row not in third] or rows, rng)
-            read_rules = self._candidates if self.pooled else self._plain_rules
-            rules += read_rules(pruner, tree, bit_set(third, self.size))
+            if self.pooled:
+                rules += self._candidates(pruner, tree, bit_set(third, self.size))
+            else:
+                rules += self._plain_rules(pruner, tree, bit_set(third, self.size))
         if self.pooled or len(rules) > self.most:
             rules = self._select(pruner, rules, rows)
         return self._rule_list(rules, rows)
@@ -117,10 +120,10 @@ class RuleLearner:
             stats.append(self._stats(decided) if decided else empty)
             undecided = [row for row in undecided if not flags[row]]
         result = RuleList(premises, stats)
-        result.values = [
-            _m_estimate(own, whole) if self.pooled else _laplace_shares(own if own.size else whole)
-            for own in stats
-        ]
+        if self.pooled:
+            result.values = [_m_estimate(own, whole) for own in stats]
+        else:
+            result.values = [_laplace_shares(own if own.size else whole) for own in stats]
         return result
 
     def _stats(self, rows: Sequence[int]) -> NodeStats:

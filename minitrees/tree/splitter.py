@@ -64,8 +64,10 @@ class TableLearner:
                 table.columns
             )
             self.thresholds = QuickSearch(self.objective, settings.max_bins, settings.bin_factor)
-        bin_table = partial(BinnedTable, max_bins=None) if settings.extreme else self.thresholds.bin
-        self.table = bin_table(table, pool_rare=True)
+        if settings.extreme:
+            self.table = BinnedTable(table, max_bins=None, pool_rare=True)
+        else:
+            self.table = self.thresholds.bin(table, pool_rare=True)
         self.used: set[int] = set()
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
@@ -105,7 +107,7 @@ class TableSplitter:
         if has("speed") and not self.settings.criterion.by_ratio:
             best = self._by_gain(node)
         else:
-            best = best_test(node, self._all_tests(node, self.settings.penalty))
+            best = best_test(node, self._all_tests(node))
         if best is None:
             return None
         if self.settings.penalty:
@@ -132,12 +134,12 @@ class TableSplitter:
                 break
         return best
 
-    def _all_tests(self, node: Node, penalty: float = 0.0) -> list[ColumnTest]:
+    def _all_tests(self, node: Node, penalised: bool = True) -> list[ColumnTest]:
         """Each candidate's best test, even if it loses."""
         tests = []
         for tried, column in enumerate(self._candidates(), 1):
             if test := self.searches[column.index](node, column, ANY_GAIN):
-                if penalty:
+                if self.settings.penalty and penalised:
                     test.gain *= self._worth(column)
                 tests.append(test)
             if self.settings.max_features and tests and tried >= self.enough:
@@ -162,6 +164,6 @@ class TableSplitter:
     def _trace_candidates(self, node: Node) -> None:
         """Make a dry run of the search, which leaves the random stream as it was."""
         state, columns = self.rng.getstate(), self.columns[:]
-        trace_tests(node, self._all_tests(node))
+        trace_tests(node, self._all_tests(node, penalised=False))
         self.rng.setstate(state)
         self.columns[:] = columns

@@ -96,10 +96,11 @@ class _Editor:
         target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
         if isinstance(parent, (ast.Module, ast.ClassDef)):
             return False
-        (top,) = (s for s in self.tree.body if s.lineno <= target.lineno <= (s.end_lineno or 0))
-        names = [node.id for node in ast.walk(top) if isinstance(node, ast.Name)]
+        functions = (node for node in ast.walk(self.tree) if isinstance(node, ast.FunctionDef))
+        outer = next(f for f in functions if f.lineno <= target.lineno <= (f.end_lineno or 0))
+        names = [node.id for node in ast.walk(outer) if isinstance(node, ast.Name)]
         return all(
-            names.count(getattr(one, "id", "")) == 1 or self._known(one) is False
+            names.count(one.id) == 1 if isinstance(one, ast.Name) else self._known(one) is False
             for one in getattr(target, "elts", [target])
         )
 

@@ -297,7 +297,7 @@ class _Bundle:
         froms = (
             line
             if len(line := f"from {module} import {', '.join(names)}") <= 100
-            else f"from {module} import {_display(names, '()')}"
+            else f"from {module} import {_display(names, '()', room=0)}"
             for module, names in sorted(by_module.items())
         )
         return "\n".join([*plain, *froms])
@@ -309,6 +309,7 @@ class _Bundle:
         for first, last in self._left_out(module):
             lines[first:last] = [None] * (last - first)
         code = "\n".join(line for line in lines if line is not None).strip()
+        code = re.sub(r'(?m)^(class .*\n    """(?:(?!""")[\s\S])*"""\n)(?=    )', r"\1\n", code)
         if Symbol(module.name) in self.needed and module.name:
             code += f"\n\n\n{self.names[Symbol(module.name)]} = {self._namespace(module.name)}"
         elif self.kept.isdisjoint(module.tree.body):
@@ -365,10 +366,10 @@ def _banner(title: str) -> str:
     return f"# ==== {title} ".ljust(100, "=")
 
 
-def _display(items: Iterable[str], brackets: str) -> str:
+def _display(items: Iterable[str], brackets: str, room: int = 88) -> str:
     """Items between brackets: on one line if they fit, or else on a line each."""
     listed = list(items)
-    if len(line := ", ".join(listed)) <= 88:
+    if len(line := ", ".join(listed)) <= room:
         return brackets[0] + line + brackets[1]
     lines = textwrap.indent("".join(f"{item},\n" for item in listed), "    ")
     return f"{brackets[0]}\n{lines}{brackets[1]}"

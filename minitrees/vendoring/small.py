@@ -17,7 +17,7 @@ NEVER = {
     ],
     "io": [
         r"(self|table)\.(source|lines|written|twins|carried)|[\w.]*schema\.(dates|missing)",
-        r"(field|fields\[at\])\.(percent|is_abridged)|decimal == \",\"",
+        r"(field|fields\[at\])\.(percent|is_abridged)|decimal == \",\"|dates is not None",
     ],
     "bagging": [
         r"len\((ensemble|self)\.members\) > 1|[\w.]*ensemble\.link (!= MEAN|not in .*)",
@@ -26,19 +26,21 @@ NEVER = {
     "render": ["tree.text: depth >= max_depth"],
     "extras": [
         r"[\w.]*settings\.(max_features|extreme|penalty)",
-        r"tree.splitter: penalty|self\.used",
+        r"self\.used",
         r"models.trees: regularization",
         r"data.: isinstance\((X|data), Table\)|ready|table\.screened",
+        r"models.: isinstance\((estimator|inner|getattr\(self, name\)), \w+\)",
     ],
     "listen": [
         r"(wanted|muted|emit|check_scale|\w+\.note|notes\.append)\(.*\)",
         r"[\w.]*(tracing|reporting)",
     ],
-    "speed": [r"tree.binning: listed"],
+    "speed": ["tree.binning: listed", r"tree.target: len\(entries\) > _MANY_CLASSES"],
 }
 ALWAYS = {
     "io": [r"tree.(text|ensemble): stats\.(value|counts)|is_known"],  # nothing is imported
     "bagging": [r"len\((ensemble|self)\.members\) == 1"],
+    "extras": ["models.ruleset: tree is None"],
     "id3": [r"(self\.)?pooled"],
 }
 
@@ -46,10 +48,15 @@ ALWAYS = {
 SIMPLER = {
     "temporal": {
         r"\(Table, SeriesSet\)|Union\[Table, SeriesSet\]": "Table",
+        r"(?m)^Data = .*": "",
+        r"(: |-> |import )Data\b": r"\1Table",
         r"paired\(X, (\w+)\)": r"\1",
         r"\bdata\.steps\b": "data",
     },
-    "bagging": {"-> Predictor:": "-> TreeEnsemble:"},
+    "bagging": {
+        "-> Predictor:": "-> TreeEnsemble:",
+        r'    "(n_estimators|bootstrap|oob_score|n_jobs)": .*\n(        .*\n)*': "",
+    },
     "extras": {r"positions\(rows, len\(self\)\)": "list(rows)"},
     "listen": {r"=span_of\(column\)": "=None"},
     "sklearn": {r"(?<!class )ArrayList\(": "list("},
@@ -76,5 +83,6 @@ UNUSED = {
         for name in ("predict_one", "importances", "_fit", "_scores", "_describe", "_predict")
     ],
     "extras": ["Table.__repr__", "Table.__getstate__", "Model._target"],
+    "listen": ["ColumnTest.label", "BinaryTest.label"],
     "export": ["Predicate.accept", "Interval.accept", "InSet.accept"],
 }
