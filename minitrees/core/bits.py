@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from array import array
 from collections.abc import Iterable
 from itertools import compress, count
 
@@ -17,6 +19,12 @@ def full_mask(size: int) -> int:
 def from_flags(flags: Iterable[int]) -> int:
     """The set of the positions whose flag is true. `int(text, 2)` does the loop."""
     return int(bytes(flags).translate(_FLAG_TO_DIGIT)[::-1] or b"0", 2)
+
+
+def equal_to(code: int, codes: array[int]) -> int:
+    """The set of the positions that hold this code. Only the lowest bytes are compared."""
+    lowest = codes.tobytes()[0 if sys.byteorder == "little" else 3 :: 4]
+    return from_flags(lowest.translate(bytes(code % 256) + b"\1" + bytes(255 - code % 256)))
 
 
 def bit_set(rows: Iterable[int], size: int) -> int:

@@ -19,12 +19,17 @@ _SIGN = 63
 
 
 class Planes:
-    """The bit planes of a column, each built when a comparison first needs it."""
+    """The bit planes of a column, each built when a comparison first needs it.
 
-    def __init__(self, values: array[float]) -> None:
+    If thresholds will come `in_order`, each comparison starts where its bits leave the last one's.
+    """
+
+    def __init__(self, values: array[float], in_order: bool = False) -> None:
         self._values = values
         self._planes: list[int] = []  # from the sign downwards
         self._all = full_mask(len(values))
+        self._in_order = in_order
+        self._last = 0, [(0, self._all)]  # a pattern, and (smaller, tied) after each of its bits
 
     def plane(self, bit: int) -> int:
         """The rows whose float has this bit set; 63 is the sign."""
@@ -38,10 +43,14 @@ class Planes:
         smaller, equal = self._compare_magnitude(math.inf)
         return smaller | equal
 
+    @cached_property
+    def _negative(self) -> int:
+        return self.plane(_SIGN) & self.present
+
     def compare(self, threshold: float) -> tuple[int, int]:
         """The rows below the threshold and the rows equal to it. NaN is in neither."""
         smaller, equal = self._compare_magnitude(abs(threshold))
-        negative = self.plane(_SIGN) & self.present
+        negative = self._negative
         if threshold > 0:
             return smaller | negative, equal ^ (equal & negative)
         # Both zeros equal zero.
@@ -54,8 +63,12 @@ class Planes:
 
     def _compare_magnitude(self, magnitude: float) -> tuple[int, int]:
         pattern = int.from_bytes(struct.pack(">d", magnitude), "big")
-        smaller, tied = 0, self._all
-        for bit in range(_SIGN - 1, -1, -1):
+        last, trail = self._last
+        trail = trail[: _SIGN + 1 - (pattern ^ last).bit_length()]
+        smaller, tied = trail[-1]
+        for bit in range(_SIGN - len(trail), -1, -1):
+            if not tied:
+                break
             ones = tied & self.plane(bit)
             if pattern >> bit & 1:
                 if ones != tied:
@@ -63,18 +76,24 @@ class Planes:
                     tied = ones
             elif ones:
                 tied ^= ones
-            if not tied:
-                break
+            if self._in_order:
+                trail.append((smaller, tied))
+        self._last = pattern, trail
         return smaller, tied
 
 
 def _byte_planes(values: array[float], byte: int) -> list[int]:
-    """The eight planes of one byte of every float, by transposing 8 x 8 blocks of bits."""
+    """The eight planes of one byte of every float."""
     raw = values.tobytes()
     offset = byte if sys.byteorder == "little" else 7 - byte
     lanes = [int.from_bytes(raw[offset + 8 * lane :: 64], "little") for lane in range(8)]
+    return transposed(lanes, len(values))
+
+
+def transposed(lanes: list[int], size: int) -> list[int]:
+    """Turn bytes into planes, or back. Lane k holds the bytes of rows k, k + 8, k + 16..."""
     for shift, pattern in (4, b"\x0f"), (2, b"\x33"), (1, b"\x55"):
-        mask = int.from_bytes(pattern * (len(values) // 8 + 1), "little")
+        mask = int.from_bytes(pattern * (size // 8 + 1), "little")
         for low in range(8):
             if not low & shift:
                 swapped = (lanes[low] >> shift ^ lanes[low + shift]) & mask

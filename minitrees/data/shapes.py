@@ -98,7 +98,7 @@ def floats_of_array(values: Any, kinds: Sequence[str] = ("f", "i", "u")) -> arra
         if hasattr(values, "iloc"):
             values = values.to_numpy(dtype=float, na_value=math.nan)
         if type(values).__name__ == "ndarray" and values.ndim == 1:
-            return array("d", values.astype(float, copy=False).tobytes())
+            return array("d", values.astype(float, order="C", copy=False).tobytes())
     return None
 
 

@@ -102,13 +102,13 @@ class _Questions(NamedTuple):
 
     def rule_list(self, rules: RuleList) -> Iterator[Question]:
         undecided = bits.full_mask(len(self.data))
-        for rule, fired in islice(rules.masks(self.data, undecided), self.max_depth):
+        for rule in islice(rules.leaves, self.max_depth):
             asked, premises = undecided, self.ensemble.rule(rules, rule).premises
             for part, premise in enumerate(premises, 1):
                 title = f"Rule {rule + 1}, part {part}" if len(premises) > 1 else f"Rule {rule + 1}"
                 yield Question(title, premise, asked)
                 asked &= premise.mask(self.data)
-            undecided ^= fired
+            undecided ^= asked
 
 
 class Gallery(NamedTuple):

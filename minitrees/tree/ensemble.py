@@ -10,8 +10,9 @@ from itertools import islice, repeat
 from operator import add
 from typing import Any
 
-from ..core import bits
+from ..core.errors import UnavailableError
 from ..core.parts import optional
+from ..data.columns import pick
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
@@ -19,7 +20,7 @@ from ..data.table import Table
 from . import router
 from .decision import LIKELIEST, Decision
 from .importances import Importances
-from .links import MEAN, Link
+from .links import EXP, MEAN, Link
 from .member import Member
 from .predicates import Predicate, simplified
 from .rules import Rule, Rules
@@ -27,6 +28,8 @@ from .target import laplace
 from .text import Wording, describe
 
 _ROWS_AT_ONCE = 8192  # enough to keep a tree in the processor's cache, and little memory
+_FEW_ROWS = 200  # are followed one by one, with no thought of bit sets
+_MANY_CLASSES = 16  # are summed case by case, which skips the many that a leaf does not have
 
 
 class TreeEnsemble:
@@ -65,6 +68,10 @@ class TreeEnsemble:
 
     def scores(self, data: Data) -> list[list[float]]:
         """For each case, the probability of each class, or [the predicted number]."""
+        if len(self.members) == 1:
+            return list(map(list, pick(self._leaf_scores, self.routes(data)[0])))
+        if len(self.base) < _MANY_CLASSES and len(data) > _FEW_ROWS and self._in_bulk(data):
+            return list(map(self.link.apply, self._bulk.totals(data), repeat(len(self.members))))
         batches = self._routes_in_batches(data)
         return [self._score(leaves) for routes in batches for leaves in zip(*routes)]
 
@@ -82,8 +89,15 @@ class TreeEnsemble:
 
     def predict(self, data: Data) -> list[Any]:
         if len(self.members) == 1:
-            return list(map(self._decisions.__getitem__, self.routes(data)[0]))
-        return list(map(self.decide, self.scores(data)))
+            return list(pick(self._decisions, self.routes(data)[0]))
+        highest_wins = len(self.base) > 1 and self.decision.threshold is None and self.link != EXP
+        if not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
+            return list(map(self.decide, self.scores(data)))
+        winners = list(self._bulk.winners(data))
+        if close := [case for case, winner in enumerate(winners) if winner is None]:
+            for case, scores in zip(close, self.scores(data.take(close))):
+                winners[case] = self.decision.choose(scores)
+        return list(pick(self.classes, winners))
 
     def predict_routed(self, data: Data, routes: list[list[int]]) -> list[Any]:
         """`predict`, for a caller that already has `routes(data)`."""
@@ -180,13 +194,24 @@ class TreeEnsemble:
 
     # The rest is for speed: look-ups that are done once, before the first prediction.
 
-    def _routes_in_batches(self, data: Data) -> Iterator[list[list[int]]]:
-        """Rows follow the router's steps. Series are routed all at once, as bit sets."""
+    def _in_bulk(self, data: Data) -> bool:
+        """Whether to route the cases as bit sets. Series always are."""
         if not isinstance(data, Table):
-            for block in data.blocks():
-                yield [_route_by_masks(member, block) for member in self.members]
+            return True
+        return len(data) > _FEW_ROWS and self._bulk is not None and self._bulk.pays(len(data))
+
+    @cached_property
+    def _bulk(self) -> Any:
+        try:
+            return optional("tree.bulk").Bulk(self)
+        except UnavailableError:  # A copy with single trees or rule sets alone does without.
+            return None
+
+    def _routes_in_batches(self, data: Data) -> Iterator[Sequence[Sequence[int]]]:
+        if self._in_bulk(data):
+            yield from self._bulk.routes(data)
             return
-        all_rows = router.rows_of(data, self.features)
+        all_rows = router.rows_of(data.steps, self.features)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             yield [router.follow(repeat(steps[0]), rows) for steps in self._steps]
 
@@ -207,14 +232,10 @@ class TreeEnsemble:
         ]
 
     @cached_property
+    def _leaf_scores(self) -> dict[int, list[float]]:
+        """Each leaf's scores, when there is one member."""
+        return {leaf: self._score([leaf]) for leaf in self.members[0].leaves}
+
+    @cached_property
     def _decisions(self) -> dict[int, Any]:
-        """Each leaf's prediction, when there is one member."""
         return {leaf: self.decide(self._score([leaf])) for leaf in self.members[0].leaves}
-
-
-def _route_by_masks(member: Member, data: Data) -> list[int]:
-    route = [0] * len(data)
-    for leaf, cases in member.masks(data, bits.full_mask(len(data))):
-        for case in bits.members(cases):
-            route[case] = leaf
-    return route

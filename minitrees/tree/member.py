@@ -66,10 +66,6 @@ class Member(ABC):
         """Each test with the gain that it made, or else the weight of the cases that it saw."""
 
     @abstractmethod
-    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
-        """Leaves, each with the bit set of those of the cases that reach it."""
-
-    @abstractmethod
     def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
         """The member as yes-or-no steps, with the step at which each node or rule starts.
 

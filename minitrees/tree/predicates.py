@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ..core.bits import from_flags, full_mask
+from ..core.bits import equal_to, from_flags, full_mask
 from ..core.planes import Planes
 from ..core.text import exact, is_float32_edge, printable
 from ..data.columns import OTHERS
@@ -172,10 +173,17 @@ class InSet(NamedTuple):
         return bool(self.missing) if value is None else (value in self.values) != self.negated
 
     def mask(self, data: Any) -> int:
-        column, values = data.column(self.feature), set(self.values)
-        passes = [(category in values) != self.negated for category in column.categories]
-        passes.append(bool(self.missing))  # a missing value's code is -1
-        return from_flags(map(passes.__getitem__, column.codes))
+        column, cells = data.column(self.feature), set(self.cells)
+        listed = [cell in cells for cell in (*column.categories, None)]  # missing has the code -1
+        if len(listed) > 256:
+            inside = from_flags(map(listed.__getitem__, column.codes))
+        else:
+            inside = 0
+            for code in compress([*range(len(column.categories)), -1], listed):
+                if (key := (InSet, self.feature, code)) not in data.cache:
+                    data.cache[key] = equal_to(code, column.codes)
+                inside |= data.cache[key]
+        return inside ^ full_mask(len(column)) if self.negated else inside
 
     def joined(self, other: Predicate) -> Predicate | None:
         if not isinstance(other, InSet) or other.feature != self.feature:

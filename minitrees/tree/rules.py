@@ -74,15 +74,6 @@ class RuleList(Member):
     def tests(self) -> Iterable[Predicate]:
         return [premise for premises in self.premises for premise in premises]
 
-    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
-        undecided = cases
-        for rule, premises in enumerate(self.premises):
-            fired = undecided
-            for premise in premises:
-                fired &= premise.mask(data) if fired else 0
-            undecided ^= fired
-            yield rule, fired
-
     def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
         steps: list[Any] = [None]
         for rule in reversed(self.leaves):

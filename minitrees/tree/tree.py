@@ -103,19 +103,6 @@ class Tree(Member):
                     tree.losses[copy] = self.losses[node]
         return tree
 
-    def masks(self, data: Any, cases: int) -> Iterator[tuple[int, int]]:
-        stack = [(0, cases)]
-        while stack:
-            node, cases = stack.pop()
-            if not self.children[node]:
-                yield node, cases
-            for child in self.children[node]:
-                last = child == self.children[node][-1]
-                taken = cases if last else cases & self.predicates[child].mask(data)
-                cases ^= taken
-                if taken:
-                    stack.append((child, taken))
-
     def linked(self, end: Callable[[int], T], test: Callable[[Any, T, T], T]) -> list[T]:
         steps: list[Any] = [None] * len(self)
         # Backwards, so a node's step is ready before its parent's. A last child needs no test.

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from table_oracle import column_for, tables
 
 import minitrees as mt
-from minitrees.core.bits import members
+from minitrees.tree.bulk import Bulk
 from minitrees.tree.predicates import Interval, simplified
 
 TREES = [mt.TreeClassifier(prune=False), mt.ID3Classifier()]
@@ -144,11 +144,7 @@ def test_predictions_rules_and_bit_sets_agree(model, data):
         odd = ["unseen"] if isinstance(cells[0], str) else limits
         probes[name] = data.draw(column_for(columns, st.sampled_from([None, *cells, *odd])))
     table = model._conform(probes)
-    by_masks = {
-        row: outcome
-        for outcome, cases in member.masks(table, (1 << len(table)) - 1)
-        for row in members(cases)
-    }
+    ((by_masks,),) = Bulk(ensemble).routes(table)
     rules = {outcome: ensemble.rule(member, outcome) for outcome in member.leaves}
     for row, (outcome, predicted) in enumerate(zip(*ensemble.routes(table), model.predict(probes))):
         case = table.row(row)
