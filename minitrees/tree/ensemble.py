@@ -212,6 +212,8 @@ class TreeEnsemble:
             yield from self._bulk.routes(data)
             return
         all_rows = router.rows_of(data.steps, self.features)
+        if len(self.members) == 1:  # Rows that are read only once need not be kept.
+            yield [router.follow(repeat(self._steps[0][0]), all_rows)]
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             yield [router.follow(repeat(steps[0]), rows) for steps in self._steps]
 
