@@ -12,8 +12,8 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice, repeat
-from operator import itemgetter, mul
+from itertools import islice
+from operator import add, itemgetter, mul
 from typing import Any, NamedTuple
 
 from ..core import bits
@@ -39,7 +39,7 @@ class Offer(NamedTuple):
 class Credits(NamedTuple):
     """What a member credits to each feature, by the feature's number.
 
-    The amounts are whole numbers side by side in one integer, so one `sum` adds up a forest's.
+    The amounts are whole numbers side by side in one integer, so one `+` adds them all.
     """
 
     amounts: int
@@ -62,9 +62,11 @@ def reasons(ensemble: TreeEnsemble, data: Data, toward: list[int], most: int) ->
         all_rows = (row for row, wanted in enumerate(toward) if wanted == position)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             batch = data.take(rows)
-            credits = [read(batch, leaves) for read, leaves in zip(readers, ensemble.routes(batch))]
-            for row, case in zip(rows, zip(*credits)):
-                found[row] = list(map(wording, crediting.main_tests(case, most)))
+            credits = [
+                list(read(batch, leaves)) for read, leaves in zip(readers, ensemble.routes(batch))
+            ]
+            for row, offers in zip(rows, crediting.main_offers(credits, most)):
+                found[row] = [wording(offer.test) for offer in offers if offer is not _NO_OFFER]
     return found
 
 
@@ -84,13 +86,28 @@ class _Crediting:
         self.zero = 1 << _BITS - 1
         self.zeros = int.from_bytes(self.layout.pack(*[self.zero] * len(tested)), "little")
 
-    def main_tests(self, case: Sequence[Credits], most: int) -> Iterator[Predicate]:
-        amounts, offers = zip(*case)
-        totals = self.layout.unpack(sum(amounts, self.zeros).to_bytes(self.layout.size, "little"))
-        for number in sorted(range(len(totals)), key=totals.__getitem__, reverse=True)[:most]:
-            if totals[number] > self.zero + 100 * len(case):  # Less than that may be rounding.
-                rivals = map(dict.get, offers, repeat(number), repeat(_NO_OFFER))
-                yield max(rivals, key=itemgetter(0)).test
+    def main_offers(self, credits: list[list[Credits]], most: int) -> Iterator[Sequence[Offer]]:
+        """The best offer for each of a case's main features, from each member's list of credits.
+
+        Taking one member at a time keeps its credits in the processor's cache.
+        """
+        sums = [self.zeros] * len(credits[0])
+        for own in credits:
+            sums = list(map(add, sums, map(itemgetter(0), own)))
+        noise = self.zero + 100 * len(credits)  # Less than that may be rounding.
+        ranks = list(zip(*(self._main_features(amounts, most, noise) for amounts in sums)))
+        best = [[_NO_OFFER] * len(sums)] * len(ranks)
+        for own in credits:
+            offers = list(map(itemgetter(1), own))
+            for rank, (olds, numbers) in enumerate(zip(best, ranks)):
+                news = map(dict.get, offers, numbers, olds)
+                best[rank] = [new if new[0] > old[0] else old for old, new in zip(olds, news)]
+        return zip(*best)
+
+    def _main_features(self, amounts: int, most: int, noise: int) -> list[Any]:
+        totals = self.layout.unpack(amounts.to_bytes(self.layout.size, "little"))
+        ranked = sorted(range(len(totals)), key=totals.__getitem__, reverse=True)
+        return [number if totals[number] > noise else None for number in ranked[:most]]
 
     def credited(self, before: Credits, test: Predicate, change: float, weight: float) -> Credits:
         """The credits after one more test.
