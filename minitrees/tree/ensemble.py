@@ -68,12 +68,7 @@ class TreeEnsemble:
 
     def scores(self, data: Data) -> list[list[float]]:
         """For each case, the probability of each class, or [the predicted number]."""
-        if len(self.members) == 1:
-            return list(map(list, pick(self._leaf_scores, self.routes(data)[0])))
-        if len(self.base) < _MANY_CLASSES and len(data) > _FEW_ROWS and self._in_bulk(data):
-            return list(map(self.link.apply, self._bulk.totals(data), repeat(len(self.members))))
-        batches = self._routes_in_batches(data)
-        return [self._score(leaves) for routes in batches for leaves in zip(*routes)]
+        return list(self._each_score(data))
 
     def _score(self, leaves: Sequence[int]) -> list[float]:
         """The model's formula, for a case that reaches these leaves, one in each member."""
@@ -92,7 +87,7 @@ class TreeEnsemble:
             return list(pick(self._decisions, self.routes(data)[0]))
         highest_wins = len(self.base) > 1 and self.decision.threshold is None and self.link != EXP
         if not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
-            return list(map(self.decide, self.scores(data)))
+            return list(map(self.decide, self._each_score(data)))
         winners = list(self._bulk.winners(data))
         if close := [case for case, winner in enumerate(winners) if winner is None]:
             for case, scores in zip(close, self.scores(data.take(close))):
@@ -194,6 +189,14 @@ class TreeEnsemble:
 
     # The rest is for speed: look-ups that are done once, before the first prediction.
 
+    def _each_score(self, data: Data) -> Iterator[list[float]]:
+        if len(self.members) == 1:
+            return map(list, pick(self._leaf_scores, self.routes(data)[0]))
+        if len(self.base) < _MANY_CLASSES and len(data) > _FEW_ROWS and self._in_bulk(data):
+            return map(self.link.apply, self._bulk.totals(data), repeat(len(self.members)))
+        batches = self._routes_in_batches(data)
+        return (self._score(leaves) for routes in batches for leaves in zip(*routes))
+
     def _in_bulk(self, data: Data) -> bool:
         """Whether to route the cases as bit sets. Series always are."""
         if not isinstance(data, Table):
@@ -240,4 +243,4 @@ class TreeEnsemble:
 
     @cached_property
     def _decisions(self) -> dict[int, Any]:
-        return {leaf: self.decide(self._score([leaf])) for leaf in self.members[0].leaves}
+        return {leaf: self.decide(scores) for leaf, scores in self._leaf_scores.items()}
