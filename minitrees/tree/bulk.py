@@ -14,15 +14,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import groupby, repeat
 from operator import add, attrgetter, itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.bits import full_mask, members
 from ..core.planes import Planes, transposed
 from ..data.columns import pick
 from ..data.series import Data
 from ..data.table import Table
-from .ensemble import TreeEnsemble
 from .member import Member
+
+if TYPE_CHECKING:
+    from .ensemble import TreeEnsemble
 
 Reached = Iterator[tuple[int, int]]  # leaves, each with the set of the cases that end there
 

@@ -10,14 +10,13 @@ from itertools import islice, repeat
 from operator import add
 from typing import Any
 
-from ..core.errors import UnavailableError
-from ..core.parts import optional
+from ..core.parts import has, optional
 from ..data.columns import pick
 from ..data.one_case import conform_one
 from ..data.schema import Schema
 from ..data.series import Data
-from ..data.table import Table
 from . import router
+from .bulk import Bulk
 from .decision import LIKELIEST, Decision
 from .importances import Importances
 from .links import EXP, MEAN, Link
@@ -88,7 +87,7 @@ class TreeEnsemble:
         highest_wins = len(self.base) > 1 and self.decision.threshold is None and self.link != EXP
         if not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
             return list(map(self.decide, self._each_score(data)))
-        winners = list(self._bulk.winners(data))
+        winners: list[Any] = list(self._bulk.winners(data))
         if close := [case for case, winner in enumerate(winners) if winner is None]:
             for case, scores in zip(close, self.scores(data.take(close))):
                 winners[case] = self.decision.choose(scores)
@@ -199,19 +198,14 @@ class TreeEnsemble:
 
     def _in_bulk(self, data: Data) -> bool:
         """Whether to route the cases as bit sets. Series always are."""
-        if not isinstance(data, Table):
-            return True
-        return len(data) > _FEW_ROWS and self._bulk is not None and self._bulk.pays(len(data))
+        return self.schema.series or len(data) > _FEW_ROWS and self._bulk.pays(len(data))
 
     @cached_property
-    def _bulk(self) -> Any:
-        try:
-            return optional("tree.bulk").Bulk(self)
-        except UnavailableError:  # A copy with single trees or rule sets alone does without.
-            return None
+    def _bulk(self) -> Bulk:
+        return Bulk(self)
 
     def _routes_in_batches(self, data: Data) -> Iterator[Sequence[Sequence[int]]]:
-        if self._in_bulk(data):
+        if has("speed") and self._in_bulk(data):
             yield from self._bulk.routes(data)
             return
         all_rows = router.rows_of(data.steps, self.features)

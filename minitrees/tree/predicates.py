@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.bits import equal_to, from_flags, full_mask
+from ..core.parts import has
 from ..core.planes import Planes
 from ..core.text import exact, is_float32_edge, printable
 from ..data.columns import OTHERS
@@ -175,7 +176,7 @@ class InSet(NamedTuple):
     def mask(self, data: Any) -> int:
         column, cells = data.column(self.feature), set(self.cells)
         listed = [cell in cells for cell in (*column.categories, None)]  # missing has the code -1
-        if len(listed) > 256:
+        if not has("speed") or len(listed) > 256:
             inside = from_flags(map(listed.__getitem__, column.codes))
         else:
             inside = 0
