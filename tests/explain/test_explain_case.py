@@ -44,7 +44,7 @@ def test_an_explanation_agrees_with_the_model(fitted):
             assert mixed == pytest.approx(why.prediction, abs=1e-6)
 
 
-@given(awkward_models([model for model in ENSEMBLES if model.n_estimators > 1]))
+@given(awkward_models([model for model in ENSEMBLES if getattr(model, "n_estimators", 0) > 1]))
 def test_votes_and_contributions_add_up(fitted):
     model, rows = fitted
     why = model.explain(rows[0])
