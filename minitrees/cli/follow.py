@@ -55,8 +55,8 @@ def follow(
     headings: Sequence[str],
     as_cells: Callable[[Any], Sequence[Any]],
     numbered: bool = False,
-) -> None:
-    """Write each row's id, kept cells, line if `numbered`, and answer."""
+) -> int:
+    """Write each row's id, kept cells, line if `numbered`, and answer. Returns the exit status."""
     for name in "output", "step", "window", "until", "why":
         if getattr(options, name, None):
             raise InputError(f"--{name} cannot be used with --follow")
@@ -77,6 +77,7 @@ def follow(
                 send_row(waiting.popleft())
 
     send_row(header)
+    status = 0
     for line, text in rows:
         label: list[Any] = [""] * len(labels) + [line] * numbered
         try:
@@ -89,10 +90,11 @@ def follow(
             answer = own.update(rows.case(cells), time)
         except InputError as error:
             note(f"{rows.name}, line {line}: {error}; the row has no answer", "error")
-            waiting = series[label[0] if id else ""][1]
+            status, waiting = 2, series[label[0] if id else ""][1]
             (waiting.append if waiting else send_row)(label + [""] * len(headings))
         else:
             waiting.append(label)
             settle(waiting, [] if answer is None else [answer])
     for own, waiting in series.values():
         settle(waiting, own.finish())
+    return status

@@ -65,9 +65,9 @@ def _follow(options: Namespace, formula: Any) -> int:
         return cells
 
     headings = ["holds", "margin"] if options.margin else ["holds"]
-    follow(options, mt.Monitor(formula, options.margin), headings, as_cells, numbered=True)
+    status = follow(options, mt.Monitor(formula, options.margin), headings, as_cells, numbered=True)
     note(f"holds at {tally[True]:,} of {tally[True] + tally[False]:,} steps", "")
-    return int(options.check and tally[False] > 0)
+    return status or int(options.check and tally[False] > 0)
 
 
 def _short(margin: float) -> float:

@@ -52,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data_options(parser)
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace) -> int:
     check_outputs([options.output], [options.model, options.data, *options.plugin])
     model = load_model(options)
     model.set_params(**decision(options, model))
@@ -63,8 +63,7 @@ def run(options: Namespace) -> None:
     if options.proba and not (hasattr(model, "classes_") or hasattr(model, "predict_interval")):
         raise InputError("--proba is for models of classes, and this one predicts numbers")
     if is_following(options):
-        _follow(options, model)
-        return
+        return _follow(options, model)
     X, _ = read(options, options.data, schema=model.schema_, target=False, carry=options.keep)
     _note_empty_columns(model, X.steps if X.schema.series else X)
     ids = [(X.schema.id or "id", X.ids)] if _has_ids(X) else []
@@ -73,9 +72,10 @@ def run(options: Namespace) -> None:
     ]
     answers = zip(_headings(model, options), _columns(model, X, options))
     deliver(csv_text([*ids, *kept, *answers]), options.output)
+    return 0
 
 
-def _follow(options: Namespace, model: Any) -> None:
+def _follow(options: Namespace, model: Any) -> int:
     def of_table(case: Any) -> list[Any]:
         if not (options.proba or options.reasons):
             return [model.predict_one(case)]
@@ -84,12 +84,12 @@ def _follow(options: Namespace, model: Any) -> None:
     def of_steps(answer: Any) -> list[Any]:
         return [model.decide(answer), *answer] if options.proba else [answer]
 
+    headings = _headings(model, options)
     if not model.schema_.series:
-        follow(options, EachAlone(model.schema_, of_table), _headings(model, options), list)
-    elif options.reasons:
+        return follow(options, EachAlone(model.schema_, of_table), headings, list)
+    if options.reasons:
         raise InputError("--reasons cannot be used with --follow for a model of series")
-    else:
-        follow(options, mt.Monitor(model, proba=options.proba), _headings(model, options), of_steps)
+    return follow(options, mt.Monitor(model, proba=options.proba), headings, of_steps)
 
 
 def _headings(model: Any, options: Namespace) -> list[str]:

@@ -55,7 +55,8 @@ def spellings(category: Any) -> list[str]:
     forms = [text, normalize("NFC", text), normalize("NFD", text)]
     if text in TRUTH or re.fullmatch(r"-?[0-9]{1,99}(\.0+)?", text):
         whole = int(TRUTH.get(text, text.partition(".")[0]))
-        forms += [f"{whole}", f"{whole}.0", *(word for word in TRUTH if TRUTH[word] == whole)]
+        forms += [f"{whole}", f"{whole}.0", f"{whole:,}"]
+        forms += [word for word in TRUTH if TRUTH[word] == whole]
     elif re.fullmatch(r"-?[0-9]*\.[0-9]+", text):
         forms.append(repr(float(text)))
     elif stamp := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:[ t](\d\d:\d\d:\d\d)(?:\.0+)?)?", text):

@@ -13,6 +13,7 @@ from ..data.columns import OTHERS, Category, Field
 from ..data.matching import category_table, fold, missing_cells, spellings
 from ..models.abridged import abridged, named_in
 from ..tree.ensemble import TreeEnsemble
+from .shapes import Tables
 
 _MOST_MIXED = 4  # A text with more such letters is listed only in the cases that people write.
 
@@ -20,14 +21,16 @@ _MOST_MIXED = 4  # A text with more such letters is listed only in the cases tha
 class Reading:
     """How to read one column. A text is looked up as written, then folded, then as missing."""
 
-    def __init__(self, field: Field, missing: frozenset[Any]) -> None:
+    def __init__(self, field: Field, missing: frozenset[Any], minds_missing: bool) -> None:
         self.name, self.field = field.name, field
         self.date: str = getattr(field.name, "column", "")  # the column that it is a part of
         self.part: str = getattr(field.name, "part", "")
         self.categories = [category for category in field.categories if category not in OTHERS]
         self.table = category_table(self.categories, field.exact)
-        self.missing_words = sorted(word for word in missing if isinstance(word, str))
-        self.missing_numbers = sorted(missing.difference(self.missing_words, self.categories))
+        self.minds_missing = minds_missing  # whether a test tells it from an unknown category
+        self.missing_numbers = sorted(
+            cell for cell in missing.difference(self.categories) if not isinstance(cell, str)
+        )
 
     def as_written(self) -> dict[str, Category]:
         """The categories that folding would not find."""
@@ -50,7 +53,13 @@ def readings(ensemble: TreeEnsemble) -> list[Reading]:
     used = tuple(field for field in ensemble.schema.fields if field.name in ensemble.features)
     schema = abridged(ensemble.schema._replace(fields=used), named_in(ensemble))
     missing = missing_cells(schema.missing)
-    return [Reading(field, missing) for field in schema.fields]
+    tests = Tables(ensemble).tests if any(field.categories for field in used) else ()
+    minding = {test.features[0] for test in tests if None in getattr(test, "cells", ())}
+    return [Reading(f, missing, schema.series or f.name in minding) for f in schema.fields]
+
+
+def missing_words(ensemble: TreeEnsemble) -> list[str]:
+    return sorted(cell for cell in missing_cells(ensemble.schema.missing) if isinstance(cell, str))
 
 
 def _in_any_case(text: str) -> list[str]:

@@ -43,7 +43,7 @@ def c_function(order: str | None) -> str:
     return _C_PART.replace("ORDER", order or "")
 
 
-def sql_text(dialect: Dialect, column: str, when_missing: str, order: str | None) -> str:
+def sql_text(dialect: Dialect, column: str, order: str | None) -> str:
     """A cell as ISO text. What cannot be read becomes a text that no database takes for a date."""
     given = dialect.trimmed(dialect.text(dialect.name(column)))
     text = f"REPLACE(REPLACE(REPLACE({given}, '/', '-'), '.', '-'), 'T', ' ')"
@@ -58,9 +58,9 @@ def sql_text(dialect: Dialect, column: str, when_missing: str, order: str | None
         iso = dialect.concat(year, "'-'", month, "'-'", day, clock)
         spaced = dialect.concat(text, "' '")
         whens.append(f"WHEN {spaced} LIKE '{'_' * first}-{'_' * second}-____ %' THEN {iso}")
-    return "\n  ".join(
+    return "\n    ".join(
         [
-            f"CASE {when_missing}",
+            f"CASE WHEN {given} IN (SELECT word FROM missing) THEN NULL",
             f"WHEN LOWER({given}) LIKE '%m' THEN {failure}",  # Some databases would ignore "pm".
             f"WHEN {text} LIKE '____-__-__%' THEN {text}",
             *whens,

@@ -12,9 +12,10 @@ class Dialect:
     """The SQL that SQLite and PostgreSQL share. MySQL refuses it, so it cannot misread it."""
 
     engines = "SQLite and PostgreSQL"
-    quote = '"'
+    quote, row = '"', ""  # around a name, and before each row of VALUES
+    failure = "stops the query, by the overflow in ABS"
     # This keeps a database from working out a subquery's columns anew at every use.
-    once = " LIMIT 1"
+    once = "LIMIT 1 /* so that each is worked out once */"
     mixes_types = True  # whether the branches of a CASE may be of different types
     compiles = True  # whether PostgreSQL may spend minutes turning it into machine code
 
@@ -30,7 +31,7 @@ class Dialect:
         return f"CAST({column} AS TEXT)"
 
     def trimmed(self, text: str) -> str:
-        return f"TRIM({text}, '\n\t\r ')"  # No way of escaping these is shared.
+        return f"TRIM({text})"  # Only of spaces, since the two share no way to spell a tab.
 
     def concat(self, *texts: str) -> str:
         return f"({' || '.join(texts)})"
@@ -42,42 +43,43 @@ class Dialect:
     def sum(self, terms: list[str]) -> str:
         return joined("\n+ ", terms, MOST_TERMS)
 
-    def number(self, column: str) -> str:
-        """The last clauses of a CASE that gives a cell as a number, or fails if it is none.
+    def number(self, column: str, is_filled: str) -> str:
+        """A cell as a number, or NULL if it is not filled. Any other text is an error.
 
         SQLite would read "1,200" as 1, and its one way of failing that is shared is an overflow.
+        PostgreSQL would take NaN for the largest number.
         """
-        overflow = f"ABS(-9223372036854775807 - CAST({column} IS NOT NULL AS INTEGER))"
-        return (
-            f"WHEN {double(column)} = {column} THEN {double(column)} "
-            f"WHEN {column} IS NOT NULL THEN /* not a number */ {overflow}"
-        )
+        value = f"CAST({column} AS FLOAT8)"
+        overflow = f"ABS(CASE WHEN {is_filled} THEN -9223372036854775808 END)"
+        return f"CASE WHEN {value} = {column} THEN NULLIF({value}, 'NaN')\n    ELSE {overflow} END"
 
 
 class SQLite(Dialect):
-    engines, compiles = "SQLite", False
+    engines, compiles, failure = "SQLite", False, "stops the query"
     quote = "`"  # A "name" that the table lacks would silently be a text.
 
     def trimmed(self, text: str) -> str:
         return f"TRIM({text}, CHAR(32, 9, 13, 10))"
 
-    def number(self, column: str) -> str:
+    def number(self, column: str, is_filled: str) -> str:
         """A bad path is the one error in which SQLite quotes our words."""
-        failure = f"JSON_EXTRACT('0', 'not a number: ' || {column})"
-        return f"WHEN CAST({column} AS REAL) = {column} THEN CAST({column} AS REAL) ELSE {failure}"
+        return (
+            f"CASE WHEN CAST({column} AS REAL) = {column} THEN CAST({column} AS REAL)\n"
+            f"    WHEN {is_filled} THEN JSON_EXTRACT('0', 'not a number: ' || {column}) END"
+        )
 
     def seconds(self, stamp: str, cell: str) -> str:
         return f"COALESCE(CAST(STRFTIME('%s', {stamp}) AS INTEGER), JSON_EXTRACT('0', {cell}))"
 
 
 class PostgreSQL(Dialect):
-    engines, mixes_types = "PostgreSQL", False
+    engines, mixes_types, failure = "PostgreSQL", False, SQLite.failure
 
     def trimmed(self, text: str) -> str:
         return rf"TRIM({text}, E' \t\r\n')"
 
-    def number(self, column: str) -> str:
-        return f"ELSE {double(column)}"
+    def number(self, column: str, is_filled: str) -> str:
+        return f"CASE WHEN {is_filled} THEN NULLIF(CAST({column} AS FLOAT8), 'NaN') END"
 
     def seconds(self, stamp: str, cell: str) -> str:
         return f"CAST(EXTRACT(EPOCH FROM CAST({stamp} AS TIMESTAMP)) AS BIGINT)"
@@ -93,6 +95,7 @@ class DuckDB(PostgreSQL):
 
 class MySQL(Dialect):
     engines, quote, mixes_types, compiles = "MySQL 8", "`", False, False
+    row, failure = "ROW", SQLite.failure
 
     def string(self, text: str) -> str:
         """Whatever the connection's character set, and whether or not backslashes escape."""
@@ -107,12 +110,13 @@ class MySQL(Dialect):
     def trimmed(self, text: str) -> str:
         return rf"REGEXP_REPLACE({text}, '^[ \t\r\n]+|[ \t\r\n]+$', '')"
 
-    def number(self, column: str) -> str:
+    def number(self, column: str, is_filled: str) -> str:
         """CAST would read "1,200" as 1, with only a warning. Reading it as JSON fails."""
-        plain = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?[[:space:]]*$'"
+        plain = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'"
         failure = f"CAST(CONCAT('not a number: ', {column}) AS JSON)"
         return (
-            f"WHEN {self.text(column)} REGEXP {plain} THEN {double(column)} ELSE {double(failure)}"
+            f"CASE WHEN {column} REGEXP {plain} THEN {double(column)}\n"
+            f"    WHEN {is_filled} THEN {double(failure)} END"
         )
 
     def concat(self, *texts: str) -> str:

@@ -11,9 +11,9 @@ from ..core.text import exact
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
 from . import dates
-from .cells import Reading, readings
+from .cells import Reading, missing_words, readings
 from .dialects import Dialect, double
-from .shapes import TablesOnly, bounds_of, identifiers
+from .shapes import TablesOnly, bounds_of, filled, identifiers
 
 _WIDEST_SHIFT = 62  # A power of two must fit in a 64-bit integer.
 _LONGEST_DECIMAL = 9  # A longer one is marked as a float, lest DuckDB round it twice.
@@ -32,7 +32,8 @@ class Terms(TablesOnly):
         # No keyword ends in "_". DuckDB would take a variable for a column of the same name.
         names = [cell.name for cell in self.readings]
         taken = [name.lower()[:-1] for name in names if name.endswith("_")]
-        self.order = ensemble.schema.date_order
+        self.order, self.own_missing = ensemble.schema.date_order, ensemble.schema.missing
+        self.missing_words = missing_words(ensemble)
         self.dates = {cell.date: cell for cell in self.readings if cell.date}
         stems = identifiers([*names, *(f"text of {date}" for date in self.dates)], taken)
         self.variables = {name: f"{stem}_" for name, stem in stems.items()}
@@ -41,43 +42,63 @@ class Terms(TablesOnly):
     def layers(self) -> list[list[str]]:
         """The columns of the innermost queries, which alone name the user's: dates, then cells."""
         texts = [
-            dates.sql_text(self.dialect, date, self._when_missing(cell), self.order)
+            dates.sql_text(self.dialect, date, self.order)
             + f" AS {self.variables[f'text of {date}']}"
-            for date, cell in self.dates.items()
+            for date in self.dates
         ]
-        return [texts, [f"{self._read(c)} AS {self.variables[c.name]}" for c in self.readings]]
+        cells, explained = [], set()
+        for why, value, name in sorted(map(self._read, self.readings), key=lambda read: read[0]):
+            comment = "" if why in explained else f"/* {why} */\n  "
+            cells.append(f"{comment}{value} AS {self.variables[name]}")
+            explained.add(why)
+        return [texts, cells]
 
-    def _read(self, cell: Reading) -> str:
+    def opening(self) -> str:
+        """The one list of the words for a missing category or date, if it is needed."""
+        if not any(c.date or (c.minds_missing and c.name in self.texts) for c in self.readings):
+            return ""
+        rows = (f"{self.dialect.row}({self.dialect.string(word)})" for word in self.missing_words)
+        listing = "\n".join(filled(rows, 9)).removesuffix(",")
+        return f"WITH missing (word) AS (VALUES /* words for a missing value */\n{listing})\n"
+
+    def _read(self, cell: Reading) -> tuple[str, str, str]:
+        """A comment that says why, the expression that reads a cell, and the feature's name."""
         if cell.date:
-            return dates.sql_part(self.dialect, cell.field, self.variables[f"text of {cell.date}"])
-        return self._category(cell) if cell.name in self.texts else self._number(cell)
-
-    def _number(self, cell: Reading) -> str:
-        """A column of any type will do, as after importing a CSV file."""
-        column = self.dialect.name(cell.name)
-        value = f"CASE {self._when_missing(cell)}\n  {self.dialect.number(column)} END"
+            text = self.variables[f"text of {cell.date}"]
+            return "Parts of dates.", dates.sql_part(self.dialect, cell.field, text), cell.name
+        if cell.name in self.texts:
+            return "Categories, spelt as the tests spell them.", self._category(cell), cell.name
+        value = self.dialect.number(self.dialect.name(cell.name), self._is_filled(cell.name))
         for marker in cell.missing_numbers:
             value = f"NULLIF({value}, {number(marker)})"
-        return value
+        why = f"Numbers, which may come as text. Any other text {self.dialect.failure}."
+        return why, value, cell.name
 
     def _category(self, cell: Reading) -> str:
-        """The category in the model's own spelling, or the cell as it is if no test names it."""
+        """The category in the model's own spelling, or some other text if no test names it."""
         string, text = self.dialect.string, self.dialect.text(self.dialect.name(cell.name))
-        value = f"CASE {self._when_missing(cell)} ELSE {text} END"
-        lowered = f"LOWER({self.dialect.trimmed(text)})"
-        for key, forms in (lowered, cell.folded()), (text, cell.as_written()):
-            whens = ""
+        trimmed = self.dialect.trimmed(text)
+        lowered, folded = f"LOWER({trimmed})", cell.folded()
+        value = text if cell.field.exact else lowered
+        if cell.minds_missing:
+            value = f"CASE WHEN {trimmed} NOT IN (SELECT word FROM missing) THEN {text} END"
+        for key, forms in (lowered, folded), (text, cell.as_written()):
+            whens = []
             for form, category in forms.items():
                 # Databases lower some letters in ways of their own, so both sides are lowered.
                 is_plain = form.isascii() or key == text
                 given = string(form) if is_plain else f"LOWER({self.dialect.text(string(form))})"
-                whens += f"\n  WHEN {given} THEN {string(str(category))}"
-            value = f"CASE {key}{whens}\n  ELSE {value} END" if whens else value
+                if key != value or given != string(str(category)):
+                    whens.append(f"WHEN {given} THEN {string(str(category))}")
+            if whens:
+                listing = "\n".join(filled(whens, 3, " ")).lstrip()
+                value = f"CASE {key} {listing}\n    ELSE {value} END"
         return value
 
-    def _when_missing(self, cell: Reading) -> str:
-        text = self.dialect.trimmed(self.dialect.text(self.dialect.name(cell.date or cell.name)))
-        return f"WHEN {text} IN ({self._strings(cell.missing_words)}) THEN NULL"
+    def _is_filled(self, column: str) -> str:
+        """Whether a number is there. A word such as NA is, so it stops the query."""
+        text, own = self.dialect.text(self.dialect.name(column)), self.own_missing
+        return f"{text} NOT IN ({self._strings(['', *own])})" if own else f"{text} <> ''"
 
     def _strings(self, values: Iterable[Any]) -> str:
         return ", ".join(self.dialect.string(str(value)) for value in values)

@@ -14,7 +14,7 @@ from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
 from . import dates
-from .cells import Reading, readings
+from .cells import missing_words, readings
 from .shapes import (
     IfStatements,
     Syntax,
@@ -120,6 +120,14 @@ static double MT_OWN(code)(const char *text, const struct MT_OWN(spelling) *spel
 }"""
 _EXACT, _TRIMMED, _LOWERED = range(3)
 
+_OR_MISSING = """\
+/* A text that is no known category may be a word for a missing value. */
+static double MT_OWN(or_missing)(const char *text, const struct MT_OWN(spelling) *spellings) {{
+{}
+    double code = MT_OWN(code)(text, spellings);
+    return code < 0 ? MT_OWN(code)(text, words) : code;
+}}"""
+
 _TYPES = """\
 /* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
 struct MT_OWN(test) { int column, if_missing; double low, high; long from, to; int if_listed; };"""
@@ -169,8 +177,11 @@ class CWriter(TablesOnly):
             for code, category in enumerate(cell.categories)
         }
         # Only the helpers in use, since an unused one earns a warning.
-        texts = any(cell.field.holds_text and not cell.date for cell in self.readings.values())
+        texts = [cell for cell in self.readings.values() if cell.field.holds_text and not cell.date]
         self.helpers = [_CODE] if texts else []
+        if any(cell.minds_missing for cell in texts):
+            words = (f"{{{_string(word)}, {_TRIMMED}, NAN}}" for word in missing_words(ensemble))
+            self.helpers.append(_OR_MISSING.format(_spellings("words", words)))
         if any(cell.date for cell in self.readings.values()):
             self.helpers.append(dates.c_function(ensemble.schema.date_order))
         for values in ensemble.classes or (), *(c.categories for c in self.readings.values()):
@@ -293,19 +304,17 @@ class CWriter(TablesOnly):
         if cell.date:
             given = f"MT_OWN(date)(x->{self.variables[cell.date]}, '{cell.part[0]}')"
         elif cell.field.holds_text:
-            declaration = f"struct MT_OWN(spelling) {variable}_spellings[]"
-            yield array(declaration, self._spellings(cell), 4, "    ")
-            given = f"MT_OWN(code)({given}, {variable}_spellings)"
+            known = (
+                f"{{{_string(form)}, {how}, {self.codes[name, category]}}}"
+                for how, forms in [(_EXACT, cell.as_written()), (_LOWERED, cell.folded())]
+                for form, category in forms.items()
+            )
+            yield _spellings(f"{variable}texts", known)
+            function = "or_missing" if cell.minds_missing else "code"
+            given = f"MT_OWN({function})({given}, {variable}texts)"
         elif markers := [f"{given} == {number(marker)}" for marker in cell.missing_numbers]:
             given = f"{' || '.join(markers)} ? NAN : {given}"
         yield f"    const double {variable} = {given};"
-
-    def _spellings(self, cell: Reading) -> Iterator[str]:
-        for how, forms in (_EXACT, cell.as_written()), (_LOWERED, cell.folded()):
-            for form, category in forms.items():
-                yield f"{{{_string(form)}, {how}, {self.codes[cell.name, category]}}}"
-        yield from (f"{{{_string(word)}, {_TRIMMED}, NAN}}" for word in cell.missing_words)
-        yield "{NULL, 0, 0}"
 
 
 class _TestEntries(TablesOnly):
@@ -331,6 +340,10 @@ class _TestEntries(TablesOnly):
 def array(declaration: str, items: Iterable[str], per_line: int, indent: str = "") -> str:
     lines = [f"static const {declaration} = {{", *filled(items, per_line), "};"]
     return indent + f"\n{indent}".join(lines)
+
+
+def _spellings(name: str, entries: Iterable[str]) -> str:
+    return array(f"struct MT_OWN(spelling) {name}[]", [*entries, "{NULL, 0, 0}"], 5, "    ")
 
 
 def number(value: Any) -> str:

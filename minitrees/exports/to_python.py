@@ -201,8 +201,10 @@ def _set(values: list[Any]) -> str:
 
 def _look_ups(cells: list[Reading], missing: Iterable[str]) -> list[str]:
     """The constants with which cells are read."""
-    lines = ["MISSING = {", *filled(sorted(map(ascii, missing_cells(missing))), 12), "}"]
+    words = filled(sorted(map(ascii, missing_cells(missing))), 12)
+    lines = ["# Cells that stand for a missing value.", "MISSING = {", *words, "}"]
     cells = [cell for cell in cells if cell.field.categories and not cell.date]
     if tables := [f"{cell.name!r}: {cell.table!r}" for cell in cells]:
+        lines.append("# The spellings of each category that a test names.")
         lines += ["CATEGORIES = {", *filled(tables, 1), "}"]
     return lines

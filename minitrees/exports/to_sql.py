@@ -72,8 +72,9 @@ class SqlWriter:
         """An expression of the columns of the last layer, or of the cells if there is none."""
         rest = ""
         for columns in filter(None, [*self.terms.layers(), *layers]):
-            rest = "\nFROM (SELECT\n" + ",\n".join(columns) + f"{rest}{self.dialect.once}) AS parts"
-        return f"(SELECT {expression}{rest})"
+            listing = ",\n  ".join(columns)
+            rest = f"\nFROM (SELECT\n  {listing}{rest}\n{self.dialect.once}) AS parts"
+        return f"({self.terms.opening()}SELECT {expression}{rest})"
 
     def _by_leaf(self, spell: Callable[[list[float]], str]) -> str:
         """With one member, each leaf's scores are known in advance."""

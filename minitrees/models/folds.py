@@ -83,7 +83,10 @@ class Cases(NamedTuple):
         return self.testing_on(test)
 
     def testing_on(self, test: list[int]) -> Fold:
-        return Fold(sorted(set(range(len(self.y))).difference(test)), sorted(test))
+        train = sorted(set(range(len(self.y))).difference(test))
+        if hasattr(self.data, "apart_from"):  # Neighbouring rows of a log share their steps.
+            train = self.data.apart_from(train, test)
+        return Fold(train, sorted(test))
 
     def _shuffled_strata(self, bundles: Bundles, seed: int) -> list[Bundles]:
         """The bundles in random order, in a list for the rarest class in each, or in one list."""

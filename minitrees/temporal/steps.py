@@ -120,6 +120,21 @@ class Steps(SeriesSet):
         clock = self.times if self.times and head(length) else range(len(self.steps))
         return step < later and (not length or clock[step] + offset(length) < clock[later])
 
+    def apart_from(self, cases: Iterable[int], test: Iterable[int]) -> list[int]:
+        """Those of the cases whose window and horizon share no step with a test case's."""
+        tested = sorted(self.at[case] for case in test)
+
+        def is_apart(step: int) -> bool:
+            after = bisect_left(tested, step)
+            pairs = (sorted([step, other]) for other in tested[max(after - 1, 0) : after + 1])
+            return all(
+                bisect_right(self.starts, first) != bisect_right(self.starts, second)
+                or self._is_settled(first, self.first_seen(second))
+                for first, second in pairs
+            )
+
+        return [case for case in cases if is_apart(self.at[case])]
+
     def trimmed(self) -> Steps:
         """The same cases, in a copy of just the stretches of the log that they see."""
         stretches: list[list[int]] = []

@@ -75,10 +75,11 @@ def test_bad_rows_keep_their_place_and_pending_answers_come_at_the_end(tmp_path)
         ["9", "True", "5.0"],
         ["10", "False", "-9.0"],
     ]
-    assert result.status == 1 and result.err.count("has no answer") == 4
+    assert result.status == 2 and result.err.count("has no answer") == 4
     assert "line 3: column 'heat': 'hot' is not a number" in result.err
     assert "line 4: this row has 1 cell, but the header has 2" in result.err
     assert followed(tmp_path, "heat,fan\n95,0\n80,1\n", "monitor", RULE, "--check").status == 0
+    assert followed(tmp_path, "heat,fan\n95,0\n", "monitor", RULE, "--check").status == 1
 
 
 CLEAN = "time,heat,mode\n2024-01-31 10:00,1.5,on\n2024-01-31 10:01,1200,off\n2024-01-31 10:09,,on\n"

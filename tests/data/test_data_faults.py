@@ -147,9 +147,10 @@ def test_a_category_is_found_in_another_type_or_spelling(known, others):
         assert model.predict([[cell]]) == [model.predict_one([cell])] == ["b"], cell
 
 
-def test_what_is_no_spelling_of_a_category_is_unseen():
+def test_a_category_is_found_by_its_spellings_and_no_others():
     model = fitted(rows("k,y", "few,a", "few,a", "1000,b"))
-    assert predicted(model, 'k\n"1,000"\n') == model.predict([["1,000"]]) == ["a"]
+    assert predicted(model, 'k\n"1,000"\n') == model.predict([["1,000"]]) == ["b"]
+    assert predicted(model, "k\n$1000\n") == model.predict([["$1000"]]) == ["a"]
     exact = fitted(rows("k,y", "mW,a", "MW,a", "kW,b"))
     assert exact.schema_.fields[0].exact and exact.predict([["KW"], ["kW"]]) == ["a", "b"]
 

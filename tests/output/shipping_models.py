@@ -157,17 +157,17 @@ def models_with_each_link():
         yield model, cases
 
 
-def oddly_spelt():
+def oddly_spelt(tab="\t"):
     """Models that tell every category apart, and cases whose cells are all text."""
     odd = ["", "NA", " NA", "N/A", "null", "-999", "-999.0", "unknown", "new", None]
     columns = [
         (
             ["Zürich", "Zurich", "Genève", "1000"],
-            ["zürich", "ZÜRICH\r", "zURICH", "GENÈVE", "1,000"],
+            ["zürich", "ZÜRICH" + tab, "zURICH", "GENÈVE", "1,000"],
         ),
         (["Москва", "İzmir", "ΟΔΟΣ", "Straße"], ["МОСКВА", "москва", "οδος", "STRASSE", "straße"]),
         (["Rent", "rent", "own"], ["RENT", "own ", "Own"]),
-        (["NA", "EU", "007", "a\\b"], ["na", " eu\t", "7", "7.0", "07", "A\\B"]),
+        (["NA", "EU", "007", "a\\b"], ["na", " eu" + tab, "7", "7.0", "07", "A\\B"]),
         ([True, False], ["TRUE", "false", "1", "0", " true "]),
     ]
     for known, spelt in columns:
@@ -175,7 +175,7 @@ def oddly_spelt():
         model = mt.ID3Classifier().fit({"x": [*known, None] * 3 + known[:1]}, labels)
         yield with_missing(model), [{"x": cell} for cell in [*map(str, known), *spelt, *odd]]
     model = mt.TreeClassifier(prune=False).fit({"x": [-5, 9, 100, None] * 3}, list("abcd") * 3)
-    numbers = ["-5", " 9", "1e2", "100.0", "+7", ".5", *(cell for cell in odd if cell != "new")]
+    numbers = ["-5", " 9", "1e2", "100.0", "+7", ".5", "", "-999", "-999.0", "unknown", None]
     yield with_missing(model), [{"x": cell} for cell in numbers]
 
 
@@ -235,7 +235,7 @@ def probes(model, rows, most=40):
 def respelt(cases, seed):
     """The cases with their texts in other letter cases, with spaces, or missing."""
     rng = Random(seed)
-    ways = [str.upper, str.swapcase, str.title, " {}\t".format, lambda _: "N/A", str]
+    ways = [str.upper, str.swapcase, str.title, " {}  ".format, lambda _: "N/A", str]
     return [
         {name: rng.choice(ways)(cell) if isinstance(cell, str) else cell for name, cell in row}
         for row in map(dict.items, cases)

@@ -76,7 +76,7 @@ def test_the_saved_copys_printout_agrees_too(tmp_path_factory, estimator, thresh
 
 
 def test_every_link_and_odd_spellings():
-    for model, cases in *models_with_each_link(), *oddly_spelt():
+    for model, cases in *models_with_each_link(), *oddly_spelt(tab=" "):
         check_exports(model, cases)
 
 
@@ -112,6 +112,16 @@ def test_a_small_tree_reads_like_the_tree():
     assert "proba[0] = 0.0, proba[1] = 1.0; return; /* 'b': leaf 3, 2 cases */" in mt.export(
         model, "c"
     )
+
+
+@pytest.mark.parametrize("dialect", [None, "sqlite", "postgres", "duckdb", "mysql"])
+def test_sql_is_plain_and_lists_the_missing_words_at_most_once(dialect):
+    rows = {"a": ["p", "q", None] * 3, "b": list("uuuvvv") + [None] * 3, "n": [1, 2, 3] * 3}
+    minding = mt.ID3Classifier().fit({key: rows[key] for key in "ab"}, range(9))
+    numeric = mt.TreeClassifier(prune=False).fit({"n": rows["n"]}, list("abc") * 3)
+    for model, lists in (minding, 1), (numeric, 0):
+        sql = mt.export(model, "sql", dialect=dialect)
+        assert sql.replace("\n", "").isprintable() and sql.count("'#N/A'") == lists
 
 
 def test_an_unseen_category_goes_with_the_majority():

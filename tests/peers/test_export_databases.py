@@ -75,9 +75,16 @@ def test_extreme_shapes(database, shape):
 
 
 def test_columns_of_text_as_after_importing_a_file(database):
-    dialects = database.dialects if database.dialect == "sqlite" else [database.dialect]
     for model, cases in shipping.oddly_spelt():
-        database.check(model, cases, dialects)
+        database.check(model, cases, [database.dialect])
+    for model, cases in shipping.oddly_spelt(tab=" ") if database.dialect == "sqlite" else ():
+        database.check(model, cases, [None])
+
+
+def test_nan_is_missing(database):
+    if database.dialect in ("postgres", "duckdb"):  # The others have no NaN.
+        model = mt.TreeClassifier(prune=False).fit({"x": [1, 1, 1, 9]}, list("aaab"))
+        database.check(model, [{"x": float("nan")}, {"x": 9.0}])
 
 
 def test_text_that_is_no_number_is_an_error(database):

@@ -277,3 +277,11 @@ def test_uneven_times_matter_only_to_a_window_that_counts_steps(window, noted):
 def test_the_evidence_for_a_row_counts_back_from_it(formula, reason):
     log = {"heat": [0, 0, 3, 11, 4, 2, 5, 1], "door": [False] * 8}
     assert mt.Formula(formula).evidence(mt.Steps(log, window=5).take([6])).text == reason
+
+
+def test_groups_within_one_recording_keep_the_gap_at_each_cut():
+    X = mt.Steps([{"x": list(range(40))}], window=5)
+    days = [step // 10 for step in range(40)]
+    train, test, _, _ = mt.train_test_split(X, list(map(float, range(40))), groups=days)
+    assert len(test) == 10
+    assert list(train.at) == [s for s in range(40) if all(abs(s - t) >= 5 for t in test.at)]
