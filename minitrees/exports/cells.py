@@ -53,8 +53,9 @@ def readings(ensemble: TreeEnsemble) -> list[Reading]:
     used = tuple(field for field in ensemble.schema.fields if field.name in ensemble.features)
     schema = abridged(ensemble.schema._replace(fields=used), named_in(ensemble))
     missing = missing_cells(schema.missing)
-    tests = Tables(ensemble).tests if any(field.categories for field in used) else ()
-    minding = {test.features[0] for test in tests if None in getattr(test, "cells", ())}
+    has_categories = not schema.series and any(field.categories for field in used)
+    tests: Any = Tables(ensemble).tests if has_categories else ()
+    minding = {test.feature for test in tests if None in getattr(test, "cells", ())}
     return [Reading(f, missing, schema.series or f.name in minding) for f in schema.fields]
 
 
