@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import types
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,3 +107,10 @@ def test_the_runner_notices_wrong_output():
     assert matches("a\n...\nc ... e\n", "a\nb\nc d e\n")
     assert not matches("a\n...\nc\n", "a\nb\nd\n")
     assert not matches("a\n", "a\nb\n")
+
+
+@pytest.mark.parametrize("module", ["minitrees", "minitrees.gp", "minitrees.graph"])
+def test_the_api_page_has_every_public_name(module):
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    listed = set(re.findall(r"`(?:with mt\.)?(\w+)[`(]", page))
+    assert set(import_module(module).__all__) <= listed

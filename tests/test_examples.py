@@ -62,6 +62,13 @@ def test_make_loans():
     assert len(outcomes) == 8000 and 25 < 8000 / outcomes.count("bad") < 35
 
 
+def test_make_washes():
+    output_of("make_washes")
+    rows = [line.split(",") for line in Path("washes.csv").read_text().splitlines()[1:]]
+    outcomes = [outcome for _, outcome in {(row[0], row[-1]) for row in rows}]
+    assert len(outcomes) == 300 and 120 < outcomes.count("failed") < 180
+
+
 def test_readme_picture():
     leaves = set(re.findall(r"=> (\w+)", output_of("readme_picture")))
     assert leaves == {"Badminton", "Running", "Standing", "Walking"}
