@@ -9,17 +9,12 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import (
-    chain,
-)
+from itertools import chain
 from textwrap import fill
 
 from ..core.compat import dot
 from ..core.text import aligned, counted, printable
-from .numerics import (
-    Vector,
-    quantile,
-)
+from .numerics import Vector, quantile
 
 Trace = Sequence[Vector]  # one quantity's draws, chain by chain
 
@@ -138,10 +133,6 @@ class Diagnostics:
         enough = min(self.effective_size.values()) >= ENOUGH_DRAWS
         return enough and max(self.r_hat.values()) <= GOOD_R_HAT
 
-    @property
-    def predictions_settled(self) -> bool | None:
-        return None if self.prediction_error is None else self.prediction_error <= SETTLED
-
     def verdict(self) -> list[str]:
         """A few sentences on what can be trusted, and what to do about the rest."""
         lines = [f"The sampler accepted {self.acceptance:.0%} of its proposals."]
@@ -166,7 +157,7 @@ class Diagnostics:
             )
         if self.prediction_error is not None:
             error = f"chance moves them by about {self.prediction_error:.1%} of their range."
-            if self.predictions_settled:
+            if self.prediction_error <= SETTLED:
                 lines.append(f"The predictions have settled: {error}")
             else:
                 lines.append(f"The predictions have not settled: {error} Use more iterations.")

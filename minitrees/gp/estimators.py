@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from ..core.checks import check_bool, check_choice, check_float, check_int
+from ..core.errors import InputError
 from ..core.events import emit
 from ..core.parts import optional
 from ..core.seeds import stream
@@ -20,16 +21,13 @@ from ..models.base import Classifier, Model, Regressor
 from ..tree.importances import Importances
 from ..tree.target import Target
 from .diagnostics import Diagnostics
-from .inputs import Input, Scale, encode, inputs_of, refuse_missing, repeats
+from .inputs import Input, Scale, encode, inputs_of
 from .kernels import Matern12, Matern32, Matern52, SquaredExponential, Stationary
-from .model import GP, MAX_ROWS, check_rows, duration, estimated_seconds
-from .numerics import (
-    Point,
-    quantile,
-)
+from .large import fit_within
+from .model import GP, TUNING_WORK, check_rows, duration, estimated_seconds
+from .numerics import Point, Vector, quantile
 from .parts import Bernoulli, Gamma, Gaussian, Likelihood, Normal, ZeroMean
-from .posterior import Estimate, Posterior, class_estimates, class_probabilities
-from .process import Process
+from .posterior import Estimate, Posterior, Process, class_estimates, class_probabilities
 from .samplers import MALA
 
 KERNELS: dict[str, type[Stationary]] = {
@@ -38,7 +36,11 @@ KERNELS: dict[str, type[Stationary]] = {
     "matern52": Matern52,
     "squared_exponential": SquaredExponential,
 }
-_MAX_SAMPLED_ROWS = 500
+_MOST_ROWS, _MOST_SAMPLED_ROWS = 50_000, 500
+# Seconds are estimated from the numbers of rows and columns, so a fit is the same on any machine.
+_SAMPLING_SECONDS = 60
+_QUICK_SECONDS = 15  # for tuning, and again for conditioning
+_USUAL_STEPS = 2000
 # A quick wiggle can pass for noise, and noise for a wiggle, so a regressor compares several starts.
 _STARTS = [(3.0, 0.8), (1.5, 0.3), (0.4, 0.3), (0.1, 0.3)]  # the length scales' reach; the noise
 
@@ -89,32 +91,59 @@ class GPModel(Model):
         """How the model was fitted, in a sentence."""
         raise NotImplementedError
 
-    def _bands(self, points: list[Point]) -> dict[str, list[Estimate]]:
-        """What a picture shows at the points: each class's probability by name, or the value."""
+    def _profile(self, points: list[Point]) -> tuple[dict[str, list[Estimate]], Vector]:
+        """For a picture: each curve at the points by name, and any numeric training targets."""
         raise NotImplementedError
 
-    def _observed(self) -> list[float]:
-        """The training targets, if they are numbers."""
-        return []
-
-    def _prepare(
-        self, data: Data, target: Target, max_rows: int, factorisations: float, other_ways: str
-    ) -> list[Any]:
-        """Refuse a fit that would take too long, encode the rows, and return their targets."""
-        table, counts = cast(Table, data), repeats(target)
+    def _prepare(self, data: Data, target: Target) -> list[Any]:
+        """Encode the rows, and return their targets."""
         self._kernel_name = check_choice("kernel", self.kernel, list(KERNELS))
-        seconds = estimated_seconds(sum(counts), len(table.columns), factorisations)
-        estimate = f"this fit would take {duration(seconds)}"
-        check_rows(sum(counts), max_rows, estimate, other_ways)
-        rows = [row for row, count in enumerate(counts) for _ in range(count)]
-        numeric = [at for at, field in enumerate(table.schema.fields) if field.kind == "numeric"]
-        refuse_missing(table, numeric, rows)
-        if seconds > 60:
-            emit("note", f"{estimate}; to be quicker, {other_ways}")
-        self.inputs_ = inputs_of(repeated := table.take(rows))
-        refuse_missing(table, [used.column for used in self.inputs_], rows)
+        counts = target.weights or [1] * len(data)
+        if any(count % 1 for count in counts):
+            raise InputError("a Gaussian process takes only whole sample weights: they repeat rows")
+        if sum(counts) > _MOST_ROWS:
+            raise InputError(
+                f"{sum(counts):,.0f} rows are more than the {_MOST_ROWS:,} that a Gaussian process "
+                "takes; use a sample of them, or a forest"
+            )
+        rows = [row for row, count in enumerate(counts) for _ in range(int(count))]
+        self.inputs_ = inputs_of(repeated := cast(Table, data).take(rows))
         self.points_ = encode(repeated, self.inputs_)
         return [target.values[row] for row in rows]
+
+    def _seconds(self, factorisations: float) -> float:
+        return estimated_seconds(len(self.points_), len(self.points_[0]), factorisations)
+
+    def _check_cost(self, max_rows: int, factorisations: float) -> None:
+        """Refuse a fit in full of too many rows, and give notice of a long one."""
+        seconds, instead = self._seconds(factorisations), "leave quick and max_rows unset"
+        estimate = f"this fit would take {duration(seconds)}"
+        check_rows(len(self.points_), max_rows, estimate, instead)
+        if seconds > _SAMPLING_SECONDS:
+            emit("note", f"{estimate}; to be quicker, {instead}")
+
+    def _model_of(self, points: list[Point], y: Vector) -> GP:
+        """The prior, with these observations."""
+        return GP(points, y, self._process().kernel, self._likelihood(), max_rows=len(y))
+
+    def _optimized(self, ys: list[Vector]) -> list[Posterior]:
+        """For each y, the posterior at the most probable parameters. They share the time."""
+        if self.max_rows is not None:
+            self._check_cost(self.max_rows, len(ys) * TUNING_WORK)
+            return [self._model_of(self.points_, y).optimize() for y in ys]
+        rng, labels = stream(self._seed(), "subsets"), self._classes is not None
+        return [
+            fit_within(_QUICK_SECONDS / len(ys), self._model_of, self.points_, y, labels, rng)
+            for y in ys
+        ]
+
+    def _rows_used(self) -> str:
+        """Which rows tuned the parameters and how all were then used, unless that was in full."""
+        if not (tuned := self.posteriors_[0].tuned_on):
+            return ""
+        draws = [posterior.draws[0] for posterior in self.posteriors_]
+        how = f"at rank {max(len(d.noise) for d in draws)}" if draws[0].precision else "exactly"
+        return f"\nTuned on {tuned:,} rows, then conditioned on all {len(self.points_):,} {how}."
 
     def _process(self, reach: float = 1.0) -> Process:
         """The prior, starting from length scales that are `reach` times the usual distance.
@@ -132,11 +161,6 @@ class GPModel(Model):
             groups=[group for group, used in enumerate(self.inputs_) for _ in range(used.width)],
         )
         return Process(self.points_, kernel, ZeroMean(), self._likelihood())
-
-    def _points(self, data: Data) -> list[Point]:
-        table = cast(Table, data)
-        refuse_missing(table, [used.column for used in self.inputs_], range(len(table)))
-        return encode(table, self.inputs_)
 
     def _describe(self) -> str:
         size = f"{counted(len(self.points_), 'row')} and {counted(len(self.inputs_), 'feature')}"
@@ -161,12 +185,14 @@ class GPModel(Model):
 
 
 class GPClassifier(GPModel, Classifier):
-    """A probit Gaussian process: P(class) = Phi(f), with f ~ GP(0, kernel), sampled with MALA.
+    """A probit Gaussian process: P(class) = Phi(f), with f ~ GP(0, kernel).
 
     Of more than two classes, each is fitted against the rest (Rasmussen and Williams, 2006,
     chapter 3). Print the fitted model to learn how far to trust it.
 
-    quick: use expectation propagation at the most probable length scales, and sample nothing.
+    quick: True uses expectation propagation at the most probable length scales. False samples:
+    MALA moves the latent values, and Metropolis steps the length scales. None samples if the
+    table is small or `max_rows` is set.
 
     kernel: "matern52", "matern32", "matern12" or "squared_exponential".
 
@@ -174,14 +200,15 @@ class GPClassifier(GPModel, Classifier):
 
     chains: how many chains to run.
 
-    max_rows: refuse more rows than this. None means 500, or 1,000 when quick.
+    max_rows: fit in full up to so many rows, and refuse more. With None, a large table is tuned
+    on some rows and then conditioned on all; or, if quick is False, refused past 500 rows.
 
     >>> model = mt.GPClassifier(quick=True).fit([[1], [2], [3], [7], [8], [9]], list("aaabbb"))
     >>> model.predict([[2.5], [7.5]])
     ['a', 'b']
     """
 
-    quick: bool
+    quick: bool | None
     iterations: int
     chains: int
     n_jobs: int | None
@@ -190,7 +217,7 @@ class GPClassifier(GPModel, Classifier):
     def __init__(
         self,
         *,
-        quick: bool = False,
+        quick: bool | None = None,
         kernel: str = "matern52",
         iterations: int = 1000,
         chains: int = 2,
@@ -205,31 +232,37 @@ class GPClassifier(GPModel, Classifier):
 
     def explain(self, case: Any) -> Any:
         """One row's prediction, and how sure its probability is. Print it, or read its parts."""
-        points = self._points(self._conform_one(case))
+        points = encode(self._conform_one(case), self.inputs_)
         (estimates,) = class_estimates(self.posteriors_, points)
         return optional("gp.explanation").ClassExplanation(self._classes, estimates, self._decision)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        quick = check_bool("quick", self.quick)
-        iterations = check_int("iterations", self.iterations, 20)
-        sampler = MALA(iterations=iterations, chains=self.chains)
-        steps, classes = iterations * sampler.chains, self._positive_classes()
-        limit = MAX_ROWS if quick else _MAX_SAMPLED_ROWS
-        limit = limit if self.max_rows is None else self.max_rows
-        work = len(classes) * (150 if quick else 300 + 0.7 * steps)  # factorisations, as timed
-        other_ways = f"use {'' if quick else 'quick=True, '}fewer rows or a forest"
-        labels = self._prepare(data, target, limit, work, other_ways)
-        process, self.posteriors_ = self._process(), []
-        for positive in classes:
+        sampler = MALA(iterations=check_int("iterations", self.iterations, 20), chains=self.chains)
+        labels, classes = self._prepare(data, target), self._positive_classes()
+        ys = [[float(label == positive) for label in labels] for positive in classes]
+        if self._is_quick():
+            self.posteriors_ = self._optimized(ys)
+            return
+        limit = _MOST_SAMPLED_ROWS if self.max_rows is None else self.max_rows
+        self._check_cost(limit, self._sampling_work(sampler.iterations * sampler.chains))
+        self.posteriors_ = []
+        for positive, y in zip(classes, ys):
             emit("trace", f"class {printable(self.classes_[positive])} against the rest")
-            y = [label == positive for label in labels]
-            gp = GP(self.points_, y, process.kernel, process.likelihood, max_rows=limit)
-            if quick:
-                self.posteriors_.append(gp.optimize())
-            else:
-                seed = stream(self._seed(), positive).getrandbits(32)
-                run = gp.sample(sampler, random_state=seed, n_jobs=self.n_jobs, executor=executor)
-                self.posteriors_.append(run)
+            gp = self._model_of(self.points_, y)
+            seed = stream(self._seed(), positive).getrandbits(32)
+            run = gp.sample(sampler, random_state=seed, n_jobs=self.n_jobs, executor=executor)
+            self.posteriors_.append(run)
+
+    def _is_quick(self) -> bool:
+        if self.quick is not None:
+            return check_bool("quick", self.quick)
+        # A run of the usual length is judged, so that asking for a longer one never stops it.
+        slow = self._seconds(self._sampling_work(_USUAL_STEPS)) > _SAMPLING_SECONDS
+        return self.max_rows is None and (slow or len(self.points_) > _MOST_SAMPLED_ROWS)
+
+    def _sampling_work(self, steps: int) -> float:
+        """In factorisations: EP finds the start, and then each step takes one."""
+        return len(self._positive_classes()) * (TUNING_WORK + steps)
 
     def _positive_classes(self) -> range:
         """The classes that have a process against the rest. Of two, the second stands for both."""
@@ -243,27 +276,32 @@ class GPClassifier(GPModel, Classifier):
         if not self.posteriors_:
             return "It saw only one class."
         if not self.diagnostics_:
-            return "Fitted by expectation propagation, at the most probable length scales."
+            how = "Fitted by expectation propagation, at the most probable length scales."
+            return how + self._rows_used()
         trace = next(iter(self.diagnostics_.traces.values()))
-        return f"Sampled with MALA: {counted(len(trace), 'chain')} of {len(trace[0]):,} draws."
+        return (
+            f"Sampled in {counted(len(trace), 'chain')} of {len(trace[0]):,} draws.\n"
+            "MALA moved the latent values, and Metropolis steps the length and signal scales."
+        )
 
     def _scores(self, data: Data) -> list[list[float]]:
-        return class_probabilities(self.posteriors_, self._points(data))
+        return class_probabilities(self.posteriors_, encode(data, self.inputs_))
 
-    def _bands(self, points: list[Point]) -> dict[str, list[Estimate]]:
+    def _profile(self, points: list[Point]) -> tuple[dict[str, list[Estimate]], Vector]:
         by_point, classes = class_estimates(self.posteriors_, points), self._classes or []
-        return {str(classes[c]): [row[c] for row in by_point] for c in self._positive_classes()}
+        return {str(classes[c]): [row[c] for row in by_point] for c in self._positive_classes()}, []
 
 
 class GPRegressor(GPModel, Regressor):
-    """An exact Gaussian process: y = f + noise, with f ~ GP(0, kernel).
+    """A Gaussian process for numbers: y = f + noise, with f ~ GP(0, kernel).
 
     The length scales and the noise maximise the marginal likelihood times their priors
     (Rasmussen and Williams, 2006, chapters 2 and 5).
 
     kernel: "matern52", "matern32", "matern12" or "squared_exponential".
 
-    max_rows: refuse more rows than this. None means 1,000.
+    max_rows: fit exactly up to so many rows, and refuse more. With None, a large table is tuned
+    on some rows and then conditioned on all, at low rank if need be.
 
     >>> model = mt.GPRegressor().fit([[1], [2], [3], [5], [6]], [10, 20, 30, 50, 60])
     >>> round(model.predict_one([4]))
@@ -271,6 +309,7 @@ class GPRegressor(GPModel, Regressor):
     """
 
     target_scale_: Scale
+    widening_: float
     _scale_prior = Normal(0, 1.5)  # the target is standardised
 
     def __init__(
@@ -288,7 +327,7 @@ class GPRegressor(GPModel, Regressor):
 
         Without `noise`, the interval is for the mean of all cases just like it.
         """
-        points = self._points(self._conform(X))
+        points = encode(self._conform(X), self.inputs_)
         estimates = self._estimates(points, check_float("level", level, 0, 1, "()"), noise)
         intervals = [estimate.interval for estimate in estimates]
         return as_array(intervals) if wants_arrays(X) else intervals
@@ -296,24 +335,27 @@ class GPRegressor(GPModel, Regressor):
     def explain(self, case: Any) -> Any:
         """One row's prediction with its uncertainty. Print it, or read its parts."""
         data = self._conform_one(case)
-        points = self._points(data)
+        points = encode(data, self.inputs_)
         (of_case,), (of_mean,) = self._estimates(points), self._estimates(points, noise=False)
         explanation = optional("gp.explanation").NumberExplanation
         return explanation(self._predict(data)[0], of_case.interval, of_mean.interval)
 
     def _fit(self, data: Data, target: Target, executor: Any) -> None:
-        limit = MAX_ROWS if self.max_rows is None else self.max_rows
-        work = 80  # factorisations, as timed
-        values = self._prepare(data, target, limit, work, "use fewer rows or a forest")
+        values = self._prepare(data, target)
         self.target_scale_ = Scale.of(values)
-        y = self.target_scale_.standardise(values)
-        starts = []
-        for reach, noise in _STARTS:
-            kernel, likelihood = self._process(reach).kernel, self._likelihood(noise)
-            starts.append(GP(self.points_, y, kernel, likelihood, max_rows=limit))
-        best = max(starts, key=lambda gp: gp.log_posterior(gp.start)[0])
-        # A constant target has no most probable parameters: smaller ones are always better.
-        self.posteriors_ = [best.optimize() if any(y) else best.condition()]
+        self.posteriors_ = self._optimized([self.target_scale_.standardise(values)])
+        # Parameters that were tuned on few rows fit those better than they will fit new ones.
+        # Akaike's final prediction error (1970) says by how much the variance falls short.
+        rows = self.posteriors_[0].tuned_on or len(values)
+        parameters = min(len(self.inputs_), rows / 2)
+        self.widening_ = (rows + parameters) / (rows - parameters)
+
+    def _model_of(self, points: list[Point], y: Vector) -> GP:
+        starts = [
+            GP(points, y, self._process(reach).kernel, self._likelihood(noise), max_rows=len(y))
+            for reach, noise in _STARTS
+        ]
+        return max(starts, key=lambda gp: gp.log_posterior(gp.start)[0])
 
     def _likelihood(self, noise: float = 1.0) -> Gaussian:
         # Each fitted length scale soaks up some noise, as each coefficient does in least squares.
@@ -323,10 +365,12 @@ class GPRegressor(GPModel, Regressor):
 
     def _method(self) -> str:
         noise = self.posteriors_[0].draws[0].process.likelihood["noise"] * self.target_scale_.spread
-        return f"Exact, at the most probable length scales. The noise has sd {rounded(noise)}."
+        how = "At" if self.posteriors_[0].tuned_on else "Exact, at"
+        how += f" the most probable length scales. The noise has sd {rounded(noise)}."
+        return how + self._rows_used()
 
     def _scores(self, data: Data) -> list[list[float]]:
-        means = self.posteriors_[0].draws[0].means(self._points(data))
+        means = self.posteriors_[0].draws[0].means(encode(data, self.inputs_))
         return [[self.target_scale_.restore(mean)] for mean in means]
 
     def _estimates(
@@ -334,14 +378,13 @@ class GPRegressor(GPModel, Regressor):
     ) -> list[Estimate]:
         (posterior,), restore = self.posteriors_, self.target_scale_.restore
         means, variances = posterior.predict_y(points) if noise else posterior.predict_f(points)
-        z = -quantile((1 - level) / 2)
+        z = -quantile((1 - level) / 2) * math.sqrt(self.widening_)
         return [
             Estimate(restore(mean), (restore(mean - z * sd), restore(mean + z * sd)))
             for mean, sd in zip(means, map(math.sqrt, variances))
         ]
 
-    def _bands(self, points: list[Point]) -> dict[str, list[Estimate]]:
-        return {"": self._estimates(points)}
-
-    def _observed(self) -> list[float]:
-        return list(map(self.target_scale_.restore, self.posteriors_[0].draws[0].targets[0]))
+    def _profile(self, points: list[Point]) -> tuple[dict[str, list[Estimate]], Vector]:
+        (draw,) = self.posteriors_[0].draws
+        observed = [] if draw.precision else draw.targets[0]  # at low rank, they are not kept
+        return {"": self._estimates(points)}, list(map(self.target_scale_.restore, observed))

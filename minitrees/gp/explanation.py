@@ -28,8 +28,6 @@ class ClassExplanation(Explanation):
         lead = "Among cases just like this one, the share of each class is probably:"
         return "\n".join([super().__str__(), lead, *indented_table(rows)])
 
-    __repr__ = __str__
-
 
 class NumberExplanation(Explanation):
     """`interval` is for this case's value, and `mean_interval` for the mean of all like it."""
@@ -47,5 +45,3 @@ class NumberExplanation(Explanation):
         for what, (low, high) in spans.items():
             lines.append(f"95% interval for {what}: {rounded(low, 6)} to {rounded(high, 6)}")
         return "\n".join(lines)
-
-    __repr__ = __str__

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ..core.errors import InputError
-from ..core.text import short_repr
 from ..data.columns import NumericColumn
+from ..data.series import Data
 from ..data.table import Table
 from ..tree.binning import rare_categories
-from ..tree.target import Target
-from .numerics import (
-    Point,
-)
+from .numerics import Point
 
 FARTHEST = 1e6  # standard deviations; a kernel has long died out there, and squares stay finite
 
@@ -43,15 +39,19 @@ class Scale(NamedTuple):
 
 
 class Input(NamedTuple):
-    """A column that varied in training, with its scale or the codes of its categories."""
+    """A column that varied in training, with its scale or the codes of its categories.
+
+    A number that had `gaps` in training gets an indicator of them, as a gap may tell something.
+    """
 
     column: int
     scale: Scale | None
     codes: Sequence[int] = ()
+    gaps: bool = False
 
     @property
     def width(self) -> int:
-        return 1 if self.scale else len(self.codes)
+        return 1 + self.gaps if self.scale else len(self.codes)
 
 
 def inputs_of(table: Table) -> list[Input]:
@@ -59,8 +59,10 @@ def inputs_of(table: Table) -> list[Input]:
     inputs = []
     for position, column in enumerate(table.columns):
         if isinstance(column, NumericColumn):
-            if (scale := Scale.of(column.values)).spread:
-                inputs.append(Input(position, scale))
+            known = [value for value in column.values if not math.isnan(value)]
+            gaps = len(known) < len(column)
+            if known and ((scale := Scale.of(known)).spread or gaps):
+                inputs.append(Input(position, scale, gaps=gaps))
         elif len(codes := sorted(set(column.codes))) > 1:
             rare = () if column.name in table.keep else rare_categories(column)
             if common := [code for code in codes if code >= 0 and code not in rare]:
@@ -68,32 +70,17 @@ def inputs_of(table: Table) -> list[Input]:
     return inputs
 
 
-def encode(table: Table, inputs: Sequence[Input]) -> list[Point]:
-    """Two categories lie as far apart as two typical numbers. An unseen one lies between all."""
-    features = []
-    for column, scale, codes in inputs:
+def encode(data: Data, inputs: Sequence[Input]) -> list[Point]:
+    """Two categories lie as far apart as two typical numbers.
+
+    An unseen or missing one lies between all, and a missing number lies at the mean.
+    """
+    table, features = cast(Table, data), []
+    for column, scale, codes, gaps in inputs:
         cells = table.columns[column].stored
         if scale:
-            features.append(scale.standardise(cells))
+            features.append(scale.standardise(scale.centre if math.isnan(x) else x for x in cells))
+        if gaps:
+            features.append([float(math.isnan(cell)) for cell in cells])
         features += [[float(cell == code) for cell in cells] for code in codes]
     return list(zip(*features)) if features else [()] * len(table)
-
-
-def refuse_missing(table: Table, columns: Iterable[int], rows: Sequence[int]) -> None:
-    for column in map(table.columns.__getitem__, columns):
-        cells = column.cells()
-        for row in () if column.field.ignored else rows:
-            if cells[row] is None:
-                raise InputError(
-                    f"{table.place(row)}: column {short_repr(column.name)} has a missing value, "
-                    "and a Gaussian process needs every value. Fill it in, leave out the row or "
-                    "the column, or use a tree or a forest"
-                )
-
-
-def repeats(target: Target) -> list[int]:
-    """How often each row counts."""
-    weights = target.weights or [1.0] * len(target.values)
-    if any(weight % 1 for weight in weights):
-        raise InputError("a Gaussian process takes only whole sample weights, which repeat a row")
-    return list(map(int, weights))

@@ -7,23 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import (
-    combinations_with_replacement,
-    product,
-    starmap,
-    zip_longest,
-)
+from itertools import combinations_with_replacement, product, starmap, zip_longest
 from math import exp
 from operator import add, mul
 from typing import NamedTuple
 
 from ..core.compat import dot
 from ..core.errors import InputError
-from .numerics import (
-    Point,
-    Vector,
-    unpack,
-)
+from .numerics import Point, Vector, unpack
 from .parts import Parameter, Part, Priors
 
 _ROOT_3, _ROOT_5 = math.sqrt(3), math.sqrt(5)
@@ -67,10 +58,10 @@ class Kernel(Part):
         return self.covariances(Pairs(product, [first], [second]))[0]
 
     def __add__(self, other: Kernel) -> Kernel:
-        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+        return _Combination(self, "+", other) if isinstance(other, Kernel) else NotImplemented
 
     def __mul__(self, other: Kernel) -> Kernel:
-        return Product(self, other) if isinstance(other, Kernel) else NotImplemented
+        return _Combination(self, "*", other) if isinstance(other, Kernel) else NotImplemented
 
 
 class Stationary(Kernel):
@@ -100,8 +91,8 @@ class Stationary(Kernel):
         """height * shape(r)."""
         raise NotImplementedError
 
-    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
-        """weight * -shape'(r) / r."""
+    def _slope_over_r(self, distances: Iterable[float]) -> Vector:
+        """-shape'(r) / r."""
         raise NotImplementedError
 
     def _groups(self, n_features: int) -> Sequence[int]:
@@ -130,7 +121,8 @@ class Stationary(Kernel):
     def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
         scaled, variance = self._scaled(pairs), self["scale"] ** 2
         distances = list(scaled.apply(math.dist))
-        spreads = _weighted_spreads(scaled.points, self._slope_over_r(distances, weights))
+        slopes = self._slope_over_r(distances)
+        spreads = _weighted_spreads(scaled.points, list(map(mul, weights, slopes)))
         by_length = [0.0] * len(self.values["length_scale"])
         for group, spread in zip(self._groups(len(spreads)), spreads):
             by_length[group] += variance * spread
@@ -159,9 +151,9 @@ class Matern12(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * exp(-r) for r in distances]
 
-    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
+    def _slope_over_r(self, distances: Iterable[float]) -> Vector:
         # The pole at zero is cancelled by the squared differences that this multiplies.
-        return [w * exp(-r) / r if r > 1e-8 else 0.0 for r, w in zip(distances, weights)]
+        return [exp(-r) / r if r > 1e-8 else 0.0 for r in distances]
 
 
 class Matern32(Stationary):
@@ -170,8 +162,8 @@ class Matern32(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * (1.0 + _ROOT_3 * r) * exp(-_ROOT_3 * r) for r in distances]
 
-    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
-        return [3.0 * w * exp(-_ROOT_3 * r) for r, w in zip(distances, weights)]
+    def _slope_over_r(self, distances: Iterable[float]) -> Vector:
+        return [3.0 * exp(-_ROOT_3 * r) for r in distances]
 
 
 class Matern52(Stationary):
@@ -180,10 +172,8 @@ class Matern52(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * (1.0 + r * (_ROOT_5 + 5 / 3 * r)) * exp(-_ROOT_5 * r) for r in distances]
 
-    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
-        return [
-            5 / 3 * w * (1.0 + _ROOT_5 * r) * exp(-_ROOT_5 * r) for r, w in zip(distances, weights)
-        ]
+    def _slope_over_r(self, distances: Iterable[float]) -> Vector:
+        return [5 / 3 * (1.0 + _ROOT_5 * r) * exp(-_ROOT_5 * r) for r in distances]
 
 
 class SquaredExponential(Stationary):
@@ -192,8 +182,8 @@ class SquaredExponential(Stationary):
     def _shape(self, distances: Iterable[float], height: float) -> Vector:
         return [height * exp(-0.5 * r * r) for r in distances]
 
-    def _slope_over_r(self, distances: Iterable[float], weights: Vector) -> Vector:
-        return [w * exp(-0.5 * r * r) for r, w in zip(distances, weights)]
+    def _slope_over_r(self, distances: Iterable[float]) -> Vector:
+        return [exp(-0.5 * r * r) for r in distances]
 
 
 class Periodic(Kernel):
@@ -272,44 +262,32 @@ class Noise(_ScaleOnly):
 
 
 class _Combination(Kernel):
-    def __init__(self, left: Kernel, right: Kernel) -> None:
+    """`left + right` or `left * right`."""
+
+    def __init__(self, left: Kernel, sign: str, right: Kernel) -> None:
         super().__init__()
-        self.left, self.right = left, right
+        self.left, self.sign, self.right = left, sign, right
 
     def parameters(self) -> list[Parameter]:
         return self.left.parameters() + self.right.parameters()
 
     def at(self, values: Iterator[float]) -> _Combination:
-        return type(self)(self.left.at(values), self.right.at(values))
+        return _Combination(self.left.at(values), self.sign, self.right.at(values))
 
     def check(self, n_features: int) -> None:
         self.left.check(n_features)
         self.right.check(n_features)
 
-
-class Sum(_Combination):
-    """`left + right`."""
-
     def covariances(self, pairs: Pairs) -> Vector:
-        return list(map(add, self.left.covariances(pairs), self.right.covariances(pairs)))
+        combine = add if self.sign == "+" else mul
+        return list(map(combine, self.left.covariances(pairs), self.right.covariances(pairs)))
 
     def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
-        return self.left.gradient(pairs, weights) + self.right.gradient(pairs, weights)
-
-    def __repr__(self) -> str:
-        return f"({self.left} + {self.right})"
-
-
-class Product(_Combination):
-    """`left * right`."""
-
-    def covariances(self, pairs: Pairs) -> Vector:
-        return list(map(mul, self.left.covariances(pairs), self.right.covariances(pairs)))
-
-    def gradient(self, pairs: Pairs, weights: Vector) -> Vector:
-        for_left = list(map(mul, weights, self.right.covariances(pairs)))
-        for_right = list(map(mul, weights, self.left.covariances(pairs)))
+        for_left = for_right = weights
+        if self.sign == "*":  # the product rule
+            for_left = list(map(mul, weights, self.right.covariances(pairs)))
+            for_right = list(map(mul, weights, self.left.covariances(pairs)))
         return self.left.gradient(pairs, for_left) + self.right.gradient(pairs, for_right)
 
     def __repr__(self) -> str:
-        return f"{self.left} * {self.right}"
+        return f"({self.left} {self.sign} {self.right})"

@@ -9,11 +9,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import (
-    accumulate,
-    chain,
-    repeat,
-)
+from itertools import accumulate, chain, combinations_with_replacement, repeat
 from random import Random
 
 from ..core.compat import dot
@@ -165,6 +161,15 @@ class Cholesky:
             known.squares.append(math.hypot(*column, corner) ** 2)
             columns.append([corner / 2, *reversed(column)])
         return list(chain.from_iterable(reversed(columns)))
+
+
+def gram(vectors: Sequence[Point]) -> Vector:
+    """The packed matrix of all dot products, found from distances as in `_Rows`."""
+    squares = [math.hypot(*vector) ** 2 for vector in vectors]
+    return [
+        0.5 * (squares[i] + squares[j] - math.dist(vectors[i], vectors[j]) ** 2)
+        for i, j in combinations_with_replacement(range(len(vectors)), 2)
+    ]
 
 
 def cdf(x: float) -> float:

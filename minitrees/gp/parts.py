@@ -13,14 +13,7 @@ from typing import Any, NamedTuple, Optional, TypeVar
 from ..core.checks import check_choice, check_float
 from ..core.compat import dot
 from ..core.errors import InputError
-from .numerics import (
-    LOG_ROOT_TWO_PI,
-    Point,
-    Vector,
-    cdf,
-    log_cdf,
-    log_cdf_slope,
-)
+from .numerics import LOG_ROOT_TWO_PI, Point, Vector, cdf, log_cdf, log_cdf_slope
 
 _HUGE = 200.0  # moments stop growing at this logarithm, short of overflowing
 
@@ -147,7 +140,7 @@ class Mean(Part):
 
     def _basis(self, point: Point) -> Point:
         """What each parameter is multiplied by at this point."""
-        raise NotImplementedError
+        return ()
 
     def means(self, points: Sequence[Point]) -> Vector:
         coefficients = [parameter.value for parameter in self.parameters()]
@@ -160,9 +153,6 @@ class Mean(Part):
 
 class ZeroMean(Mean):
     """The mean is 0 everywhere."""
-
-    def _basis(self, point: Point) -> Point:
-        return ()
 
 
 class ConstantMean(Mean):
@@ -192,7 +182,7 @@ class LinearMean(Mean):
 
 
 class Likelihood(Part):
-    """The base of all likelihoods."""
+    """The base of all likelihoods. `Gaussian` needs no `log_density`: its f is integrated out."""
 
     def observation(self, y: Any) -> float:
         """`y` as a number, if this likelihood can produce it."""
@@ -229,11 +219,6 @@ class Gaussian(Likelihood):
 
     def __init__(self, noise: float = 1.0, *, priors: Priors = None) -> None:
         super().__init__(priors, noise=noise)
-
-    def log_density(self, y: float, f: float) -> tuple[float, float, Vector]:
-        z = (y - f) / self["noise"]
-        value = -0.5 * z * z - math.log(self["noise"]) - LOG_ROOT_TWO_PI
-        return value, z / self["noise"], [z * z - 1]
 
     def moments(self, mean: float, variance: float) -> tuple[float, float]:
         return mean, variance + self["noise"] ** 2

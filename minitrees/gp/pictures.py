@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import (
-    accumulate,
-    chain,
-)
-from typing import NamedTuple
+from itertools import accumulate, chain
 
 from ..core.compat import dot
 from ..render import svg
@@ -23,14 +19,20 @@ _WIDTH = 840
 _MOST_TRACES, _MOST_BARS, _MOST_CURVES = 9, 12, 6
 
 
-class _Panel(NamedTuple):
-    markup: Markup
-    height: float
-
-
 def traces_svg(diagnostics: Diagnostics) -> Markup:
     """Each parameter along each chain. Chains that mix look like one fuzzy band."""
-    return _stacked("Traces of the sampler", _traces(diagnostics))
+    plots = []
+    for name in diagnostics.least_certain(_MOST_TRACES):
+        trace = diagnostics.traces[name]
+        steps = range(1, len(trace[0]) + 1)
+        size, r_hat = diagnostics.effective_size[name], diagnostics.r_hat[name]
+        health = f"draw ({size:.0f} effective, R-hat {r_hat:.2f})"
+        plot = Plot(_WIDTH / 3, 140, steps, chain(*trace), name, health, whole_x=True)
+        for index, draws in enumerate(trace):
+            plot.line(steps, draws, svg.colour(index), stroke_width=1)
+        plots.append(plot.markup())
+    which = "" if len(plots) == len(diagnostics.traces) else " of the least certain parameters"
+    return _grid(f"Traces{which}, a colour for each chain: they should overlap", plots, 3, 140)
 
 
 def fit_svg(
@@ -45,8 +47,8 @@ def fit_svg(
 
     `title` heads the picture, and `labels` name its two axes.
     """
-    band = list(map(Estimate, values, intervals))
-    return _stacked(title, _fit((_WIDTH, 300), xs, band, data, (title, *labels)))
+    plot = _fit((_WIDTH, 300), xs, list(map(Estimate, values, intervals)), data, ("", *labels))
+    return _grid(title, [plot], 1, 300)
 
 
 def draws_svg(predictions: Sequence[Sequence[float]], labels: Sequence[float]) -> Markup:
@@ -55,22 +57,22 @@ def draws_svg(predictions: Sequence[Sequence[float]], labels: Sequence[float]) -
     means = [sum(column) / len(column) for column in zip(*predictions)]
     order = sorted(range(len(labels)), key=lambda case: (labels[case], means[case]))
     xs, x_label = range(1, len(order) + 1), "held-out cases, by label and then by prediction"
-    plot = Plot(_WIDTH, 300, xs, chain(labels, *predictions), title, x_label, "prediction")
+    plot = Plot(_WIDTH, 300, xs, chain(labels, *predictions), "", x_label, "prediction")
     opacity = max(0.04, min(1.0, 6 / len(predictions)))
     for draw in predictions:
         plot.line(xs, [draw[case] for case in order], svg.colour(0), stroke_opacity=opacity)
     plot.dots(xs, [labels[case] for case in order], svg.colour(5), radius=3)
-    return _stacked(title, _Panel(plot.markup(), 300))
+    return _grid(title, [plot.markup()], 1, 300)
 
 
 def model_svg(model: GPModel) -> Markup:
     """A fitted estimator: its relevances, its answer along one feature, and any traces."""
     panels = [_bars(model.importances())]
-    if model.posteriors_ and any(used.scale for used in model.inputs_):
+    if model.posteriors_ and any(used.scale and used.scale.spread for used in model.inputs_):
         panels.append(_profile(model))
     if model.diagnostics_:
-        panels.append(_traces(model.diagnostics_))
-    return _stacked("A Gaussian process", *panels)
+        panels.append(traces_svg(model.diagnostics_))
+    return svg.stacked("A Gaussian process", panels)
 
 
 def report_section(model: GPModel) -> list[Markup]:
@@ -88,23 +90,24 @@ def report_section(model: GPModel) -> list[Markup]:
     return [*parts, *map(paragraph, diagnostics.verdict()), table]
 
 
-def _profile(model: GPModel) -> _Panel:
+def _profile(model: GPModel) -> Markup:
     """The predictions along the most relevant number, with the other features in step."""
     relevances = list(model.importances().values())
     starts = accumulate((used.width for used in model.inputs_), initial=0)
     numbers = [(u.column, u.scale, at) for u, at in zip(model.inputs_, starts) if u.scale]
-    column, scale, at = max(numbers, key=lambda number: relevances[number[0]])
+    column, scale, at = max(numbers, key=lambda n: (n[1].spread > 0, relevances[n[0]]))
     seen = [point[at] for point in model.points_]
     grid = [min(seen) + (max(seen) - min(seen)) * step / 80 for step in range(81)]
     # Each feature follows its regression line on this one. Holding correlated features still
     # would lead through places where no case ever lies.
-    lines = [(sum(other), dot(other, seen)) for other in zip(*model.points_)]
-    path = [tuple((level + slope * x) / len(seen) for level, slope in lines) for x in grid]
-    bands = model._bands(path)
+    spread = dot(seen, seen)
+    lines = [(sum(other) / len(seen), dot(other, seen) / spread) for other in zip(*model.points_)]
+    path = [tuple(level + slope * x for level, slope in lines) for x in grid]
+    bands, observed = model._profile(path)
 
-    feature, alone = model.schema_.fields[column].name, len(model.inputs_) == 1
+    feature, alone = model.schema_.fields[column].name, len(model.points_[0]) == 1
     xs = list(map(scale.restore, grid))
-    data = list(zip(map(scale.restore, seen), model._observed())) if alone else []
+    data = list(zip(map(scale.restore, seen), observed)) if alone else []
     y_label = "probability" if model._classes else model.schema_.target or "y"
     across = min(len(bands), 3)
     size = _WIDTH / across, 250 if across == 1 else 170
@@ -114,36 +117,28 @@ def _profile(model: GPModel) -> _Panel:
     ]
     others = "" if alone else ", with the other features in step"
     title = f"The prediction and its 95% band along {svg.shortened(feature, 300)}{others}"
-    return _grid(title, plots, across)
+    return _grid(title, plots, across, size[1])
 
 
-def _stacked(title: str, *panels: _Panel) -> Markup:
-    parts, top = [], 10.0
-    for panel in panels:
-        parts.append(svg.moved(10, top, panel.markup))
-        top += panel.height + 16
-    return svg.document(_WIDTH + 20, top, title, *parts)
-
-
-def _bars(relevances: Mapping[str, float]) -> _Panel:
+def _bars(relevances: Mapping[str, float]) -> Markup:
     ranked = sorted(relevances.items(), key=lambda item: -item[1])[:_MOST_BARS]
     which = "each feature" if len(ranked) == len(relevances) else f"the top {len(ranked)} features"
-    parts = [svg.text(0, 14, f"Relevance of {which}", font_weight="bold")]
-    left = 12 + min(240.0, max(svg.text_width(name) for name, _ in ranked))
+    parts, left = [], 12 + min(240.0, max(svg.text_width(name) for name, _ in ranked))
     for row, (name, share) in enumerate(ranked):
-        y, length = 26 + 20 * row, 420 * share / (ranked[0][1] or 1)
+        y, length = 20 * row, 420 * share / (ranked[0][1] or 1)
         parts.append(svg.text(left - 8, y + 11, svg.shortened(name, 240), "end"))
         parts.append(svg.rect(left, y, length, 14, svg.colour(0)))
         parts.append(svg.text(left + length + 6, y + 11, f"{share:.0%}", fill=svg.MUTED))
-    return _Panel(svg.join(parts), 26 + 20 * len(ranked))
+    return _grid(f"Relevance of {which}", [svg.join(parts)], 1, 20 * len(ranked))
 
 
-def _grid(title: str, plots: Sequence[_Panel], across: int) -> _Panel:
-    parts, height = [svg.text(0, 14, title, font_weight="bold")], plots[0].height + 8
+def _grid(title: str, plots: Sequence[Markup], across: int, height: float) -> Markup:
+    """A whole picture: rows of plots of this `height`, under a title."""
+    parts, step = [svg.text(10, 24, title, font_weight="bold")], height + 8
     for place, plot in enumerate(plots):
         row, column = divmod(place, across)
-        parts.append(svg.moved(column * _WIDTH / across, 24 + height * row, plot.markup))
-    return _Panel(svg.join(parts), 24 + height * math.ceil(len(plots) / across))
+        parts.append(svg.moved(10 + column * _WIDTH / across, 34 + step * row, plot))
+    return svg.document(_WIDTH + 20, 40 + step * math.ceil(len(plots) / across), title, *parts)
 
 
 def _fit(
@@ -152,7 +147,7 @@ def _fit(
     band: Sequence[Estimate],
     data: Sequence[tuple[float, float]],
     words: tuple[str, str, str],
-) -> _Panel:
+) -> Markup:
     data_xs, data_ys = [x for x, _ in data], [y for _, y in data]
     values, intervals = zip(*band)
     lows, highs = zip(*intervals)
@@ -160,19 +155,4 @@ def _fit(
     plot.band(xs, lows, highs, svg.colour(0))
     plot.line(xs, values, svg.colour(0), stroke_width=2)
     plot.dots(data_xs, data_ys, svg.INK)
-    return _Panel(plot.markup(), size[1])
-
-
-def _traces(diagnostics: Diagnostics) -> _Panel:
-    plots = []
-    for name in diagnostics.least_certain(_MOST_TRACES):
-        trace = diagnostics.traces[name]
-        steps = range(1, len(trace[0]) + 1)
-        size, r_hat = diagnostics.effective_size[name], diagnostics.r_hat[name]
-        health = f"draw ({size:.0f} effective, R-hat {r_hat:.2f})"
-        plot = Plot(_WIDTH / 3, 140, steps, chain(*trace), name, health, whole_x=True)
-        for index, draws in enumerate(trace):
-            plot.line(steps, draws, svg.colour(index), stroke_width=1)
-        plots.append(_Panel(plot.markup(), 140))
-    which = "" if len(plots) == len(diagnostics.traces) else " of the least certain parameters"
-    return _grid(f"Traces{which}, a colour for each chain: they should overlap", plots, 3)
+    return plot.markup()

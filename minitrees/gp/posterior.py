@@ -1,24 +1,23 @@
-"""Predictions from a fitted process, however it was fitted, and from one for each class."""
+"""From a process on the training points to its predictions, however it was fitted."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import (
-    accumulate,
-    combinations_with_replacement,
-    product,
-    repeat,
-)
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, product, repeat
+from operator import mul
+from random import Random
+from typing import Any, NamedTuple, TypeVar
 
-from ..core.checks import check_int
+from ..core.checks import check_float, check_int
 from ..core.compat import dot
+from ..core.errors import InputError
 from ..core.seeds import stream
 from .diagnostics import Diagnostics
-from .kernels import Pairs, itself, within
+from .kernels import Kernel, Pairs, itself, within
 from .numerics import (
     Cholesky,
     Point,
@@ -26,15 +25,137 @@ from .numerics import (
     axpy,
     cdf,
     diagonal_positions,
+    log_standard_normal,
     normals,
     quantile,
 )
-from .process import JITTER, Covariance, Process, as_points
+from .parts import Fixed, Likelihood, Mean, Parameter
 
+JITTER = 1e-10  # the least noise variance, as a share of the kernel's mean variance
 _BLOCK = 200  # points predicted at once, which bounds the memory
 _SIMULATIONS = 400  # for each interval of a probability
 
 Bounds = tuple[float, float]
+T = TypeVar("T")
+
+
+def as_points(X: Iterable[Any], n_features: int | None = None) -> list[Point]:
+    """Rows of finite numbers, all of one length. A bare number is a row of one."""
+    points = []
+    for row, values in enumerate(X):
+        cells = enumerate(values if isinstance(values, Iterable) else [values])
+        point = tuple(
+            check_float(f"X[{row}][{i}]", value, -math.inf, ends="()") for i, value in cells
+        )
+        n_features = len(point) if n_features is None else n_features
+        if len(point) != n_features:
+            raise InputError(f"X[{row}] has {len(point)} features, not {n_features}")
+        points.append(point)
+    return points
+
+
+class Process(NamedTuple):
+    """y | f ~ likelihood and f ~ GP(mean, kernel), at some points.
+
+    Its free parameters, those of the kernel, the mean and the likelihood in turn, form `theta`.
+    """
+
+    points: Sequence[Point]
+    kernel: Kernel
+    mean: Mean
+    likelihood: Likelihood
+
+    def _all_parameters(self) -> list[Parameter]:
+        return self.kernel.parameters() + self.mean.parameters() + self.likelihood.parameters()
+
+    def parameters(self) -> list[Parameter]:
+        return [p for p in self._all_parameters() if not isinstance(p.prior, Fixed)]
+
+    def theta(self) -> Vector:
+        return [parameter.value for parameter in self.parameters()]
+
+    def at(self, theta: Iterable[float]) -> Process:
+        free = iter(theta)
+        values = (
+            p.value if isinstance(p.prior, Fixed) else next(free) for p in self._all_parameters()
+        )
+        kernel, mean = self.kernel.at(values), self.mean.at(values)
+        return Process(self.points, kernel, mean, self.likelihood.at(values))
+
+    def across(self, others: Sequence[Point]) -> Vector:
+        """The flat matrix of each point's covariances with the `others`."""
+        return self.kernel.covariances(Pairs(product, self.points, others))
+
+    def log_prior(self) -> float:
+        return sum(p.prior.log_density(p.value)[0] for p in self.parameters())
+
+    def add_prior(self, value: float, gradient: Vector) -> tuple[float, Vector]:
+        """From a log likelihood with its gradient by all parameters, to the log posterior."""
+        by_theta = []
+        for parameter, slope in zip(self._all_parameters(), gradient):
+            if not isinstance(parameter.prior, Fixed):
+                log_prior, prior_slope = parameter.prior.log_density(parameter.value)
+                value += log_prior
+                by_theta.append(slope + prior_slope)
+        return value, by_theta
+
+
+class Covariance:
+    """The kernel's matrix on the training points, with noise on its diagonal, factorised."""
+
+    def __init__(self, process: Process, noise: Sequence[float]) -> None:
+        self.process, self.pairs = process, Pairs(within, process.points)
+        self.means = process.mean.means(process.points)
+        matrix = process.kernel.covariances(self.pairs)
+        self.positions = diagonal_positions(len(noise))
+        jitter = JITTER * sum(matrix[position] for position in self.positions) / len(noise)
+        self.jittered = [variance < jitter for variance in noise]
+        for position, variance in zip(self.positions, noise):
+            matrix[position] += max(variance, jitter)
+        self.factor = Cholesky(matrix, len(noise))
+
+    def values(self, white: Vector) -> Vector:
+        """means + L white: a draw from this distribution, if `white` is standard normal."""
+        return axpy(1.0, self.factor.times(white), self.means)
+
+    def white(self, values: Vector) -> Vector:
+        """The inverse of `values`, for all the points or the first few."""
+        return self.factor.solve(axpy(-1, self.means, values))
+
+    def gradient(self, by_value: Vector, white: Vector, by_pivot: Vector) -> tuple[Vector, Vector]:
+        """The chain rule for `values(white)`.
+
+        From the gradients by the values and by L's diagonal, it finds those by the parameters
+        of the kernel and the mean, and by each noise variance.
+        """
+        weights = self.factor.pull_back(by_value, white, by_pivot)
+        by_noise = [weights[position] for position in self.positions]
+        through_jitter = JITTER * dot(by_noise, self.jittered) / len(by_noise)
+        for position in self.positions:
+            weights[position] += through_jitter
+        by_kernel = self.process.kernel.gradient(self.pairs, weights)
+        return by_kernel + self.process.mean.gradient(self.process.points, by_value), by_noise
+
+    def evidence(self, targets: Vector) -> Evidence:
+        """The marginal likelihood of normal observations with this covariance."""
+        white = self.white(targets)
+        weights, pivots = self.factor.transposed_solve(white), self.factor.diagonal
+        by_pivot = [a * e - 1 / pivot for a, e, pivot in zip(weights, white, pivots)]
+        value = log_standard_normal(white) - sum(map(math.log, pivots))
+        by_parameter, by_noise = self.gradient(weights, white, by_pivot)
+        # The gradients hold the inverse matrix's diagonal (Rasmussen and Williams, 5.9 and 5.12).
+        variances = [1 / (weight * weight - 2 * slope) for weight, slope in zip(weights, by_noise)]
+        left_out = Moments(axpy(-1, map(mul, weights, variances), targets), variances)
+        return Evidence(value, by_parameter, by_noise, left_out)
+
+
+class Evidence(NamedTuple):
+    """A log marginal likelihood, with its gradients."""
+
+    value: float
+    by_parameter: Vector
+    by_noise: Vector
+    left_out: Moments  # of each observation, as all the others predict it
 
 
 class Estimate(NamedTuple):
@@ -59,14 +180,8 @@ def mixture(parts: Sequence[Moments]) -> Moments:
     return mixed
 
 
-def _blocks(points: Sequence[Point]) -> list[Sequence[Point]]:
+def blocks(points: Sequence[T]) -> list[Sequence[T]]:
     return [points[start : start + _BLOCK] for start in range(0, len(points), _BLOCK)]
-
-
-class _Solved(NamedTuple):
-    factor: Cholesky
-    whites: list[Vector]  # L^-1 (targets - mean), for each set of targets
-    weights: Vector  # of the training rows in the predicted mean
 
 
 class Draw:
@@ -78,75 +193,86 @@ class Draw:
 
     Every way of fitting ends here. The observations may be the data, the sites of EP, or sampled
     values. Several sets of them in `targets` share one factorisation, which is made once.
+
+    At low rank the points are only a basis, and the targets are the mean of f there. `precision`
+    is then the packed inverse covariance of L^-1 f, whose doubt adds to every variance.
     """
 
-    def __init__(self, prior: Process, theta: Vector, noise: Vector, targets: list[Vector]) -> None:
+    def __init__(
+        self,
+        prior: Process,
+        theta: Vector,
+        noise: Vector,
+        targets: list[Vector],
+        precision: Vector | None = None,
+    ) -> None:
         self.process, self.theta = prior.at(theta), theta
-        self.noise, self.targets = noise, targets
+        self.noise, self.targets, self.precision = noise, targets, precision
 
     @cached_property
-    def _solved(self) -> _Solved:
+    def _doubt(self) -> Cholesky | None:
+        return Cholesky(self.precision, len(self.noise)).compact() if self.precision else None
+
+    @cached_property
+    def _solved(self) -> tuple[Cholesky, list[Vector], Vector]:
+        """K's factor L; L^-1 (targets - m) for each set; and the rows' weights in the mean."""
         covariance = Covariance(self.process, self.noise)
-        factor, means = covariance.factor, covariance.means
-        whites = [factor.solve(y - m for y, m in zip(targets, means)) for targets in self.targets]
+        factor, whites = covariance.factor, list(map(covariance.white, self.targets))
         weights = factor.transposed_solve([sum(white) / len(whites) for white in zip(*whites)])
-        return _Solved(factor.compact(), whites, weights)
-
-    def _across(self, points: Sequence[Point]) -> Vector:
-        return self.process.kernel.covariances(Pairs(product, self.process.points, points))
-
-    def _project(self, points: Sequence[Point]) -> tuple[list[Vector], Vector]:
-        return self._solved.factor.solve_covariances(self._across(points), len(points))
+        return factor.compact(), whites, weights
 
     def means(self, points: Sequence[Point]) -> Vector:
         """The mean of f at the points. Without the variance, it is linear in the training rows."""
-        means = []
-        for block in _blocks(points):
-            across = self._across(block)
+        means, (_, _, weights) = [], self._solved
+        for block in blocks(points):
+            across = self.process.across(block)
             for i, level in enumerate(self.process.mean.means(block)):
-                means.append(level + dot(across[i :: len(block)], self._solved.weights))
+                means.append(level + dot(across[i :: len(block)], weights))
         return means
 
     def f_given_each(self, points: Sequence[Point]) -> list[Moments]:
         """The normal distribution of f at the points, for each set of targets."""
         means: list[Vector] = [[] for _ in self.targets]
-        variances = []
-        for block in _blocks(points):
-            projections, explained = self._project(block)
+        variances, (factor, whites, _) = [], self._solved
+        for block in blocks(points):
+            across = self.process.across(block)
+            projections, explained = factor.solve_covariances(across, len(block))
+            if self._doubt:
+                _, doubts = self._doubt.solve_covariances([*chain(*zip(*projections))], len(block))
+                explained = axpy(-1, doubts, explained)
             before = self.process.kernel.covariances(Pairs(itself, block))
             variances += [max(prior - known, 0.0) for prior, known in zip(before, explained)]
             levels = self.process.mean.means(block)
-            for mean, white in zip(means, self._solved.whites):
+            for mean, white in zip(means, whites):
                 mean += [level + dot(row, white) for level, row in zip(levels, projections)]
         return [Moments(mean, variances) for mean in means]
 
-    def f(self, points: Sequence[Point]) -> Moments:
-        return mixture(self.f_given_each(points))
+    def y_given_each(self, points: Sequence[Point]) -> list[Moments]:
+        """As `f_given_each`, for a new observation."""
+        by_set = [list(map(self.process.likelihood.moments, *f)) for f in self.f_given_each(points)]
+        return [Moments([m for m, _ in pairs], [v for _, v in pairs]) for pairs in by_set]
 
-    def y(self, points: Sequence[Point]) -> Moments:
-        parts = []
-        for f in self.f_given_each(points):
-            pairs = list(map(self.process.likelihood.moments, f.mean, f.variance))
-            parts.append(Moments([mean for mean, _ in pairs], [variance for _, variance in pairs]))
-        return mixture(parts)
-
-    def covariance_factor(self, points: Sequence[Point]) -> Cholesky:
-        """The factor of the covariance of f at the points."""
-        before = self.process.kernel.covariances(Pairs(within, points))
-        projections = combinations_with_replacement(self._project(points)[0], 2)
-        after = [prior - dot(a, b) for prior, (a, b) in zip(before, projections)]
-        positions = diagonal_positions(len(points))
-        jitter = 100 * JITTER * (max(before[position] for position in positions) or JITTER)
-        for position in positions:
-            after[position] += jitter
-        return Cholesky(after, len(points))
+    def functions(self, points: list[Point], count: int, rng: Random) -> list[Vector]:
+        """Draws of f at the points: the prior's draws, continued from the observations."""
+        joint = self.process._replace(points=[*self.process.points, *points])
+        covariance = Covariance(joint, self.noise + [0.0] * len(points))
+        functions = []
+        for targets in rng.choices(self.targets, k=count):
+            white = covariance.white(targets)
+            functions.append(covariance.values(white + normals(len(points), rng))[len(white) :])
+        return functions
 
 
 class Posterior:
-    """What the data has taught: one or more `draws`, with `diagnostics` if they were sampled."""
+    """What the data has taught: one or more `draws`, with `diagnostics` if they were sampled.
 
-    def __init__(self, draws: list[Draw], diagnostics: Diagnostics | None = None) -> None:
-        self.draws, self.diagnostics = draws, diagnostics
+    `tuned_on` is the number of rows that chose the parameters, if not all did.
+    """
+
+    def __init__(
+        self, draws: list[Draw], diagnostics: Diagnostics | None = None, tuned_on: int | None = None
+    ) -> None:
+        self.draws, self.diagnostics, self.tuned_on = draws, diagnostics, tuned_on
 
     def _points(self, X: Iterable[Any]) -> list[Point]:
         return as_points(X, len(self.draws[0].process.points[0]))
@@ -159,28 +285,18 @@ class Posterior:
     def predict_f(self, X: Iterable[Any], draw: int | None = None) -> Moments:
         """The mean and variance of f at each row of `X`, for the numbered `draw` or over all."""
         points = self._points(X)
-        return mixture([one.f(points) for one in self._chosen(draw)])
+        return mixture([f for one in self._chosen(draw) for f in one.f_given_each(points)])
 
     def predict_y(self, X: Iterable[Any], draw: int | None = None) -> Moments:
         """As `predict_f`, for a new observation. For a Bernoulli y, the mean is its probability."""
         points = self._points(X)
-        return mixture([one.y(points) for one in self._chosen(draw)])
+        return mixture([y for one in self._chosen(draw) for y in one.y_given_each(points)])
 
     def functions(self, X: Iterable[Any], count: int = 1, *, random_state: int = 0) -> list[Vector]:
         """Draw `count` whole functions, seeded by `random_state`, as their values at `X`."""
         points, rng = self._points(X), stream(check_int("random_state", random_state), "functions")
         chosen = rng.choices(self.draws, k=check_int("count", count, 1))
-        if not points:
-            return [[] for _ in chosen]
-        known = {
-            draw: (draw.f_given_each(points), draw.covariance_factor(points))
-            for draw in set(chosen)
-        }
-        functions = []
-        for centres, factor in map(known.__getitem__, chosen):
-            wiggle = factor.times(normals(len(points), rng))
-            functions.append(axpy(1.0, wiggle, rng.choice(centres).mean))
-        return functions
+        return [f for one, n in Counter(chosen).items() for f in one.functions(points, n, rng)]
 
 
 def class_probabilities(posteriors: Sequence[Posterior], points: list[Point]) -> list[Vector]:

@@ -1,15 +1,19 @@
-"""The default sampler for labels: f is integrated out, and MALA moves scores and theta by turns.
+"""The default sampler for labels: f is integrated out, and the rest moves by turns.
 
 A label is the sign of z = f + noise, and z is normal with covariance K + I = L L'. Row by row,
 z = mean + L e, where each e is a standard normal cut off so that z has the right sign (the
 construction of Geweke, Hajivassiliou and Keane). The sampler holds the uncut normal *score* with
 the same quantile as each e. However `theta` moves, z follows and still agrees with every label.
+
+MALA moves the scores. A gradient by `theta` would triple the cost of its step, so `theta` takes
+random-walk Metropolis steps.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from operator import mul
 from random import Random
@@ -25,15 +29,13 @@ from .numerics import (
     log_standard_normal,
     normals,
 )
-from .posterior import Draw
-from .process import Covariance, Process
-from .samplers import MALA, Move, State, StepSize, evaluate, metropolis
+from .posterior import Covariance, Draw, Process
+from .samplers import MALA, Move, StepSize, evaluate, metropolis
 
 _THETA_ACCEPTANCE = 0.2  # low, because most rejections cost little
 _SETS_PER_DRAW, _STEPS_PER_SET = 6, 5
 _START_SPREAD = 0.3  # chains start apart, so that R-hat can tell whether they meet
-_HEAD_START = 20  # steps of the scores before `theta` first moves
-_TUNING_STEPS = 80  # of the scores' sampler, before it draws sets for predictions
+_TUNING_STEPS = 80  # of the scores alone, before they are put to use
 _UNCLEAR_GAIN = 0.7  # so small a change in log density on some rows foretells nothing
 
 
@@ -57,16 +59,6 @@ def generate(covariance: Covariance, signs: Vector, scores: Vector) -> Truncated
         cut.append(-sign * log_quantile(log_mass + log_cdf(-score)))
         margins.append(margin)
     return Truncated(cut, margins, log_density)
-
-
-def scores_of(covariance: Covariance, signs: Vector, z: Vector) -> Vector:
-    """The scores that generate z, which must agree with the signs."""
-    factor, scores = covariance.factor, []
-    cut = factor.solve(axpy(-1, covariance.means, z))
-    for sign, value, e, pivot in zip(signs, z, cut, factor.diagonal):
-        margin = sign * (value / pivot - e)
-        scores.append(-log_quantile(log_cdf(-sign * e) - log_cdf(margin)))
-    return scores
 
 
 def score_density(covariance: Covariance, signs: Vector, scores: Vector) -> tuple[float, Vector]:
@@ -95,8 +87,6 @@ class Probit:
         self.order = sorted(range(len(y)), key=guess.noise.__getitem__)
         self.process, self.points = process, [process.points[row] for row in self.order]
         self.signs = [2 * y[row] - 1 for row in self.order]
-        f = guess.means(self.points)
-        self.first_z = [sign * max(sign * value, 0.5) for sign, value in zip(self.signs, f)]
         self.first_theta = guess.theta
 
     def covariance(self, theta: Vector, rows: int | None = None) -> Covariance:
@@ -106,22 +96,42 @@ class Probit:
 
     def walk(self, mala: MALA, rng: Random) -> Iterator[Move]:
         """One endless chain."""
-        burn_in = mala.burn_in
         theta = axpy(_START_SPREAD, normals(len(self.first_theta), rng), self.first_theta)
-        covariance = self.covariance(theta)
-        first = [min(max(s, -5.0), 5.0) for s in scores_of(covariance, self.signs, self.first_z)]
-        scores = _ScoreSampler(self.signs, burn_in + _HEAD_START)
-        thetas = _ThetaSampler(self, mala)
-        scores.start(covariance, first)
-        scores.run(_HEAD_START, rng)
+        scores = _ScoreSampler(self.signs, _TUNING_STEPS + mala.burn_in)
+        scores.start(self.covariance(theta), [0.0] * len(self.signs))
+        scores.run(_TUNING_STEPS, rng)
+        sds = [min(parameter.prior.sd, 3.0) for parameter in self.process.parameters()]
+        step_size = StepSize(mala.step_size, _THETA_ACCEPTANCE, mala.burn_in)
         while True:
             scores.run(1, rng)
-            h = thetas.step_size.value
-            theta, covariance, acceptance = thetas.step(theta, covariance, scores.state, rng)
-            if covariance is not scores.covariance:
-                scores.start(covariance, scores.state.position)
-            log_density = scores.state.log_density + covariance.process.log_prior()
-            yield Move(theta + scores.state.position, log_density, acceptance, h)
+            h, position = step_size.value, scores.state.position
+            proposal = axpy(math.sqrt(h), map(mul, sds, normals(len(theta), rng)), theta)
+            proposed, acceptance = self._judge(proposal, scores, rng)
+            if rng.random() < acceptance:
+                theta = proposal
+                scores.start(proposed, position)
+            step_size.learn(acceptance)
+            yield Move(theta + position, scores.log_joint(), acceptance, h)
+
+    def _judge(self, theta: Vector, scores: _ScoreSampler, rng: Random) -> tuple[Covariance, float]:
+        """A proposed `theta`'s covariance, and the probability of accepting it.
+
+        Most bad proposals fail a cheap test on the hardest third of the rows. The full test leaves
+        that gain out, so the two together are exact (delayed acceptance: Christen and Fox, 2005).
+        """
+
+        def log_density(given: Covariance, rows: int | None = None) -> float:
+            return generate(given, self.signs, scores.state.position[:rows]).log_density
+
+        rows, now = (len(self.signs) + 2) // 3, scores.covariance
+        with suppress(ArithmeticError):
+            gain = log_density(self.covariance(theta, rows), rows) - log_density(now, rows)
+            foreseen = math.copysign(max(abs(gain) - _UNCLEAR_GAIN, 0.0), gain)
+            if rng.random() < metropolis(foreseen):
+                new = self.covariance(theta)
+                gain = log_density(new) + new.process.log_prior() - scores.log_joint()
+                return new, metropolis(gain - foreseen)
+        return now, 0.0
 
     def draws(self, positions: list[Vector], rng: Random) -> list[Draw]:
         """What predictions need. Each `theta` gets several z, since those come cheaply."""
@@ -158,72 +168,6 @@ class _ScoreSampler:
             self.state, acceptance = self.mala.step(self.density, self.state, h, rng)
             self.step_size.learn(acceptance)
 
-
-class _ThetaSampler:
-    """MALA in `theta`, where each proposal costs a factorisation.
-
-    The true gradient would triple that cost, so the drift comes from a rough shape of the
-    posterior: a mean and a standard deviation for each parameter, learnt in the burn-in.
-    The Metropolis test keeps the chain exact for any drift.
-    """
-
-    def __init__(self, probit: Probit, mala: MALA) -> None:
-        self.probit, self.mala = probit, mala
-        self.step_size = StepSize(mala.step_size, _THETA_ACCEPTANCE, mala.burn_in)
-        self.means = list(probit.first_theta)
-        self.sds = [0.6 * min(parameter.prior.sd, 3.0) for parameter in probit.process.parameters()]
-        self.seen = 10 + 2 * len(self.sds)  # that first guess counts as so many draws
-        # The shape is fixed before the burn-in ends, so that the step size can settle on it.
-        self.enough = self.seen + 0.8 * mala.burn_in
-
-    def step(
-        self, theta: Vector, covariance: Covariance, scores: State, rng: Random
-    ) -> tuple[Vector, Covariance, float]:
-        """The next `theta`, its covariance, and the probability that it had of being new."""
-        probit, proposal, proposed = self.probit, theta, covariance
-
-        def density(offsets: Vector) -> tuple[float, Vector]:
-            """MALA moves in offsets from `theta`, each measured in its parameter's sd."""
-            nonlocal proposal, proposed
-            proposal = axpy(1.0, map(mul, self.sds, offsets), theta)
-            foreseen = self._foreseen_gain(covariance, proposal, scores.position)
-            if rng.random() >= metropolis(foreseen):
-                return -math.inf, offsets
-            proposed = probit.covariance(proposal)
-            log_density = generate(proposed, probit.signs, scores.position).log_density
-            return log_density + proposed.process.log_prior() - foreseen, self._drift(proposal)
-
-        log_density = scores.log_density + covariance.process.log_prior()
-        here = State([0.0] * len(theta), log_density, self._drift(theta))
-        there, acceptance = self.mala.step(density, here, self.step_size.value, rng)
-        if there is not here:
-            theta, covariance = proposal, proposed
-        self.step_size.learn(acceptance)
-        self._learn_shape(theta)
-        return theta, covariance, acceptance
-
-    def _learn_shape(self, theta: Vector) -> None:
-        if self.seen < self.enough:
-            self.seen += 1
-            for i, value in enumerate(theta):
-                deviation, share = value - self.means[i], 1 / self.seen
-                self.means[i] += share * deviation
-                self.sds[i] = math.sqrt((1 - share) * (self.sds[i] ** 2 + share * deviation**2))
-
-    def _drift(self, theta: Vector) -> Vector:
-        """The gradient of a heavy-tailed bell, which lets the chain out of its tails."""
-        zs = ((mean - x) / sd for x, mean, sd in zip(theta, self.means, self.sds))
-        return [z / (1.5 + 0.375 * z * z) for z in zs]
-
-    def _foreseen_gain(self, covariance: Covariance, proposal: Vector, scores: Vector) -> float:
-        """The clear part of a proposal's gain on the hardest third of the rows, at little cost.
-
-        Most bad proposals fail a Metropolis test on this alone. The full test then leaves it out,
-        so that the two together are exact (delayed acceptance: Christen and Fox, 2005).
-        """
-        rows = (len(scores) + 2) // 3
-        before, after = (
-            generate(given, self.probit.signs, scores[:rows]).log_density
-            for given in (covariance, self.probit.covariance(proposal, rows))
-        )
-        return math.copysign(max(abs(after - before) - _UNCLEAR_GAIN, 0.0), after - before)
+    def log_joint(self) -> float:
+        """The log density of the scores and `theta` together."""
+        return self.state.log_density + self.covariance.process.log_prior()

@@ -19,11 +19,7 @@ from ..core.events import emit, wanted
 from ..core.parallel import run_jobs
 from ..core.seeds import stream
 from .diagnostics import Diagnostics
-from .numerics import (
-    Vector,
-    axpy,
-    normals,
-)
+from .numerics import Vector, axpy, normals
 
 LogDensity = Callable[[Vector], tuple[float, Vector]]
 Walk = Callable[[Random], Iterator["Move"]]

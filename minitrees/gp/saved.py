@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
@@ -12,11 +13,8 @@ from ..models.abridged import abridged, named_by
 from .diagnostics import Diagnostics
 from .estimators import KERNELS, GPClassifier, GPModel, GPRegressor
 from .inputs import FARTHEST, Input, Scale
-from .numerics import (
-    Vector,
-)
-from .posterior import Draw, Posterior
-from .process import Process
+from .numerics import Point, Vector
+from .posterior import Draw, Posterior, Process
 
 _LARGEST_LOG = 30.0  # far past any prior, and small enough for every product to stay finite
 _LARGEST_VALUE = 1e40
@@ -32,6 +30,7 @@ def state(model: GPModel) -> dict[str, Any]:
     }
     if isinstance(model, GPRegressor):
         saved["target"] = model.target_scale_._asdict()
+        saved["widening"] = model.widening_
     return saved
 
 
@@ -39,7 +38,8 @@ def restore(model: GPClassifier | GPRegressor, saved: Any) -> None:
     """Check a saved `state`, and give it to a model that has its schema and classes."""
     keys = ["kernel", "inputs", "points", "posteriors"]
     if isinstance(model, GPRegressor):
-        record("the process", saved, [*keys, "target"])
+        record("the process", saved, [*keys, "target"], ["widening"])
+        model.widening_ = number("widening", saved.get("widening", 1.0), 1, _LARGEST_VALUE)
         model.target_scale_ = _scale(record("target", saved["target"], Scale._fields), LARGEST)
         wanted = 1
     else:
@@ -47,9 +47,7 @@ def restore(model: GPClassifier | GPRegressor, saved: Any) -> None:
         wanted = len(model._positive_classes())
     model._kernel_name = check_choice("the saved kernel", saved["kernel"], list(KERNELS))
     model.inputs_ = _inputs(saved["inputs"], model.schema_)
-    width = sum(used.width for used in model.inputs_)
-    points = _items("points", saved["points"])
-    model.points_ = [tuple(_numbers("a point", point, width, FARTHEST)) for point in points]
+    model.points_ = _points(saved["points"], sum(used.width for used in model.inputs_))
     prior, posteriors = model._process(), _items("posteriors", saved["posteriors"], wanted)
     model.posteriors_ = [_posterior(posterior, prior) for posterior in posteriors]
     if len({posterior.diagnostics is None for posterior in model.posteriors_}) > 1:
@@ -59,7 +57,7 @@ def restore(model: GPClassifier | GPRegressor, saved: Any) -> None:
 def _input_state(used: Input, schema: Schema, in_file: Schema) -> dict[str, Any]:
     known, kept = schema.fields[used.column].categories, in_file.fields[used.column].categories
     codes = [kept.index(known[code]) for code in used.codes]
-    how = used.scale._asdict() if used.scale else {"codes": codes}
+    how = {**used.scale._asdict(), "gaps": used.gaps} if used.scale else {"codes": codes}
     return {"column": used.column, **how}
 
 
@@ -68,10 +66,13 @@ def _posterior_state(posterior: Posterior) -> dict[str, Any]:
     for draw in posterior.draws:
         noise = draw.noise if len(set(draw.noise)) > 1 else draw.noise[0]
         draws.append({"theta": draw.theta, "noise": noise, "targets": draw.targets})
-    if not (diagnostics := posterior.diagnostics):
-        return {"draws": draws}
-    run = {"acceptance": diagnostics.acceptance, "prediction_error": diagnostics.prediction_error}
-    return {"draws": draws, "run": {**run, "traces": list(diagnostics.traces.values())}}
+        if draw.precision:
+            draws[-1].update(basis=list(map(list, draw.process.points)), precision=draw.precision)
+    saved: dict[str, Any] = {"draws": draws, "tuned_on": posterior.tuned_on}
+    if run := posterior.diagnostics:
+        figures = {"acceptance": run.acceptance, "prediction_error": run.prediction_error}
+        saved["run"] = {**figures, "traces": list(run.traces.values())}
+    return saved
 
 
 def _items(name: str, saved: Any, length: int | None = None) -> list[Any]:
@@ -89,6 +90,10 @@ def _numbers(name: str, saved: Any, length: int, high: float, signed: bool = Tru
     return [number(f"each of {name}", value, low, high) for value in _items(name, saved, length)]
 
 
+def _points(saved: Any, width: int) -> list[Point]:
+    return [tuple(_numbers("a point", one, width, FARTHEST)) for one in _items("points", saved)]
+
+
 def _scale(saved: Any, largest: float = sys.float_info.max) -> Scale:
     centre = number("a centre", saved["centre"], -largest, largest)
     return Scale(centre, number("a spread", saved["spread"], 0, largest))
@@ -100,8 +105,8 @@ def _inputs(saved: Any, schema: Schema) -> list[Input]:
         column = count("an input's column", one["column"], len(schema.fields) - 1)
         field = schema.fields[column]
         if field.kind == "numeric":
-            scale = _scale(record("an input", one, ["column", *Scale._fields]))
-            inputs.append(Input(column, scale))
+            scale = _scale(record("an input", one, ["column", *Scale._fields], ["gaps"]))
+            inputs.append(Input(column, scale, gaps=typed("gaps", one.get("gaps", False), bool)))
         else:
             codes = _items("codes", record("an input", one, ["column", "codes"])["codes"])
             last = len(field.categories) - 1
@@ -112,13 +117,19 @@ def _inputs(saved: Any, schema: Schema) -> list[Input]:
 
 
 def _posterior(saved: Any, prior: Process) -> Posterior:
-    record("a posterior", saved, ["draws"], ["run"])
+    record("a posterior", saved, ["draws"], ["run", "tuned_on"])
     draws = [_draw(draw, prior) for draw in _items("draws", saved["draws"])]
-    return Posterior(draws, _run(saved["run"], prior) if "run" in saved else None)
+    tuned_on = typed("tuned_on", saved.get("tuned_on"), int, None)
+    return Posterior(draws, _run(saved["run"], prior) if "run" in saved else None, tuned_on)
 
 
 def _draw(saved: Any, prior: Process) -> Draw:
-    record("a draw", saved, ["theta", "noise", "targets"])
+    record("a draw", saved, ["theta", "noise", "targets"], ["basis", "precision"])
+    precision = None
+    if "basis" in saved:
+        prior = prior._replace(points=_points(saved["basis"], len(prior.points[0])))
+        length = math.comb(len(prior.points) + 1, 2)
+        precision = _numbers("precision", saved.get("precision"), length, _LARGEST_VALUE)
     size, noise = len(prior.points), saved["noise"]
     theta = _numbers("theta", saved["theta"], len(prior.theta()), _LARGEST_LOG)
     noise = noise if type(noise) is list else [noise] * size
@@ -126,7 +137,8 @@ def _draw(saved: Any, prior: Process) -> Draw:
         _numbers("targets", values, size, _LARGEST_VALUE)
         for values in _items("targets", saved["targets"])
     ]
-    return Draw(prior, theta, _numbers("noise", noise, size, _LARGEST_VALUE, signed=False), targets)
+    noise = _numbers("noise", noise, size, _LARGEST_VALUE, signed=False)
+    return Draw(prior, theta, noise, targets, precision)
 
 
 def _run(saved: Any, prior: Process) -> Diagnostics:

@@ -33,7 +33,7 @@ def named_by(model: Any) -> Named:
     for inner in getattr(model, "estimators_", ()):  # of a bag of whole models
         for name, categories in named_by(inner).items():
             named[name] |= categories
-    for column, _, codes in getattr(model, "inputs_", ()):  # of a Gaussian process
+    for column, _, codes, _ in getattr(model, "inputs_", ()):  # of a Gaussian process
         field = model.schema_.fields[column]
         named[field.name].update(field.categories[code] for code in codes)
     return named

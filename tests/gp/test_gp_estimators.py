@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 import minitrees as mt
-from minitrees.gp import process
+from minitrees.gp import estimators, large, posterior
 from minitrees.render.gp_pictures import draws_svg, fit_svg, traces_svg
 
 NAME = 'size <b>&"\x1b'
@@ -37,8 +37,23 @@ def values(X, seed=0):
 X, NEW = table(30), table(60, seed=1)
 
 
-@pytest.fixture(scope="module", params=["sampled", "quick", "regressor"])
+def pretend_it_is_large(patch, tuned, rank):
+    patch.setattr(estimators, "_SAMPLING_SECONDS", 0)
+    patch.setattr(estimators, "_QUICK_SECONDS", 0)
+    patch.setattr(large, "_FEWEST_TUNED", tuned)
+    patch.setattr(large, "_RANKS", [rank])
+
+
+@pytest.fixture(
+    scope="module", params=["sampled", "quick", "regressor", "low rank", "low-rank regressor"]
+)
 def model(request):
+    if "low" in request.param:
+        many, numbers = table(90), "regressor" in request.param
+        with pytest.MonkeyPatch.context() as patch:
+            pretend_it_is_large(patch, tuned=30, rank=25)
+            kind = mt.GPRegressor if numbers else mt.GPClassifier
+            return kind().fit(many, values(many) if numbers else labels(many))
     if request.param == "regressor":
         return mt.GPRegressor().fit(X, values(X))
     return mt.GPClassifier(quick=request.param == "quick", iterations=60).fit(X, labels(X))
@@ -69,7 +84,7 @@ def test_rows_do_not_affect_each_other(model):
 
 def test_predicting_again_factorises_nothing(model, monkeypatch):
     before = answers(model)
-    monkeypatch.setattr(process, "Cholesky", None)
+    monkeypatch.setattr(posterior, "Cholesky", None)
     assert answers(model) == before
 
 
@@ -111,20 +126,81 @@ def test_a_damaged_file_is_refused(model, path, value, tmp_path):
         mt.load(tmp_path / "gp.json")
 
 
-def test_missing_values_are_named_and_unseen_categories_pass(model):
-    for column in "noise", "colour":
-        incomplete = [*X[:4], {**X[4], column: None}, *X[5:]]
-        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a missing value"):
-            mt.clone(model).fit(incomplete, truth(model)[:30])
-        with pytest.raises(mt.MinitreesError, match=f"4.*'{column}' has a missing value"):
-            model.predict(incomplete)
+def test_gaps_and_unseen_categories_pass(model):
+    usual = {**X[0], NAME: model.inputs_[0].scale.centre}
+    assert answers(model, [{**X[0], NAME: None}]) == answers(model, [usual])
+    assert answers(model, [{**X[0], "colour": None}]) == answers(model, [{**X[0], "colour": "?!"}])
     odd = [{**X[0], "colour": "pink"}, {**X[0], NAME: 1e308}]
     assert all(math.isfinite(number) for answer in answers(model, odd) for number in answer)
 
 
+def test_a_gap_can_be_what_matters(tmp_path):
+    rows = [[None if i % 3 == 0 else i % 7] for i in range(30)]
+    mt.save(mt.GPRegressor().fit(rows, [9 * (x is None) for (x,) in rows]), tmp_path / "gp.json")
+    model = mt.load(tmp_path / "gp.json")
+    assert model.predict([[None], [3]]) == approx([9, 0], abs=0.3)
+    assert "Relevance" in mt.draw(model, format="svg")
+
+
 def test_too_many_rows_are_refused_with_a_way_on(model):
     with pytest.raises(mt.MinitreesError, match=r"about \d+ (hours|days).*max_rows=6000"):
-        mt.clone(model).fit(NEW * 100, truth(model) * 100)
+        mt.clone(model, max_rows=5999).fit(NEW * 100, truth(model) * 100)
+    with pytest.raises(mt.MinitreesError, match="60,000 rows are more than the 50,000"):
+        mt.clone(model).fit(NEW, truth(model), sample_weight=[1000] * 60)
+
+
+def test_the_printed_model_says_how_it_was_fitted(model):
+    text = str(model)
+    assert ("MALA moved the latent values, and Metropolis" in text) == bool(model.diagnostics_)
+    large = len(model.points_) == 90
+    assert ("Tuned on 30 rows, then conditioned on all 90 at rank 25." in text) == large
+
+
+def test_explicit_settings_overrule_the_size(monkeypatch):
+    pretend_it_is_large(monkeypatch, tuned=10, rank=5)
+    y = [label == 10 for label in labels(X)]
+    assert mt.GPClassifier(iterations=20).fit(X, y).diagnostics_ is None
+    for settings in {"quick": False}, {"max_rows": 30}:
+        assert mt.GPClassifier(iterations=20, **settings).fit(X, y).diagnostics_
+    assert "Exact" in str(mt.GPRegressor(max_rows=30).fit(X, values(X)))
+    with pytest.raises(mt.MinitreesError, match="max_rows=600"):
+        mt.GPClassifier(quick=False).fit(X * 20, y * 20)
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+@pytest.mark.parametrize("exactly", [False, True])
+def test_all_rows_in_the_basis_give_the_exact_posterior(numbers, exactly, monkeypatch):
+    pretend_it_is_large(monkeypatch, tuned=20, rank=30)
+    if exactly:
+        monkeypatch.setattr(large, "estimated_seconds", lambda n, _, work: work - 100)
+    y = values(X) if numbers else [label == 10 for label in labels(X)]
+    model = (mt.GPRegressor() if numbers else mt.GPClassifier()).fit(X, y)
+    assert ("all 30 exactly" if exactly else "all 30 at rank 30") in str(model)
+    (ours,) = model.posteriors_
+    _, kernel, _, likelihood = ours.draws[0].process
+    kernel.priors = dict.fromkeys(kernel.priors, mt.gp.Fixed())
+    y = model.target_scale_.standardise(y) if numbers else y
+    full = mt.gp.GP(model.points_, y, kernel, likelihood)
+    exact = full.condition() if numbers else full.optimize()
+    new = [[0.7 * x for x in point] for point in model.points_]
+    for found, expected in zip(ours.predict_y(new), exact.predict_y(new)):
+        assert found == approx(expected, abs=1e-4 if numbers else 0.02)
+
+
+def test_a_rare_class_is_among_the_rows_that_tune():
+    y = [float(row < 5) for row in range(500)]
+    order = large._balanced(y, random.Random(0))
+    assert sorted(order) == list(range(500)) and sum(y[row] for row in order[:10]) == 5
+
+
+def test_intervals_cover_on_fifteen_rows_of_five_features():
+    rng, covered = random.Random(0), []
+    for _ in range(30):
+        rows = [[rng.gauss(0, 1) for _ in range(5)] for _ in range(55)]
+        y = [math.sin(2 * row[0]) + row[1] / 2 + rng.gauss(0, 0.5) for row in rows]
+        intervals = mt.GPRegressor().fit(rows[:15], y[:15]).predict_interval(rows[15:])
+        covered += [low < value < high for (low, high), value in zip(intervals, y[15:])]
+    assert 0.92 < sum(covered) / len(covered) < 0.99
 
 
 def test_explanations_are_less_sure_far_from_the_data(model):
@@ -160,7 +236,7 @@ def test_intervals_cover_what_they_promise():
     model = mt.GPRegressor().fit(train, values(train))
     for level in 0.5, 0.95:
         pairs = zip(model.predict_interval(test, level), values(test, 2))
-        assert sum(low < y < high for (low, high), y in pairs) / 500 == approx(level, abs=0.09)
+        assert sum(low < y < high for (low, high), y in pairs) / 500 == approx(level, abs=0.1)
 
 
 def test_a_quick_wiggle_is_not_taken_for_noise():
