@@ -142,6 +142,26 @@ def shapes() -> Iterator[Row]:
     yield Row("Quick: 50 rows of 10 classes", timed(mt.GPClassifier(quick=True).fit, X, labels)[1])
 
 
+def many_rows() -> Iterator[Row]:
+    """5,000 rows by default, beside a fit in full on 500 of them."""
+    (X, y), (new, truth) = wave(5000, 10), wave(1000, 10, seed=1)
+    signs = [value > 0 for value in y], [value > 0 for value in truth]
+    for model, known, wanted in (mt.GPRegressor(), y, truth), (mt.GPClassifier(quick=True), *signs):
+        _, spent = timed(model.fit, X, known)
+        few = mt.clone(model, max_rows=500).fit(X[:500], known[:500])
+        result = f"score {model.score(new, wanted):.3f}; on 500 rows {few.score(new, wanted):.3f}"
+        yield Row(f"{type(model).__name__}: fit 5,000 × 10", spent, result=result)
+
+
+def small_sample_coverage() -> Row:
+    covered = []
+    for seed in range(100):
+        X, y = wave(115, 5, seed)
+        intervals = mt.GPRegressor().fit(X[:15], y[:15]).predict_interval(X[15:])
+        covered += [low < value < high for (low, high), value in zip(intervals, y[15:])]
+    return Row("GPRegressor: 15 × 5", result=f"95% intervals cover {statistics.fmean(covered):.1%}")
+
+
 def run(data: Path | None) -> Iterator[Row]:
     warnings.simplefilter("ignore")  # the peers' optimisers are talkative
     theirs = [laplace(*split("crabs", 100, seed)) for seed in range(5)]
@@ -159,6 +179,8 @@ def run(data: Path | None) -> Iterator[Row]:
     yield regression()
     yield from using_a_model()
     yield from shapes()
+    yield from many_rows()
+    yield small_sample_coverage()
     command = "fit iris --model gp --set quick=True --no-score"
     spent, peak = process("-m", "minitrees", *command.split())
     yield Row(f"`minitrees {command}`", spent, megabytes=peak)
