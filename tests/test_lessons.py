@@ -12,7 +12,7 @@ import sys
 import pytest
 from test_docs import FENCE, ROOT, examples, matches
 
-LESSONS = sorted(set(ROOT.glob("docs/teaching/*.md")) - {ROOT / "docs/teaching/mala.md"})
+LESSONS = sorted(ROOT.glob("docs/teaching/*.md"))
 MARK = "--- the last example ---"
 
 

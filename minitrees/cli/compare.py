@@ -19,7 +19,7 @@ from .options import add_data_options
 from .terminal import say
 from .training import add_training_options, read_training
 
-_MOST_ROWS = {"gp": 300}  # Its time grows with the cube of the rows.
+_MOST_ROWS = {"gp": 2000}  # Each of its fits takes up to a minute.
 _NAME, _SCORE = 11, 19  # widths of columns
 
 

@@ -159,7 +159,7 @@ def test_gaussian_processes(labels, name):
 
 
 def test_too_much_data_is_refused_before_a_part_of_it_is_fitted():
-    result = attempt("fit", "breast_cancer", "--model", "gp", "--set", "iterations=20")
+    result = attempt("fit", "breast_cancer", "--model", "gp", "--set", "quick=false")
     assert result.status == 2 and "569" in result.err and "Score" not in result.out
 
 
