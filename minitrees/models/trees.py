@@ -121,9 +121,9 @@ class TreeRegressor(TableTrees, Regressor):
         if self.regularization != 0 and not has("extras"):
             raise lacking("extras", "regularization")
         regularization = self._regularization(folds, max_height)
-        if prune and not regularization:
-            alpha = folds.best_alpha()
         tree = grower.afresh(target.rows(), stream(self._seed()))
+        if prune and not regularization:
+            alpha = folds.best_alpha(tree)
         if alpha is not None or self.max_leaves:
             tree = prune_by_cost(tree, alpha or 0.0, max_leaves)
         if regularization:

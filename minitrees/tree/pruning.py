@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import product
 from random import Random
+from typing import Any
 
 from ..core.events import emit, wanted
 from .criteria import case_weight, entropy
@@ -20,6 +21,7 @@ _PRICE_PER_BIT = 0.6  # under 1, since neighbouring thresholds are nearly the sa
 _BITS_PER_BRANCH = 2.0  # for each beyond the second
 _BITS_FOR_ONE_CASE = 2.0  # a branch of a case or two may be just wrong labels
 _LUCKY_SHARE = 0.6  # of its price, which is about what a split gains by chance
+_HUNDREDS = 200  # of classes
 _SMALL_TABLE = 50  # cases; fewer pay less, or a textbook's dozen rows would end as one leaf
 
 
@@ -130,7 +132,7 @@ def smoothed(tree: Tree, n_features: int) -> Tree:
         if not own.size and own.value == tree.stats[parent].value:
             values.append(values[parent])  # a branch for unseen values answers as its parent
         else:
-            values.append(by_class(_mixed(own.value, values[parent], trust if own.size else 1.0)))
+            values.append(_thinned(_mixed(own.value, values[parent], trust if own.size else 1.0)))
     tree.values = values
     return tree
 
@@ -147,6 +149,15 @@ def _mixed(own: Sequence[float], prior: Sequence[float], trust: float) -> tuple[
         if support == max(own) or (support and len(own) == 2):
             return shares
         trust = min(1.0, trust + 0.05)
+
+
+def _thinned(shares: tuple[float, ...]) -> Any:
+    """With hundreds of classes, drop the faint ones, which hold a hundredth at most."""
+    if len(shares) > _HUNDREDS:
+        kept = [share if share * len(shares) > 0.01 else 0.0 for share in shares]
+        total = math.fsum(kept)
+        shares = tuple([share / total for share in kept])
+    return by_class(shares)
 
 
 def _bits(leaf: NodeStats) -> float:

@@ -18,6 +18,7 @@ from .tree import Tree
 _FOLDS = 5
 _FEWEST_ROWS = 10  # with fewer, cross-validation is only noise
 _ENOUGH_HELD_OUT = 4000  # rows; a large table needs only one fold
+_LARGE_LEAF, _MANY_LEAVES = 150, 300  # a large table has rows enough for so many such leaves
 _REGULARIZATIONS = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99)
 _WORTH_SIMPLICITY = 0.01  # the share of extra squared error that a smaller tree may cost
 
@@ -43,15 +44,10 @@ class Folds:
             emit("trace", text, regularization=regularization, error=error)
         return min(errors, key=errors.__getitem__)
 
-    def best_alpha(self) -> float:
+    def best_alpha(self, whole: Tree) -> float:
         """The highest price of a leaf at which the held-out error is about at its lowest."""
         error, links = 0.0, []
-        for tree, held_out in self._folds():
-            errors = [0.0] * len(tree)
-            model = TreeEnsemble(self.data.schema, None, [tree])
-            for row, leaf in zip(held_out, model.routes(self.data.take(held_out))[0]):
-                for node in tree.lineage(leaf):
-                    errors[node] += self._error(row, tree.stats[node].value[0])
+        for tree, errors in self._node_errors(whole):
             error += errors[0]
             links += weakest_links(tree, errors)
         links.sort(reverse=True)
@@ -63,6 +59,25 @@ class Folds:
                 curve.append((math.sqrt(alpha * following), max(0.0, error)))
         lowest = min(error for _, error in curve)
         return next(alpha for alpha, error in curve if error <= lowest * (1 + _WORTH_SIMPLICITY))
+
+    def _node_errors(self, whole: Tree) -> Iterator[tuple[Tree, list[float]]]:
+        """Trees, with the error that each node would make as a leaf, on rows that it did not see.
+
+        A large table's tree with large leaves is not grown again. Its own errors serve, raised by
+        what the best of so many tests gains by luck (Foster and George, 1994).
+        """
+        if whole.stats[0].size >= _LARGE_LEAF * max(whole.n_leaves, _MANY_LEAVES):
+            width = len(self.data.schema.fields)
+            luck = [2 * math.log(stats.size * width) / stats.size for stats in whole.stats]
+            yield whole, [s.weight * s.impurity * (1 + x) for s, x in zip(whole.stats, luck)]
+            return
+        for tree, held_out in self._folds():
+            errors = [0.0] * len(tree)
+            model = TreeEnsemble(self.data.schema, None, [tree])
+            for row, leaf in zip(held_out, model.routes(self.data.take(held_out))[0]):
+                for node in tree.lineage(leaf):
+                    errors[node] += self._error(row, tree.stats[node].value[0])
+            yield tree, errors
 
     def _folds(self) -> Iterator[tuple[Tree, list[int]]]:
         rows = self.target.rows()

@@ -91,3 +91,14 @@ def test_a_penalty_keeps_to_the_features_in_use():
     ]:
         free = len(model.fit(X, y).selected_features_)
         assert len(model.set_params(penalty=0.9).fit(X, y).selected_features_) <= 2 < free
+
+
+def test_a_large_table_is_pruned_well_with_no_second_tree(monkeypatch):
+    monkeypatch.setattr("minitrees.tree.tuning._MANY_LEAVES", 1)
+    monkeypatch.delattr("minitrees.tree.tuning.Folds._folds")
+    rng = random.Random(0)
+    X = [[rng.random(), rng.random()] for _ in range(3000)]
+    noise = [rng.gauss(0, 1) for _ in X]
+    assert mt.TreeRegressor(max_depth=4).fit(X, noise).n_leaves_ == 1
+    step = [error + (x > 0.5) for error, (x, _) in zip(noise, X)]
+    assert mt.TreeRegressor(max_depth=4).fit(X, step).n_leaves_ == 2
