@@ -3,7 +3,7 @@
 Each path of a tree is a rule. A tree can lose tests only from the bottom, but a rule can lose any.
 
 1. Grow a tree on two thirds of the rows, and hold out the other third.
-2. From each path, drop the conditions that its accuracy on the held-out rows does not need.
+2. The tests on a path are its premises. Drop those that its held-out accuracy does not need.
 3. Choose and order the rules. The plain method sorts them by accuracy, and drops each that gets too
    few more rows right than the later ones would. The pooled method does steps 1 and 2 for each of
    the three thirds, and picks from all their rules by description length (rule_selection.py).
@@ -44,7 +44,8 @@ _PRICE_OF_ORDER = 1.05  # a list of falling risk is easier to read, so it may co
 class RuleLearner:
     """Grows trees on two thirds of the rows, and prunes their rules on the other third.
 
-    `most` is the number of rules allowed besides the default.
+    `grow` learns a tree from rows. `pooled` chooses the method, `min_gain` scales the price that a
+    rule must earn, and `most` is the number of rules allowed besides the default.
     """
 
     def __init__(
@@ -83,13 +84,13 @@ class RuleLearner:
             path, label = tree.path(node), excess.index(max(excess))
             rule = Candidate(path, label, self.coverage.covered(path, held_out))
             if pruner.accuracy(label, caution, rule.covered) > usual[label]:
-                rules += Candidate(path[-1:], label, 0), pruner.drop_conditions(rule, held_out)
+                rules += Candidate(path[-1:], label), pruner.drop_premises(rule, held_out)
         return rules
 
     def _plain_rules(self, pruner: RulePruner, tree: Member, held_out: int) -> list[Candidate]:
         leaves = [leaf for leaf in tree.leaves if leaf and tree.stats[leaf].size]
-        rules = [Candidate(tree.path(leaf), tree.stats[leaf].winner, 0) for leaf in leaves]
-        rules = [pruner.drop_conditions(rule, held_out) for rule in rules]
+        rules = [Candidate(tree.path(leaf), tree.stats[leaf].winner) for leaf in leaves]
+        rules = [pruner.drop_premises(rule, held_out) for rule in rules]
         return pruner.drop_rules(pruner.sort_by_accuracy(rules, held_out), held_out, self.min_gain)
 
     def _select(

@@ -1,4 +1,9 @@
-"""Making rules shorter and fewer. Every set of cases here is a bit set."""
+"""Making rules shorter and fewer, which is steps 2 and 3 of rule_learner.py.
+
+A rule is "if these premises all hold, then this label", and it covers the cases for which they do.
+Without a premise it covers more, so the premise stays only if it makes the rule more trustworthy.
+Every set of cases here is a bit set; see coverage.py.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +20,8 @@ from .coverage import Coverage, weigher
 from .predicates import Predicate, conjunction
 from .target import Target
 
-Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0  # more caution favours rules that cover more
+# Caution, in standard errors. More of it favours rules that cover more.
+Z_FOR_PREMISES, _Z_FOR_ORDER = 1.75, 1.0
 _PRICE_OF_A_PREMISE = 0.2  # as a share of the price of a rule
 
 Merit = Callable[[int], float]  # how good a rule would be if it covered these cases
@@ -26,7 +32,7 @@ class Candidate(NamedTuple):
 
     premises: Sequence[Predicate]
     label: int
-    covered: int  # the cases, among those that judge it, for which the premises hold
+    covered: int = 0  # of the cases that judge it; empty until it has been judged
 
 
 def pessimistic_accuracy(right: float, covered: float, z: float) -> float:
@@ -52,10 +58,11 @@ class RulePruner:
         self.tracing = wanted("trace")
 
     def accuracy(self, label: int, z: float, covered: int) -> float:
+        """Of a rule that gives this label to these cases."""
         right = self.weigh(covered & self.classes[label])
         return pessimistic_accuracy(right, self.weigh(covered), z)
 
-    def drop_conditions(self, rule: Candidate, held_out: int) -> Candidate:
+    def drop_premises(self, rule: Candidate, held_out: int) -> Candidate:
         """The rule without the premises that its accuracy on held-out cases does not need."""
         accuracy = partial(self.accuracy, rule.label, Z_FOR_PREMISES)
         return self.drop_greedily(rule, held_out, accuracy, "pessimistic accuracy")
@@ -89,6 +96,7 @@ class RulePruner:
         """
         reaching = list(accumulate((~rule.covered for rule in rules), and_, initial=judged))
         uncovered = reaching.pop() or judged
+        # After the last rule comes the default, which is right for the commonest class left over.
         right_later = max(self.classes, key=lambda members: self.weigh(members & uncovered))
         kept = []
         for rule, reach in zip(reversed(rules), reversed(reaching)):
