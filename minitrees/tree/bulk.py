@@ -10,7 +10,7 @@ import math
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import groupby, repeat
 from operator import add, attrgetter, itemgetter
@@ -31,6 +31,7 @@ Reached = Iterator[tuple[int, int]]  # leaves, each with the set of the cases th
 _MOST_ROWS = 32_768  # in a block, so that its sets stay in the processor's cache
 _MOST_BITS = 2**28  # in the answers of all tests for a block
 _PLACES = 12  # the binary places to which votes are counted
+_MEMBERS_AT_ONCE = 8  # are added in one pass, with no list of the sums between them
 _FEW_CASES = 32  # are quicker to number one by one
 
 
@@ -72,14 +73,16 @@ class Bulk:
         """Each case's base plus its leaf values. A complex number adds two classes at once."""
         base = self.ensemble.base
         for size, reached in self._blocks(data):
-            sums = [[start] * size for start in _paired(base)]
-            for values, leaves in zip(self._paired_values, reached):
+            sums: list[Iterable[complex]] = [repeat(start, size) for start in _paired(base)]
+            for count, (values, leaves) in enumerate(zip(self._paired_values, reached), 1):
                 order, numbers = _numbered(leaves, size)
                 gather = itemgetter(
                     *numbers, 0
                 )  # A spare number makes it give a tuple at any size.
                 amounts = zip(*pick(values, order))
-                sums = [list(map(add, old, gather(new))) for old, new in zip(sums, amounts)]
+                sums = [map(add, old, gather(new)) for old, new in zip(sums, amounts)]
+                if count % _MEMBERS_AT_ONCE == 0 or count == len(self.programs):
+                    sums = list(map(list, sums))
             parts = [map(attrgetter(part), pair) for pair in sums for part in ("real", "imag")]
             yield from map(list, zip(*parts[: len(base)]))
 
