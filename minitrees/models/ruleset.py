@@ -60,14 +60,14 @@ class RulesetClassifier(TreeModel, Classifier):
         self._keep(locals())
 
     def _read(self, X: Any) -> Data:
-        if self.estimator is not None and not has("extras"):
-            raise lacking("extras", "an estimator of your own")
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:
         method = check_choice("method", self.method, ["pooled", "plain"])
         if method == "plain" and not has("id3"):
             raise lacking("id3", "the plain method")
+        if self.estimator is not None and not has("extras"):
+            raise lacking("extras", "an estimator of your own")
         if self.min_gain is not None:
             min_gain = check_float("min_gain", self.min_gain, 0)
         else:  # a small table cannot spare a row for each rule

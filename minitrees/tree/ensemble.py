@@ -59,6 +59,10 @@ class TreeEnsemble:
 
     def routes(self, data: Data) -> list[list[int]]:
         """For each member, the leaf that each case reaches."""
+        if not has("speed"):
+            rows = zip(*(column.cells() for column in data.steps.columns))
+            cases = [dict(zip(data.names, row)) for row in rows]
+            return [list(map(member.leaf_of, cases)) for member in self.members]
         routes: list[list[int]] = [[] for _ in self.members]
         for batch in self._routes_in_batches(data):
             for route, leaves in zip(routes, batch):
@@ -100,7 +104,7 @@ class TreeEnsemble:
     @cached_property
     def predict_one(self) -> Callable[[Any], Any]:
         """A function from one case, as a user gives it, to its prediction."""
-        if self.schema.series:
+        if self.schema.series or not has("speed"):
             return lambda case: self.predict(conform_one(case, self.schema))[0]
         read, follow = router.row_reader(self.schema), router.follow
         roots = [steps[0] for steps in self._steps]
@@ -233,7 +237,7 @@ class TreeEnsemble:
     @cached_property
     def _leaf_scores(self) -> dict[int, list[float]]:
         """Each leaf's scores, when there is one member."""
-        return {leaf: self._score([leaf]) for leaf in self.members[0].leaves}
+        return {leaf: self.leaf_scores(self.members[0], leaf) for leaf in self.members[0].leaves}
 
     @cached_property
     def _decisions(self) -> dict[int, Any]:

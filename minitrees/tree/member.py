@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
@@ -48,6 +48,10 @@ class Member(ABC):
     @property
     def n_leaves(self) -> int:
         return len(self.shown_leaves)
+
+    @abstractmethod
+    def leaf_of(self, case: Mapping[str, Any]) -> int:
+        """The leaf that one case reaches. router.py and bulk.py find it sooner."""
 
     @abstractmethod
     def path(self, leaf: int) -> Sequence[Predicate]:

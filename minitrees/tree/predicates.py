@@ -81,11 +81,13 @@ class Interval(NamedTuple):
 
     def holds(self, case: Mapping[str, Any]) -> bool:
         value = case[self.feature]
-        return (
-            bool(self.missing) if value is None or value != value else self.low < value <= self.high
-        )
+        is_missing = value is None or value != value
+        return bool(self.missing) if is_missing else self.low < value <= self.high
 
     def mask(self, data: Any) -> int:
+        if not has("speed"):
+            values, low, high = data.column(self.feature).values, self.low, self.high
+            return from_flags(low < x <= high if x == x else self.missing for x in values)
         key = Planes, self.feature
         if key not in data.cache:
             data.cache[key] = Planes(data.column(self.feature).values)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from operator import add
 from typing import Any, NamedTuple
 
@@ -50,6 +51,10 @@ class RuleList(Member):
     @property
     def leaves(self) -> Sequence[int]:
         return range(len(self.premises))
+
+    def leaf_of(self, case: Mapping[str, Any]) -> int:
+        fires = (all(premise.holds(case) for premise in rule) for rule in self.premises)
+        return next(compress(self.leaves, fires))
 
     def lineage(self, leaf: int) -> list[int]:
         return [leaf]

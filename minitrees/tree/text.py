@@ -43,6 +43,8 @@ class _Printer(NamedTuple):
 
 def rules_text(ensemble: TreeEnsemble) -> str:
     """A numbered rule to a line, with a formula's English under it, member by member."""
+    if len(ensemble.members) == 1 and not ensemble.schema.series:
+        return str(ensemble.rules())
     lines = []
     for number in range(len(ensemble.members)):
         if len(ensemble.members) > 1:
@@ -60,10 +62,10 @@ def rules_text(ensemble: TreeEnsemble) -> str:
 def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterator[str]:
     """A line per node: its number, the test that leads to it, and its training cases."""
     leaves = leaf_counts(tree)
-    stack = [(0, "", "")]  # a node, what its line starts with, and what those under it start with
+    stack = [(0, 0, "", "")]  # a node, its depth, and how its line and those under it start
     while stack:
-        node, start, under = stack.pop()
-        stats, depth, children = tree.stats[node], tree.depths[node], branches(tree, node)
+        node, depth, start, under = stack.pop()
+        stats, children = tree.stats[node], branches(tree, node)
         facts = [ensemble.wording.size(stats)]
         answer = ""
         if not children or depth >= max_depth:
@@ -84,7 +86,7 @@ def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterato
             yield f"{under}{margin}that is, {tree.predicates[node].english()}"
         for child in reversed(children):
             twig, stem = ("`-- ", "    ") if child == children[-1] else ("|-- ", "|   ")
-            stack.append((child, under + twig, under + stem))
+            stack.append((child, depth + 1, under + twig, under + stem))
 
 
 def branches(tree: Tree, node: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +59,13 @@ class Tree(Member):
     @property
     def shown_leaves(self) -> Sequence[int]:
         return [leaf for leaf in self.leaves if self.stats[leaf].weight]
+
+    def leaf_of(self, case: Mapping[str, Any]) -> int:
+        node = 0
+        while children := self.children[node]:
+            taken = (child for child in children[:-1] if self.predicates[child].holds(case))
+            node = next(taken, children[-1])
+        return node
 
     def lineage(self, leaf: int) -> list[int]:
         nodes = [leaf]

@@ -34,6 +34,8 @@ def specialised(module: Module, parts: Collection[str]) -> Module:
     while edit := _Editor(text, facts).next_edit():
         start, end, new = edit
         text = (text.encode()[:start] + new + text.encode()[end:]).decode()
+    # Where a branch has gone, `x = ...` may be left just before `return x`.
+    text = re.sub(r"(?m)^( +)(\w+) = (.*)\n\1return \2\n", r"\1return \3\n", text)
     return module._replace(text=text, tree=ast.parse(text))
 
 

@@ -160,6 +160,8 @@ class _Bundle:
     def _is_internal(self, module: str, owner: ast.ClassDef, member: ast.stmt) -> bool:
         """Whether only the package uses it, so that it can go if nothing in the copy does."""
         folder = folder_of(module)
+        if _declares_a_parameter(module, owner, member):
+            return bool(self.unoffered)
         if isinstance(member, (ast.Assign, ast.AnnAssign)):
             # A tuple's fields may be given by position, though a schema's never are.
             is_tuple = "NamedTuple" in map(ast.unparse, owner.bases) and owner.name != "Schema"
@@ -197,6 +199,8 @@ class _Bundle:
     def _is_reached(self, piece: Piece, keep_all: bool) -> bool:
         module, statement, owner = piece
         names = defined_by(statement)
+        if owner and _declares_a_parameter(module, owner, statement):
+            return False
         if owner:
             is_used = (
                 not self.words.isdisjoint(names) and f"{owner.name}.{names[0]}" not in self.unused
@@ -344,6 +348,12 @@ def _is_code(statement: ast.stmt) -> bool:
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     is_import = isinstance(statement, (ast.Import, ast.ImportFrom)) or is_for_types(statement)
     return not (is_docstring or is_import)
+
+
+def _declares_a_parameter(module: str, owner: ast.ClassDef, member: ast.stmt) -> bool:
+    """Whether it only tells a type checker again what an estimator's `__init__` takes."""
+    is_bare = isinstance(member, ast.AnnAssign) and not member.value
+    return is_bare and folder_of(module) == "models" and owner.name not in ("Model", "Classifier")
 
 
 def _is_standard_import(statement: ast.stmt) -> bool:

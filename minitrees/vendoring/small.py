@@ -26,9 +26,10 @@ NEVER = {
     "render": ["tree.text: depth >= max_depth"],
     "extras": [
         r"[\w.]*settings\.(max_features|extreme|penalty)",
-        r"self\.used",
+        r"self\.used|fitted\._fitted_on_arrays",
         r"models.trees: regularization",
-        r"data.: isinstance\((X|data), Table\)|ready|table\.screened",
+        r"data.: isinstance\((X|data|case), Table\)|ready|(table|result)\.screened",
+        r"data.screening: \"screened\" in table\.cache|result is not table",
         r"models.: isinstance\((estimator|inner|getattr\(self, name\)), \w+\)",
     ],
     "listen": [
@@ -41,7 +42,7 @@ ALWAYS = {
     "io": [r"tree.(text|ensemble): stats\.(value|counts)|is_known"],  # nothing is imported
     "bagging": [r"len\((ensemble|self)\.members\) == 1"],
     "extras": ["models.ruleset: tree is None"],
-    "id3": [r"(self\.)?pooled"],
+    "id3": [r"(self\.)?pooled", r"tree.pruning: own\.size"],
 }
 
 # Names and calls that mean something simpler.
@@ -54,10 +55,20 @@ SIMPLER = {
         r"\bdata\.steps\b": "data",
     },
     "bagging": {
-        "-> Predictor:": "-> TreeEnsemble:",
+        r"self\._predictor\(\)": "self._ensemble()",
         r'    "(n_estimators|bootstrap|oob_score|n_jobs)": .*\n(        .*\n)*': "",
     },
-    "extras": {r"positions\(rows, len\(self\)\)": "list(rows)"},
+    "io": {r"missing_cells\(schema\.missing\)": 'MISSING_AMONG_NUMBERS | {"NaT"}'},
+    "extras": {
+        r'    "(max_features|extreme|penalty)": .*\n(        .*\n)*': "",
+        r"grower\.afresh": "grower",
+        r"self\._candidates\(\)": "self.columns",
+    },
+    "id3": {  # Only its trees have branches that no case took.
+        r"\.shown_leaves": ".leaves",
+        r"branches\(tree, node\)": "tree.children[node]",
+    },
+    "speed": {r"(?<![\w.])(?<!def )by_class\(": "tuple("},
     "listen": {r"=span_of\(column\)": "=None"},
     "sklearn": {r"(?<!class )ArrayList\(": "list("},
 }
@@ -68,7 +79,7 @@ NOT_OFFERED = {
     "io": ["split_target", "describe", "extent", "drop"],
     "explain": ["explain"],
     "render": ["_repr_svg_"],
-    "extras": ["Table", "node_members", "regularization_"],
+    "extras": ["Table", "importances", "feature_importances_", "node_members", "regularization_"],
     "listen": ["listen", "note"],
     "sklearn": [
         *("__sklearn_tags__", "_estimator_type", "get_metadata_routing", "clone"),
@@ -82,7 +93,15 @@ UNUSED = {
         f"Model.{name}"
         for name in ("predict_one", "importances", "_fit", "_scores", "_describe", "_predict")
     ],
-    "extras": ["Table.__repr__", "Table.__getstate__", "Model._target"],
+    "extras": [
+        "Table.__repr__",
+        "Table.__getstate__",
+        "Model._target",
+        "RulesetClassifier._read",
+        "Member.lineage",
+        "RuleList.lineage",
+    ],
     "listen": ["ColumnTest.label", "BinaryTest.label"],
+    "speed": ["TreeEnsemble.__getstate__"],
     "export": ["Predicate.accept", "Interval.accept", "InSet.accept"],
 }
