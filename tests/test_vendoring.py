@@ -21,7 +21,9 @@ SERIES = "[{'x': [0, n % 2 * 9, 0]} for n in range(10)]"
 # Each job's parts, and what it prints.
 JOBS = {
     "tree": f"{TREE}, mt.TreeRegressor().fit(X, X['x']).predict(X)",
-    "tree,extras": f"{TREE}, mt.TreeRegressor(regularization='auto').fit(X, X['x']).predict(X)",
+    "tree,extras": "mt.TreeRegressor(regularization='auto').fit(X, X['x']).predict(X), "
+    "mt.TreeClassifier(extreme=True, penalty=0.2).fit(mt.Table(X), y).importances()",
+    "tree,listen": f"(heard := mt.listen(print, 'trace', 'note')).__enter__(), {TREE}",
     "id3": "mt.ID3Classifier().fit(X, y)",
     "rules": "mt.RulesetClassifier().fit(X, y)",
     "rules,id3": "mt.RulesetClassifier(method='plain').fit(X, y)",
@@ -100,6 +102,67 @@ def test_one_file_is_plain_and_always_the_same(tmp_path):
     assert not {getattr(node, "id", "") for node in ast.walk(tree)} & {"exec", "eval", "compile"}
     names = [node.name for node in tree.body if hasattr(node, "name")]
     assert len(names) == len(set(names)) and "ForestClassifier" not in names
+
+
+def test_trees_and_rules_stay_small_enough_to_audit(tmp_path):
+    vendor(tmp_path / "trees.py", "tree,rules")
+    assert (tmp_path / "trees.py").read_bytes().count(b"\n") <= 4000
+
+
+# Coarse values make many exact ties, which the plain and the quick searches must break alike.
+MANY_MODELS = """
+import random
+rng = random.Random(0)
+def column(draw):
+    return [None if rng.random() < 0.1 else draw() for _ in range(300)]
+X = {
+    "few": column(lambda: rng.randrange(12)),
+    "many": column(lambda: round(rng.gauss(0, 1), 3)),
+    "town": column(lambda: rng.choice("ABCDEFGH")),
+    "day": column(lambda: f"2020-03-{rng.randint(1, 28)}"),
+}
+amount = [(a or 5) / 4 + (b or 0) + (c == "A") + rng.gauss(0, 1) for a, b, c, _ in zip(*X.values())]
+two, three = [a > 2 for a in amount], [(a > 1) + (a > 2) for a in amount]
+for weights in None, [rng.choice([0, 0.1, 1, 3]) for _ in amount]:
+    for model, y in [
+        (mt.TreeClassifier(threshold=0.3), two),
+        (mt.TreeClassifier(criterion="entropy", prune=False), two),
+        (mt.TreeClassifier(criterion="gain_ratio", prune=False, max_bins=8), three),
+        (mt.TreeRegressor(max_leaves=9), amount),
+        (mt.RulesetClassifier(), two),
+    ]:
+        model.fit(X, y, weights)
+        print(model, model.rules(), model.predict(X), model.score(X, y))
+        print(model.predict_one([3, None, "a", None]))
+"""
+
+
+@pytest.mark.parametrize("parts", ["tree,rules", "tree,rules,speed"])
+def test_speed_changes_no_model(parts, tmp_path):
+    vendor(tmp_path / "one.py", parts)
+    assert ("def bisect_codes" in (tmp_path / "one.py").read_text("utf-8")) == ("speed" in parts)
+    expected = output(f"import minitrees as mt\n{MANY_MODELS}", tmp_path, ROOT)
+    assert output(f"import one as mt\n{MANY_MODELS}", tmp_path) == expected
+
+
+def test_a_small_copy_names_the_part_that_an_option_needs(tmp_path):
+    vendor(tmp_path / "one.py", "tree,rules")
+    code = f"""import one as mt\n{DATA}
+for model in [
+    mt.RulesetClassifier(method="plain"),
+    mt.RulesetClassifier(estimator=mt.TreeClassifier()),
+    mt.TreeRegressor(regularization=0.5),
+    mt.TreeClassifier(max_features=1),
+    mt.TreeClassifier(extreme=True),
+    mt.TreeClassifier(penalty=0.5),
+    mt.TreeClassifier(criterion=max),
+]:
+    try:
+        model.fit(X, X["x"])
+    except mt.MinitreesError as error:
+        print(str(error).split("'")[1])
+"""
+    assert output(code, tmp_path).split() == ["id3"] + ["extras"] * 6
 
 
 def test_nothing_of_the_users_is_replaced(tmp_path, capsys):

@@ -15,39 +15,16 @@ from .predicates import Predicate
 
 
 class ColumnTest:
-    """The best test on one column. Its gain is weight times the fall in impurity."""
+    """The best test on one column. Its gain is weight times the fall in impurity.
 
-    __slots__ = ("column", "gain")
+    A subclass writes `sides`. One with more than two branches writes the methods that use it.
+    """
+
+    __slots__ = ("column", "gain", "left_weight")
     column: BinnedColumn
     gain: float
-
-    def branch_weights(self, node: Node) -> Sequence[float]:
-        """The weight of the rows that take each branch."""
-        raise NotImplementedError
-
-    def split(self, node: Node) -> Split:
-        """The branches."""
-        raise NotImplementedError
-
-    def label(self, node: Node) -> str:
-        """What the trace calls the test."""
-        return printable(self.column.name)
-
-    def split_information(self, node: Node) -> float:
-        """The bits needed to say which branch a case takes."""
-        weights = self.branch_weights(node)
-        return entropy(weights, math.fsum(weights)) or math.inf
-
-
-class BinaryTest(ColumnTest):
-    """A test with two branches."""
-
-    __slots__ = ()
     left_weight: float
     freedom = 0.0  # see `Split`
-
-    def branch_weights(self, node: Node) -> Sequence[float]:
-        return self.left_weight, node.stats.weight - self.left_weight
 
     def sides(self, node: Node) -> tuple[tuple[Predicate, Predicate], bytes]:
         """The predicates of the two branches, and a flag for each row that takes the first."""
@@ -59,8 +36,14 @@ class BinaryTest(ColumnTest):
         return Split(((yes, left), (no, right)), None, self.freedom)
 
     def label(self, node: Node) -> str:
+        """What the trace calls the test."""
         (yes, _), _ = self.sides(node)
         return str(yes)
+
+    def split_information(self, node: Node) -> float:
+        """The bits needed to say which branch a case takes."""
+        weights = self.left_weight, node.stats.weight - self.left_weight
+        return entropy(weights, math.fsum(weights)) or math.inf
 
 
 def best_test(node: Node, tests: Sequence[ColumnTest]) -> ColumnTest | None:

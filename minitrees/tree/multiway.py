@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple, cast
 
+from ..core.text import printable
 from .binning import BinnedCategories, BinnedColumn
 from .choice import ColumnTest
+from .criteria import entropy
 from .grow import Cases, Split
 from .node import Node, Totals
 from .predicates import MISSING_PASSES, InSet, Predicate
@@ -25,8 +27,12 @@ class Multiway(ColumnTest):
     ) -> None:
         self.column, self.gain, self.branches, self.default = column, gain, branches, default
 
-    def branch_weights(self, node: Node) -> Sequence[float]:
-        return list(map(math.fsum, self.branches))
+    def label(self, node: Node) -> str:
+        return printable(self.column.name)
+
+    def split_information(self, node: Node) -> float:
+        weights = list(map(math.fsum, self.branches))
+        return entropy(weights, math.fsum(weights)) or math.inf
 
     def split(self, node: Node) -> Split:
         column = cast(BinnedCategories, self.column)

@@ -14,7 +14,7 @@ from random import Random
 
 from ..core.parts import has
 from .binning import BinnedCategories
-from .choice import BinaryTest
+from .choice import ColumnTest
 from .criteria import case_weight, entropy
 from .node import Bin, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, InSet, Predicate
@@ -27,10 +27,10 @@ Groups = dict[int, list[Bin]]  # the bins of each category, by its code
 Moves = Iterable[tuple[int, int]]  # a category's position, and +1 to move it left or -1 back
 
 
-class Subset(BinaryTest):
+class Subset(ColumnTest):
     """The codes that go left, and those that go right."""
 
-    __slots__ = ("freedom", "left", "left_weight", "right")
+    __slots__ = ("freedom", "left", "right")
     column: BinnedCategories
 
     def __init__(

@@ -43,8 +43,6 @@ class _Printer(NamedTuple):
 
 def rules_text(ensemble: TreeEnsemble) -> str:
     """A numbered rule to a line, with a formula's English under it, member by member."""
-    if len(ensemble.members) == 1 and not ensemble.schema.series:
-        return str(ensemble.rules())
     lines = []
     for number in range(len(ensemble.members)):
         if len(ensemble.members) > 1:

@@ -13,17 +13,17 @@ from ..core.text import short_between
 from ..data.columns import pick
 from ..data.table import Table
 from .binning import BinnedNumbers, BinnedTable
-from .choice import BinaryTest
+from .choice import ColumnTest
 from .node import ANY_GAIN, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, Interval, Predicate
 
 _MISSING = 2  # beside a random threshold, a row's code is 0 below it, 1 above it, or this
 
 
-class Threshold(BinaryTest):
+class Threshold(ColumnTest):
     """A cut between two values. `missing_left` is None if the node has no missing value."""
 
-    __slots__ = ("above", "below", "left_weight", "missing_left")
+    __slots__ = ("above", "below", "missing_left")
     column: BinnedNumbers
 
     def __init__(self, column: BinnedNumbers, cut: Cut, missing_left: bool | None) -> None:

@@ -53,10 +53,20 @@ SIMPLER = {
         r"(: |-> |import )Data\b": r"\1Table",
         r"paired\(X, (\w+)\)": r"\1",
         r"\bdata\.steps\b": "data",
+        r"cases\(self\.ensemble, stats\.size\)": 'counted(stats.size, "case")',
+        r"name for test in tests for name in test\.features": "test.feature for test in tests",
     },
     "bagging": {
         r"self\._predictor\(\)": "self._ensemble()",
+        # One member needs no link and no base: its leaf's value is the answer.
+        r"(?m)^ +(link: Link|base: Sequence|self\.link =|self\.base =).*\n": "",
+        r"self\.link\.apply\(list\(map\(add, self\.base, (.*)\)\), 1\)": r"list(\1)",
         r'    "(n_estimators|bootstrap|oob_score|n_jobs)": .*\n(        .*\n)*': "",
+    },
+    "export": {  # Printing is then all that tells a tree from a list of rules.
+        r"text = ensemble\.members\[0\]\.accept\(_Printer.*": "(member,) = ensemble.members\n"
+        "        lines = _tree_lines(ensemble, member, max_depth) if isinstance(member, Tree) else ()\n"
+        r'        text = "\\n".join(lines) or str(ensemble.rules())',
     },
     "io": {r"missing_cells\(schema\.missing\)": 'MISSING_AMONG_NUMBERS | {"NaT"}'},
     "extras": {
@@ -76,10 +86,12 @@ SIMPLER = {
 # Public names that are not offered, and stay only if the copy itself uses them.
 NOT_OFFERED = {
     "temporal": ["time_importances", "steps"],
-    "io": ["split_target", "describe", "extent", "drop"],
     "explain": ["explain"],
     "render": ["_repr_svg_"],
-    "extras": ["Table", "importances", "feature_importances_", "node_members", "regularization_"],
+    "extras": [
+        *("Table", "split_target", "describe", "extent", "drop"),
+        *("importances", "feature_importances_", "node_members", "regularization_"),
+    ],
     "listen": ["listen", "note"],
     "sklearn": [
         *("__sklearn_tags__", "_estimator_type", "get_metadata_routing", "clone"),
@@ -90,18 +102,14 @@ NOT_OFFERED = {
 # Methods that are never called, though others of the same name are.
 UNUSED = {
     "gp": [  # Every model of trees overrides these.
-        f"Model.{name}"
-        for name in ("predict_one", "importances", "_fit", "_scores", "_describe", "_predict")
+        *("Model.predict_one", "Model.importances", "Model._fit", "Model._scores"),
+        *("Model._describe", "Model._predict", "Model._target", "TreeModel._learner"),
     ],
     "extras": [
-        "Table.__repr__",
-        "Table.__getstate__",
-        "Model._target",
-        "RulesetClassifier._read",
-        "Member.lineage",
-        "RuleList.lineage",
+        *("Table.__repr__", "Table.__getstate__", "RulesetClassifier._read"),
+        *("Member.lineage", "RuleList.lineage"),
+        *("Predicate.features", "Interval.features", "InSet.features"),
     ],
-    "listen": ["ColumnTest.label", "BinaryTest.label"],
+    "listen": ["ColumnTest.label", "Multiway.label"],
     "speed": ["TreeEnsemble.__getstate__"],
-    "export": ["Predicate.accept", "Interval.accept", "InSet.accept"],
 }
