@@ -23,7 +23,7 @@ JOBS = {
     "tree": f"{TREE}, mt.TreeRegressor().fit(X, X['x']).predict(X)",
     "tree,extras": "mt.TreeRegressor(regularization='auto').fit(X, X['x']).predict(X), "
     "mt.TreeClassifier(extreme=True, penalty=0.2).fit(mt.Table(X), y).importances()",
-    "tree,listen": f"(heard := mt.listen(print, 'trace', 'note')).__enter__(), {TREE}",
+    "tree,listen": "(heard := mt.listen(lambda event: print(event.text))).__enter__(), " + TREE,
     "id3": "mt.ID3Classifier().fit(X, y)",
     "rules": "mt.RulesetClassifier().fit(X, y)",
     "rules,id3": "mt.RulesetClassifier(method='plain').fit(X, y)",

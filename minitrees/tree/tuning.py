@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from ..core.events import emit, muted
+from ..core.parts import has
+from ..data.columns import pick
 from ..data.series import Data
 from .ensemble import TreeEnsemble
 from .grow import TreeLearner
@@ -73,8 +75,7 @@ class Folds:
             return
         for tree, held_out in self._folds():
             errors = [0.0] * len(tree)
-            model = TreeEnsemble(self.data.schema, None, [tree])
-            for row, leaf in zip(held_out, model.routes(self.data.take(held_out))[0]):
+            for row, leaf in zip(held_out, self._leaves(tree, held_out)):
                 for node in tree.lineage(leaf):
                     errors[node] += self._error(row, tree.stats[node].value[0])
             yield tree, errors
@@ -88,6 +89,10 @@ class Folds:
             with muted("trace"):
                 tree = self.grow(sorted(set(rows).difference(held_out)), self.rng)
             yield tree, held_out
+
+    def _leaves(self, tree: Tree, rows: list[int]) -> Sequence[int]:
+        routes = TreeEnsemble(self.data.schema, None, [tree]).routes
+        return routes(self.data.take(rows))[0] if has("speed") else pick(routes(self.data)[0], rows)
 
     def _error(self, row: int, prediction: float) -> float:
         miss: float = self.target.values[row] - prediction

@@ -65,7 +65,8 @@ SIMPLER = {
     },
     "export": {  # Printing is then all that tells a tree from a list of rules.
         r"text = ensemble\.members\[0\]\.accept\(_Printer.*": "(member,) = ensemble.members\n"
-        "        lines = _tree_lines(ensemble, member, max_depth) if isinstance(member, Tree) else ()\n"
+        "        lines = _tree_lines(ensemble, member, max_depth) "
+        "if isinstance(member, Tree) else ()\n"
         r'        text = "\\n".join(lines) or str(ensemble.rules())',
     },
     "io": {r"missing_cells\(schema\.missing\)": 'MISSING_AMONG_NUMBERS | {"NaT"}'},
