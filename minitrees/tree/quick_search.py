@@ -7,11 +7,13 @@ from typing import Any, cast
 
 from .binning import MOST_BINS, BinnedColumn, BinnedNumbers
 from .bisection import bisect_codes, bisect_exactly, contenders
+from .bounds import regression_contenders
 from .fast import CountingNode, CountingTwoClassNode, QuickObjective
 from .node import ANY_GAIN, Cut, Node
 from .thresholds import ThresholdSearch, between_rows
 
 _FEW_CODES = 8  # counting each of them is quicker than bisection
+_LARGE_TABLE, _LARGE_NODE = 20_000, 2000  # rows, from which bounds are quicker than sweeps
 
 
 class QuickSearch(ThresholdSearch):
@@ -28,8 +30,10 @@ class QuickSearch(ThresholdSearch):
             after_sweeps = 250 if objective.keeps_orders else 80
             self.sweep_below = after_sweeps if kind.sweeps_quickly else 40
         self.bisects = issubclass(kind, CountingTwoClassNode) and not objective.weights
+        self.bounds = not (objective.classes or objective.weights or max_bins)
+        self.bounds &= len(objective.values) >= _LARGE_TABLE and objective.keeps_orders
         self.max_bins = max_bins or MOST_BINS
-        self.coded_from = min(self.sweep_below, self.exact_below)
+        self.coded_from = _LARGE_TABLE if self.bounds else min(self.sweep_below, self.exact_below)
 
     def shortlist(
         self, node: Node, columns: list[BinnedColumn]
@@ -37,6 +41,8 @@ class QuickSearch(ThresholdSearch):
         """The columns that could have the most gain, and a gain that the best of them beats."""
         if self.bisects and self.sweep_below <= len(node.rows) < self.exact_below:
             return contenders(cast(CountingTwoClassNode, node), columns, ANY_GAIN)
+        if self.bounds and len(node.rows) >= _LARGE_NODE:
+            return regression_contenders(node, columns)
         return columns, ANY_GAIN
 
     def by_codes(

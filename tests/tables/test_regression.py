@@ -102,3 +102,19 @@ def test_a_large_table_is_pruned_well_with_no_second_tree(monkeypatch):
     assert mt.TreeRegressor(max_depth=4).fit(X, noise).n_leaves_ == 1
     step = [error + (x > 0.5) for error, (x, _) in zip(noise, X)]
     assert mt.TreeRegressor(max_depth=4).fit(X, step).n_leaves_ == 2
+
+
+@pytest.mark.parametrize("seed, fewest", [(0, 1), (1, 1), (2, 30)])
+def test_ruling_out_columns_by_bounds_changes_no_tree(seed, fewest, monkeypatch):
+    rng = random.Random(seed)
+    X = [
+        [rng.random(), rng.random(), rng.randrange(5), rng.choice("abc"), rng.random()]
+        for _ in range(1500)
+    ]
+    y = [x[0] * x[2] + (x[3] == "a") + rng.gauss(0, 1) ** (1 + 2 * seed) for x in X]
+    X[0][4] = None
+    model = mt.TreeRegressor(max_depth=6, min_samples_leaf=fewest, prune=False)
+    plain = str(model.fit(X, y))
+    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_TABLE", 10)
+    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_NODE", 10)
+    assert str(model.fit(X, y)) == plain
