@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, repeat
-from operator import sub
+from operator import mul, sub, truediv
 from typing import Any
 
 from ..data.columns import pick
@@ -355,7 +355,10 @@ class _GiniNode(_ManyClassNode):
     sweeps_quickly = True
 
     def _prepare(self) -> None:
-        self._float_totals = list(map(float, self.totals))  # mixing ints and floats is slow
+        size, squares = len(self.rows), math.fsum(map(mul, self.totals, self.totals))
+        # What a row of each class adds to `sweep`'s running sum. Whole numbers add up exactly.
+        self._steps = [2 * size * total - squares for total in self.totals]
+        self._parts: list[float] = []
 
     def gain(self, left: Totals) -> float:
         weight, left_weight, squares = self.stats.weight, math.fsum(left), 0.0
@@ -366,24 +369,24 @@ class _GiniNode(_ManyClassNode):
         return squares * weight / span if span > 0.0 else 0.0
 
     def sweep(self, order: Sequence[int], keys: Sequence[float], to_beat: float) -> Cut | None:
-        """Multiplied out, the gain needs running sums of left[c]^2 and of left[c] * totals[c]."""
+        """Multiplied out, the sum of squares is sum(left[c]^2) - W_left / W^2 * a running sum."""
         if self.objective.weights:
             return super().sweep(order, keys, to_beat)
-        labels, totals, tolerance = self.objective.values, self._float_totals, self.tolerance
-        purity, twice_per_row = 1.0 - self.stats.impurity, 2 / len(self.rows)
-        next_odd = [1.0] * len(totals)  # a square grows by the next odd number
+        if not self._parts:
+            self._parts = list(map(truediv, range(len(self.rows)), repeat(len(self.rows) ** 2)))
+        labels, steps, tolerance = self.objective.values, self._steps, self.tolerance
+        next_odd = [1.0] * len(steps)  # a square grows by the next odd number
         best = None
-        squares = products = size = 0.0
+        squares = running = 0.0
         previous = 0
-        for row, scale in zip(order, self._scales or self._scales_for(order)):
-            gain = (squares - size * (products * twice_per_row - size * purity)) * scale
-            if gain > to_beat and keys[row] != keys[previous]:
-                best, below, above = gain, previous, row
-                to_beat = gain + tolerance
+        for row, part, scale in zip(order, self._parts, self._scales or self._scales_for(order)):
+            if (squares - part * running) * scale > to_beat and keys[row] != keys[previous]:
+                best, below, above = (squares - part * running) * scale, previous, row
+                to_beat = best + tolerance
             label = labels[row]
-            squares += next_odd[label]
-            next_odd[label] += 2.0
-            products += totals[label]
-            size += 1.0
+            odd = next_odd[label]
+            squares += odd
+            next_odd[label] = odd + 2.0
+            running += steps[label]
             previous = row
         return None if best is None else Cut(best, keys[below], keys[above])
