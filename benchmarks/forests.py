@@ -1,4 +1,4 @@
-"""The default forest's fit against scikit-learn's, and the cost of very many classes."""
+"""The default forest's fit against scikit-learn's, and trees with very many classes or rows."""
 
 from __future__ import annotations
 
@@ -31,10 +31,18 @@ def many_classes(job, model, X, y):
     return Row(job, seconds, megabytes=peak, result=f"a file of {size:.1f} MB")
 
 
+def large_regression():
+    X, y = generated(1_000_000, classes=0)
+    ours = fit_seconds(mt.TreeRegressor(max_depth=8), X, y)
+    two = fit_seconds(mt.TreeClassifier(max_depth=8), X, [value > 0.3 for value in y])
+    return Row("Depth-8 regression, 1,000,000 × 20", ours, "our tree for two classes", two)
+
+
 def run(data):
     if data:
         yield from fits(data)
     yield race("Default forest, 50,000 × 20", mt.ForestClassifier(), *generated(50_000))
+    yield large_regression()
     few, more = generated(1000, classes=200), generated(10_000, classes=2000)
     yield many_classes("Forest, 1,000 rows, 200 classes", mt.ForestClassifier(), *few)
     yield many_classes("Tree, 10,000 rows, 2,000 classes", mt.TreeClassifier(), *more)
