@@ -134,6 +134,7 @@ for weights in None, [rng.choice([0, 0.1, 1, 3]) for _ in amount]:
         model.fit(X, y, weights)
         print(model, model.rules(), model.predict(X), model.score(X, y))
         print(model.predict_one([3, None, "a", None]))
+print(model.set_params(threshold=0.1).predict(X))
 """
 
 

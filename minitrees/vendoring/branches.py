@@ -10,6 +10,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Optional
 
 from .modules import Module
@@ -98,9 +99,8 @@ class _Editor:
         target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
         if isinstance(parent, (ast.Module, ast.ClassDef)):
             return False
-        functions = (node for node in ast.walk(self.tree) if isinstance(node, ast.FunctionDef))
-        outer = next(f for f in functions if f.lineno <= target.lineno <= (f.end_lineno or 0))
-        names = [node.id for node in ast.walk(outer) if isinstance(node, ast.Name)]
+        functions = (s for top in self.tree.body for s in _functions(top))
+        names = _names_in(next(f for f in functions if target.lineno <= (f.end_lineno or 0)))
         return all(
             names.count(one.id) == 1 if isinstance(one, ast.Name) else self._known(one) is False
             for one in getattr(target, "elts", [target])
@@ -148,3 +148,12 @@ class _Editor:
     def _end(self, node: ast.expr | ast.stmt) -> int:
         """Where the line after it starts."""
         return self.starts[(node.end_lineno or 0) + 1]
+
+
+def _functions(top: ast.stmt) -> list[ast.stmt]:
+    return top.body if isinstance(top, ast.ClassDef) else [top]
+
+
+@lru_cache(16)
+def _names_in(function: ast.stmt) -> list[str]:
+    return [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]

@@ -26,7 +26,7 @@ NEVER = {
     "render": ["tree.text: depth >= max_depth"],
     "extras": [
         r"[\w.]*settings\.(max_features|extreme|penalty)",
-        r"self\.used|fitted\._fitted_on_arrays",
+        r"self\.used",
         r"models.trees: regularization",
         r"data.: isinstance\((X|data|case), Table\)|ready|(table|result)\.screened",
         r"data.screening: \"screened\" in table\.cache|result is not table",
@@ -112,5 +112,4 @@ UNUSED = {
         *("Predicate.features", "Interval.features", "InSet.features"),
     ],
     "listen": ["ColumnTest.label", "Multiway.label"],
-    "speed": ["TreeEnsemble.__getstate__"],
 }
