@@ -32,7 +32,7 @@ from .trees import as_trees, no_term
 _PAGE, _PER_CLASS = 100, 15  # the most numbers on a card; very many classes need more
 _FORMULAS, _MOST_RUNGS, _DRAWS = 30, 64, 8000
 _PLENTY = 150  # series of each class, from which the data can place the steps
-_FRESH = 3  # cases' worth of evidence in a window of a log
+_FRESH = 5  # cases' worth of evidence in a window of a log
 
 
 class Scorecard(TreeModel):

@@ -10,6 +10,7 @@ from __future__ import annotations
 from ..core.text import printable
 from ..grammar.expressions import Expression, head
 from .language import Operators, show
+from .operators.shapes import Shape
 
 
 class English:
@@ -41,7 +42,8 @@ class English:
 
     def lasting(self, part: Expression) -> str:
         """A condition before "for so many steps", which a "not" in it must not seem to cover."""
-        said = self.condition(part, False)
+        shape = Shape.of(part)
+        said = shape.english(self) if shape else self.condition(part, False)
         plain = self.is_simple(part) or not head(part) or self.operators[head(part)].function
         return said if plain else f"({said})"
 

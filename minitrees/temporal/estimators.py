@@ -37,7 +37,8 @@ _MEANINGS = {
     "differences": "Whether the grammar's `$difference` may subtract one channel from another.",
     "search": """A search, or its name, that explores the grammar afresh at each node. With None,
         `n_candidates` formulas are drawn once and shared by all nodes.""",
-    "n_candidates": "How many formulas to draw. None means 2,000 and 30 more for each channel.",
+    "n_candidates": """How many formulas to draw. None means 2,000 and 30 more for each channel,
+        or half as many again if the grammar draws shapes.""",
     "loss": """A function `loss(yes, no)` of each class's weight on the two sides of a test. None
         means 100 times their mean Gini impurity or, for one tree on steps, entropy.""",
     "size_penalty": """What each choice in a formula's derivation adds to its loss. None means 0.5,
@@ -74,7 +75,9 @@ class _GrammarTrees(TreeModel):
 
     def _n_candidates(self, data: Data) -> int:
         if self.n_candidates is None:
-            return _CANDIDATES + _CANDIDATES_PER_CHANNEL * len(data.names)
+            usual = _CANDIDATES + _CANDIDATES_PER_CHANNEL * len(data.names)
+            has_shapes = "shape(" in str(as_grammar(self.grammar, isinstance(data, Steps)))
+            return usual + usual // 2 * has_shapes
         return check_int("n_candidates", self.n_candidates, 1)
 
     def _grower(

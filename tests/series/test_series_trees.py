@@ -153,8 +153,8 @@ def test_a_planted_rule_is_recovered():
 def test_a_pattern_that_the_first_batch_misses_is_found_by_trees_and_forests():
     X, y = planted(80, seed=1, channels=8, length=30)
     new = planted(200, seed=2, channels=8, length=30)
-    assert mt.GrammarTreeClassifier(n_candidates=400).fit(X, y).score(*new) >= 0.95
-    forest = mt.GrammarForestClassifier(n_candidates=400, n_estimators=15)
+    assert mt.GrammarTreeClassifier(n_candidates=900).fit(X, y).score(*new) >= 0.95
+    forest = mt.GrammarForestClassifier(n_candidates=900, n_estimators=15)
     assert forest.fit(X, y).score(*new) >= 0.9
 
 

@@ -11,7 +11,6 @@ from ...grammar.expressions import Expression, head
 from ...grammar.operators import CONDITION, Parameter
 from .. import stepwise
 from .base import TemporalOperator
-from .shapes import Shape
 from .windows import offset
 
 if TYPE_CHECKING:
@@ -81,8 +80,6 @@ class And(Connective):
         return list(map(min, *map(evaluator.margins, part[1:])))
 
     def english(self, words: English, part: Expression, start: bool) -> str:
-        if not start and (shape := Shape.of(part)):
-            return shape.english(words)
         right = part[2]
         comes_later = not start and head(right) == "F" and offset(right[1][1]) > 0
         return (" and then " if comes_later else " and ").join(_sides(words, part, start))

@@ -5,9 +5,8 @@ that rise exceeds the one before. The share of the steps at which a shape occurs
 series, wherever in it they are. That is the idea of MiniRocket (Dempster, Schmidt and Webb, 2021),
 with conditions that can be read in place of its convolutions. A shape is an ordinary formula:
 
->>> peak = mt.Formula("F(change(x) > 2 and F[1,1](change(x) < -2))")
->>> print(peak.english())
-at some step, x rises by more than 2, then falls by more than 2, in strides of 1 step
+>>> print(mt.Formula("share(change(x) > 2 and F[1,1](change(x) < 0)) > 0.1").english())
+(x rises by more than 2, then falls, in strides of 1 step) for more than 10% of the steps
 """
 
 from __future__ import annotations
