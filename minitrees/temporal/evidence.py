@@ -75,7 +75,7 @@ class Witness:
         if not steps:
             edge = f"the series ends {self.when(self.length - 1)}"
             if steps.start < self.length:
-                edge = f"it falls just before {self.step_name(steps.start)}"
+                edge = f"it falls just before {self.when(steps.start).removeprefix('at ')}"
             return [f"the window has no steps; {edge}"]
         if len(steps) == 1:
             return self.why(part, steps[0])
@@ -107,7 +107,8 @@ class Witness:
         return "now" if step == self.now else f"{counted(self.now - step, 'step')} ago"
 
     def step_name(self, step: int) -> str:
-        return self.when(step).removeprefix("at ")
+        """A step as it stands in a list."""
+        return str(step) if self.now is None else self.when(step)
 
     def during(self, steps: range) -> str:
         if self.now is None:

@@ -251,7 +251,7 @@ def _cell_evidence(test: Interval | InSet, case: Any) -> tuple[Any, str]:
     value = case.column(test.feature).cells()[0]
     by_default = value is None and test.missing != MISSING_PASSES
     text = cell_text(value, test.feature)
-    return value, f"it is {text}" + (", and gaps go this way" if by_default else "")
+    return value, f"it is {text}" + (", and such cases go this way" if by_default else "")
 
 
 def _state(test: Interval | InSet, parts: dict[str, Any]) -> dict[str, Any]:

@@ -272,6 +272,10 @@ def test_uneven_times_matter_only_to_a_window_that_counts_steps(window, noted):
         ("F[-2,-1](heat > 9)", "2 steps ago, heat was 4, its highest from 2 to 1 step ago"),
         ("mean[-1,0](heat) > 9", "the mean of heat in the last 2 steps is 3.5 now"),
         ("F[-2,0](door)", "door holds at no step in the last 3 steps"),
+        (
+            "F[-2,0](heat > 3 and door)",
+            "heat > 3 at 2 steps (2 steps ago, now), and door holds at none of them",
+        ),
     ],
 )
 def test_the_evidence_for_a_row_counts_back_from_it(formula, reason):

@@ -146,6 +146,6 @@ def _at_triggers(witness: Witness, part: Expression, steps: range, how_many: str
     if not triggers:
         return witness.why_among(left, steps, True)
     witness.note(left, triggers)
-    listed = ", ".join(map(str, triggers[:5])) + (", ..." if triggers[5:] else "")
+    listed = ", ".join(map(witness.step_name, triggers[:5])) + (", ..." if triggers[5:] else "")
     where = f"{show(left)} at {counted(len(triggers), 'step')} ({listed})"
     return [f"{where}, and {show(right)} holds at {how_many} of them"]
