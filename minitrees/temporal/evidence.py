@@ -24,10 +24,10 @@ class Trace(NamedTuple):
     window: tuple[int, int]  # the steps that can matter; first > last if the series has none
     comparison: str
     threshold: float | None  # None if no line belongs among these values
-    steps: list[int]  # those that decided
+    steps: list[int]  # those that decided, or at which a shape occurs
     summary: str = ""
     value: float | None = None  # of the summary
-    stretches: Sequence[range] = ()  # the steps that each occurrence of a shape covers
+    example: Sequence[int] = ()  # of a shape: the steps that one occurrence covers
 
 
 class Evidence(NamedTuple):
@@ -164,12 +164,13 @@ class Witness:
             among = self.steps_in(window, int(first))
             first, last = among.start, among.stop - 1
             threshold = threshold if summary == "mean" else None
-        window, stretches = self._clip(first, last), []
+        window, example = self._clip(first, last), range(0)
         if shape := summary in TALLIES and Shape.of(signal):
-            stretches = list(map(shape.covered, self.steps_where(signal, among, True)))
+            steps = self.steps_where(signal, among, True)
+            example = shape.covered(steps[len(steps) // 2]) if steps else example
             signal, summary = shape.signal, "shape"
         values = self.flags(signal) if summary in TALLIES else self.evaluator.values(signal)
-        about = comparison, threshold, steps, summary, value, stretches
+        about = comparison, threshold, steps, summary, value, example
         return Trace(show(signal), list(map(float, values)), window, *about)
 
     def _clip(self, first: float, last: float) -> tuple[int, int]:

@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..core import bits
@@ -213,7 +213,7 @@ def _plot(index: int, examples: list[Example], both: list[Example]) -> tuple[Mar
     else:
         height, levels, title = 150, [value for trace in traces for value in trace.values], label
     if first.summary == "shape":
-        title += " (thick where the shape occurs)"
+        title += " (a dot at each occurrence, and one in bold)"
     if first.threshold is not None:
         levels.append(first.threshold)
         title += f" (dashed line: {exact(first.threshold)})"
@@ -237,9 +237,9 @@ def _plot(index: int, examples: list[Example], both: list[Example]) -> tuple[Mar
 def _draw_signal(plot: Plot, trace: Trace, marked: list[int], colour: str) -> None:
     plot.line(range(len(trace.values)), trace.values, colour)
     plot.dots(marked, [trace.values[step] for step in marked], colour, radius=3.5)
-    covered = set().union(*trace.stretches)
-    for inside, run in groupby(range(len(trace.values)), covered.__contains__):
-        if inside and (steps := list(run)):
-            plot.line(steps, pick(trace.values, steps), colour, stroke_width=4.5)
+    if trace.example:
+        plot.line(trace.example, pick(trace.values, trace.example), colour, stroke_width=4.5)
+        starts = trace.steps[:: len(trace.steps) // _WIDTH + 1]
+        plot.dots(starts, pick(trace.values, starts), colour, radius=2)
     if trace.summary == "mean" and trace.value is not None:
         plot.line(trace.window, [trace.value] * 2, colour, stroke_width=2.5)

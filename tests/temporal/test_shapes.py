@@ -68,7 +68,8 @@ def test_evidence_marks_each_occurrence():
     series = {"x": [0, 0, 0, 2, 5, 2, 0, 0, 0, 0]}
     evidence = mt.Formula(f"share({PEAK}) > 0.05").evidence(series)
     (trace,) = evidence.traces
-    assert (trace.values, trace.value, trace.stretches) == (series["x"], 0.1, [range(2, 7)])
+    assert (trace.values, trace.value, trace.steps) == (series["x"], 0.1, [4])
+    assert trace.example == range(2, 7)
     assert evidence.holds and evidence.text == "the shape's share is 0.1"
 
 
@@ -91,4 +92,4 @@ def test_a_tree_finds_a_shape_and_its_picture_marks_it():
     tree = mt.GrammarTreeClassifier(grammar=grammar, n_candidates=300).fit(*motifs(40, 0))
     assert tree.score(*motifs(100, 1)) > 0.9
     picture = mt.draw(tree, format="svg", data=motifs(10, 0))
-    assert "thick where the shape occurs" in picture and 'stroke-width="4.5"' in picture
+    assert "a dot at each occurrence" in picture and 'stroke-width="4.5"' in picture
