@@ -37,7 +37,7 @@ def test_an_explanation_agrees_with_the_model(fitted):
         assert all(step.test.holds(case) for step in why.steps)
         assert [step.value for step in why.steps] == [case[s.test.feature] for s in why.steps]
         assert str(why).replace("\n", "").isprintable()
-        if len(model.ensemble_.members) == 1:
+        if why.number and not why.member:  # one tree or rule set
             assert model.node_members([case])[why.number] == [0]
         if why.blended:
             mixed = sum(leaf.value * leaf.weight for leaf in why.blended)

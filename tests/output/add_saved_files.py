@@ -6,10 +6,12 @@ Beside each model go a few cases with its answers. Files that are already there 
 import json
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 import minitrees as mt
 from minitrees.io.model_file import VERSION
 from tests.output.shipping_models import spikes
+from tests.output.test_importing import LIGHTGBM, ROWS
 
 
 def examples():
@@ -34,11 +36,19 @@ def examples():
         "bag": mt.BaggingClassifier(n_estimators=2, estimator=mt.RulesetClassifier(method="plain")),
         "bag-of-forests": mt.BaggingClassifier(n_estimators=2, estimator=stumps),
         "forest": mt.ForestClassifier(n_estimators=3, max_depth=2, oob_score=True),
+        "tree-threshold": mt.TreeClassifier(threshold=0.2, positive="drop"),
+        "dealt-forest": mt.ForestClassifier(n_estimators=3),
+        "scorecard": mt.ScorecardClassifier(),
     }.items():
         yield name, model, gappy, keep if name == "forest" else labels, cases
     blended = mt.TreeRegressor(regularization=0.5, max_depth=2, prune=False)
     yield "blended", blended, gappy, prices, cases
     yield "regression-forest", mt.ForestRegressor(n_estimators=2, max_depth=2), gappy, prices, cases
+
+    yield "scorecard-numbers", mt.ScorecardRegressor(), gappy, prices, cases
+    dated = [{"day": f"2024-{at % 12 + 1:02}-{at // 2 + 1:02}"} for at in range(40)]
+    summer = [row["day"][5:7] in ("06", "07", "08") for row in dated]
+    yield "dates", mt.TreeClassifier(), mt.Table(dated, dates=["day"]), summer, dated[4:7]
 
     series, kinds = spikes()
     grammar = mt.Grammar.parse("test = F($numeric > ?) | G($boolean)")
@@ -51,16 +61,37 @@ def examples():
     forest = mt.GrammarForestRegressor(n_estimators=2, max_depth=2)
     yield "series-numbers-forest", forest, series, amounts, series[:2]
 
+    yield "series-scorecard", mt.ScorecardClassifier(max_terms=3), series, kinds, series[:2]
+    log = {"x": [rng.randrange(9) for _ in range(300)]}
+    high = [max(log["x"][max(0, at - 3) : at + 1]) > 7 for at in range(300)]
+    stretches = [{"x": [8, 0]}, {"x": [1, 2]}]
+    yield "steps", mt.GrammarTreeClassifier(), mt.Steps([log], window=4), high, stretches
+
     yield "gp", mt.GPClassifier(iterations=20), rows[:8], labels[:8], rows[8:11]
     yield "gp-quick", mt.GPClassifier(quick=True), rows[:8], labels[:8], rows[8:11]
     yield "gp-regression", mt.GPRegressor(), rows[:8], prices[:8], rows[8:11]
 
 
+def imported(folder):
+    """A name, a model that another library fitted, and cases to predict."""
+    cases = [dict(zip(ROWS, cells)) for cells in zip(*ROWS.values())]
+    for name, objective in ("imported", "binary sigmoid:1"), ("imported-numbers", "regression"):
+        (folder / name).write_text(LIGHTGBM.replace("binary sigmoid:1", objective))
+        yield name, mt.from_lightgbm(folder / name), cases
+
+
+def add(name, model, cases):
+    file = Path(__file__).with_name("saved") / f"v{VERSION}-{name}.json"
+    if not file.exists():
+        mt.save(model, file)
+        answer = model.predict_proba if hasattr(model, "classes_") else model.predict
+        lines = ",\n".join(json.dumps([case, answer([case])[0]]) for case in cases)
+        file.with_suffix(".expected").write_text(f"[\n{lines}\n]\n")
+
+
 if __name__ == "__main__":
     for name, model, X, y, cases in examples():
-        file = Path(__file__).with_name("saved") / f"v{VERSION}-{name}.json"
-        if not file.exists():
-            mt.save(model.fit(X, y), file)
-            answers = (model.predict_proba if hasattr(model, "classes_") else model.predict)(cases)
-            lines = ",\n".join(json.dumps(pair) for pair in zip(cases, answers))
-            file.with_suffix(".expected").write_text(f"[\n{lines}\n]\n")
+        add(name, model.fit(X, y), cases)
+    with TemporaryDirectory() as folder:
+        for example in imported(Path(folder)):
+            add(*example)
