@@ -18,10 +18,10 @@ from .grammar.search import Genetic as Genetic
 from .grammar.search import MonteCarlo as MonteCarlo
 from .io.boosted import ImportedClassifier as ImportedClassifier
 from .io.boosted import ImportedRegressor as ImportedRegressor
+from .io.boosted_files import from_lightgbm as from_lightgbm
+from .io.boosted_files import from_xgboost as from_xgboost
 from .io.datasets import DATASETS as DATASETS
-from .io.from_lightgbm import from_lightgbm as from_lightgbm
 from .io.from_sklearn import from_sklearn as from_sklearn
-from .io.from_xgboost import from_xgboost as from_xgboost
 from .io.model_file import load as load
 from .io.model_file import save as save
 from .io.reading import load_dataset as load_dataset

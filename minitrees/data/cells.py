@@ -58,6 +58,11 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
             value = to_number(plain(cell), missing, schema.decimal)
         except (ValueError, OverflowError):
             cause = f"{short_repr(cell)} is not a number, but the column is numeric"
+            if field.coded:
+                cause = (
+                    f"the model knows only the codes of {short_repr(field.name)}, and not "
+                    f"{short_repr(cell)}; import it with categories= (--categories)"
+                )
             raise InputError(cause) from None
         if math.isinf(value):
             raise InputError("the value is infinite")
@@ -67,6 +72,7 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
         if (value := plain(cell)) in known or value is None or field.ignored:
             return known.get(value)  # type: ignore[arg-type]
         given = cell if isinstance(cell, Enum) else value
+        given = read_number(given) if field.coded and field.used else given
         return plain(to_category(given, table(), field.exact, missing))
 
     return read_number if field.kind == "numeric" else read_category

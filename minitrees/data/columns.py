@@ -24,6 +24,7 @@ class Field(NamedTuple):
     kind: str
     categories: tuple[Category, ...] = ()
     percent: bool = False  # its file wrote 12 as 12%
+    coded: bool = False  # its categories are another library's codes, so a name is an error
     # A fitted model fills in the rest.
     exact: bool = False  # whether cells must be spelt as the categories are
     span: tuple[float, float] | None = None  # roughly the least and greatest number

@@ -88,7 +88,7 @@ def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
         return "it is empty"
     # A file has whatever was exported, but data in Python has the features that were chosen.
     if isinstance(column, NumericColumn):
-        return optional("io.doubts").judge_numbers(column, table, notes) if table.source else None
+        return optional("io.roles").judge_numbers(column, table, notes) if table.source else None
     kind = unlearnable_text(column)
     has_days = not table.schema.series and are_dates(column.categories, clocks=False)
     way = option("dates" if has_days else "categorical", [name])

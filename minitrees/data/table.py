@@ -153,7 +153,7 @@ class Table:
         if not others:
             raise InputError(f"the data has no column besides the target {listed(self.names)}")
         if not (missing := target.count_missing()):
-            labels = optional("io.doubts").as_target(target, self) if self.source else target
+            labels = optional("io.roles").as_target(target, self) if self.source else target
             return self.with_columns(others, target=target.name), labels_of(labels, self.place)
         cells, share = target.cells(), f"{missing:,} of {counted(len(self), 'row')}"
         if not labelled_only or missing == len(self):

@@ -148,6 +148,7 @@ class PythonWriter:
             return f"date_part({moment}, {vars(field.name)['part']!r})"
         if field.kind == "numeric":
             return f"to_number({cell}, MISSING, {self.ensemble.schema.decimal!r})"
+        cell = f"to_number({cell}, MISSING, None)" if field.coded else cell
         table = f"CATEGORIES[{field.name!r}]"
         return "None" if field.ignored else f"to_category({cell}, {table}, {field.exact}, MISSING)"
 

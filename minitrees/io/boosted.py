@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import struct
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.events import emit
-from ..core.files import Path
-from ..core.text import printable, short_repr
+from ..core.text import short_repr
 from ..data.columns import Field, blank
 from ..data.labels import as_labels
 from ..data.schema import Names, Schema, check_distinct, default_names
@@ -24,7 +22,7 @@ from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, InSet, Interval, Pr
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
 from .json_checks import count, damaged, number
-from .model_file import MAX_BYTES
+from .numerals import RoundedName
 
 _LEAST_WEIGHT = 1e-12  # A leaf that weighs nothing would not be shown.
 
@@ -140,25 +138,30 @@ def _tree(nodes: Nodes, schema: Schema, output: int, width: int) -> Tree:
     return tree
 
 
-def schema_of(size: int, names: Any, categories: Mapping[int, Any], given: Any = None) -> Schema:
-    """`categories` has some columns' categories in the order of their codes, unless `given` has."""
+def schema_of(
+    size: int, names: Any, categories: Mapping[int, Any], given: Any = None, doubles: bool = False
+) -> Schema:
+    """`categories` has some columns' categories in the order of their codes, unless `given` has.
+
+    Thresholds print with the digits that the library's floats, or else its `doubles`, make sure.
+    """
     own = default_names(size) if names is None else list(map(str, names))
     if len(own) != size:
         raise InputError(f"feature_names has {len(own)} names, but the model has {size} features")
     check_distinct(own, "feature_names")
-    fields = [Field(name, "numeric") for name in own]
+    fields = [Field(RoundedName.of(name, 12 if doubles else 7), "numeric") for name in own]
     given = {Names(own).position(name): values for name, values in (given or {}).items()}
     for at, values in {**categories, **given}.items():
         if values is None:
             raise InputError(
-                f"the file garbles the categories of {short_repr(own[at])}; in Python, list them "
-                f"in the order of their codes, as categories={{{own[at]!r}: [...]}}"
+                f"the file garbles the categories of {short_repr(own[at])}; list them in the "
+                f"order of their codes, as categories={{{own[at]!r}: [...]}} (--categories)"
             )
-        if isinstance(values, range):
+        if coded := isinstance(values, range):
             emit("note", f"column {short_repr(own[at])} must hold codes: the file has no names")
         if len(set(values := as_labels(values))) < len(values):
             raise InputError(f"the categories of {short_repr(own[at])} must all differ")
-        fields[at] = blank(own[at], 0, tuple(values)).field
+        fields[at] = blank(own[at], 0, tuple(values)).field._replace(coded=coded)
     return Schema(tuple(fields), named=names is not None)
 
 
@@ -183,18 +186,35 @@ def link_of(objective: str, links: Mapping[str, Link]) -> Link:
     return links[objective]
 
 
-@contextmanager
-def importing(path: Path) -> Iterator[bytes]:
-    """A file's content. Whatever goes wrong in using it becomes an error that names the file."""
-    problem = f"cannot import {printable(os.fspath(path))}"
-    try:
-        with open(path, "rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                raise InputError(f"it is over the limit of {MAX_BYTES // 10**6:,} MB")
-            yield file.read()
-    except InputError as error:
-        raise InputError(f"{problem}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{problem}: {error.strerror}") from error
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
-        raise InputError(f"{problem}: it is damaged or cut short ({short_repr(e)})") from e
+def codes_in(words: Iterable[Any]) -> set[int]:
+    """The members of a bit set that comes in words of 32 bits."""
+    return {
+        32 * at + bit for at, word in enumerate(words) for bit in range(32) if int(word) >> bit & 1
+    }
+
+
+def widest_threshold(threshold: float) -> float:
+    """The largest x for which float32(x) <= threshold, which is the test that scikit-learn makes.
+
+    It lies halfway between two float32s, or just short of that if a tie would round upwards.
+
+    >>> widest_threshold(1.0) == 1 + 2**-24
+    True
+    """
+    below = float32(threshold)
+    if below > threshold:
+        below = next_float32(below, -1)
+    halfway = (below + next_float32(below, 1)) / 2
+    return halfway if float32(halfway) == below else math.nextafter(halfway, -math.inf)
+
+
+def float32(number: float) -> float:
+    return float(struct.unpack("<f", struct.pack("<f", number))[0])
+
+
+def next_float32(number: float, direction: int) -> float:
+    if not number:
+        return direction * 2.0**-149
+    (pattern,) = struct.unpack("<I", struct.pack("<f", number))
+    pattern += direction if number > 0 else -direction
+    return float(struct.unpack("<f", struct.pack("<I", pattern))[0])

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.bits import members
 from ..core.errors import InputError, NotFittedError
 from ..data.labels import as_labels
 from ..models.forests import ForestClassifier, ForestRegressor
@@ -19,7 +17,17 @@ from ..tree.links import EXP, IDENTITY, SOFTMAX
 from ..tree.predicates import MISSING_FAILS, MISSING_PASSES, MISSING_PASSES_SILENTLY, Interval
 from ..tree.target import NodeStats
 from ..tree.tree import Tree
-from .boosted import Fork, Leaf, Nodes, boosted, classes_of, link_of, schema_of
+from .boosted import (
+    Fork,
+    Leaf,
+    Nodes,
+    boosted,
+    classes_of,
+    codes_in,
+    link_of,
+    schema_of,
+    widest_threshold,
+)
 
 _TREES = ("DecisionTree", "ExtraTree")
 _ENSEMBLES = ("RandomForest", "ExtraTrees", "Bagging")
@@ -68,33 +76,6 @@ def from_sklearn(model: Any, feature_names: Any = None, class_names: Any = None)
         converted._decide_by(Decision(rarer_of_two(trees[0].stats[0].value)))
     converted.imported_ = True
     return converted
-
-
-def widest_threshold(threshold: float) -> float:
-    """The largest x for which float32(x) <= threshold, which is the test that scikit-learn makes.
-
-    It lies halfway between two float32s, or just short of that if a tie would round upwards.
-
-    >>> widest_threshold(1.0) == 1 + 2**-24
-    True
-    """
-    below = float32(threshold)
-    if below > threshold:
-        below = next_float32(below, -1)
-    halfway = (below + next_float32(below, 1)) / 2
-    return halfway if float32(halfway) == below else math.nextafter(halfway, -math.inf)
-
-
-def float32(number: float) -> float:
-    return float(struct.unpack("<f", struct.pack("<f", number))[0])
-
-
-def next_float32(number: float, direction: int) -> float:
-    if not number:
-        return direction * 2.0**-149
-    (pattern,) = struct.unpack("<I", struct.pack("<f", number))
-    pattern += direction if number > 0 else -direction
-    return float(struct.unpack("<f", struct.pack("<I", pattern))[0])
 
 
 def _convert(source: Any, names: list[str], stats: list[NodeStats], incomplete: set[str]) -> Tree:
@@ -194,7 +175,9 @@ def _boosted(model: Any, names: Any, classes: list[Any] | None) -> TreeModel:
             for at, values in zip(columns, known):
                 categories[at] = [v for v in values.tolist() if v is not None and v == v]
         trees = [_binned_nodes(tree, columns) for turn in model._predictors for tree in turn]
-    schema = schema_of(model.n_features_in_, names, categories)
+    schema = schema_of(
+        model.n_features_in_, names, categories, doubles=hasattr(model, "_predictors")
+    )
     return boosted(schema, classes, link, base.tolist(), trees)
 
 
@@ -221,8 +204,7 @@ def _binned_nodes(tree: Any, columns: list[int]) -> Nodes:
             continue
         codes, is_left = None, bool(node["missing_go_to_left"])
         if node["is_categorical"]:
-            words = tree.raw_left_cat_bitsets[node["bitset_idx"]].astype("<u4")
-            codes = set(members(int.from_bytes(words.tobytes(), "little")))
+            codes = codes_in(tree.raw_left_cat_bitsets[node["bitset_idx"]])
         yes, no, gain, cut = (node[key] for key in ("left", "right", "gain", "num_threshold"))
         nodes[at] = Fork(columns[node["feature_idx"]], yes, no, gain, cut, codes, is_left, is_left)
     return nodes

@@ -51,6 +51,28 @@ def count(name: str, value: Any, high: int = 2**53) -> int:
     return value
 
 
+def checked(name: str, value: Any, shape: Any) -> Any:
+    """A value that has this shape, with its lists as tuples.
+
+    A shape is a tuple of types, a set of allowed values, a check such as `count`, a list with the
+    shape of its items, or a dict with that of each entry. A key that ends in "?" may be absent.
+
+    >>> checked("a point", {"x": [1, 2]}, {"x": [count], "label?": (str,)})
+    {'x': (1, 2)}
+    """
+    if type(shape) is dict:
+        shapes = {key.removesuffix("?"): inner for key, inner in shape.items()}
+        record(name, value, [key for key in shape if key in shapes], shapes)
+        return {key: checked(key, item, shapes[key]) for key, item in value.items()}
+    if type(shape) is list:
+        return tuple(checked(f"each of {name}", item, *shape) for item in typed(name, value, list))
+    if type(shape) is set:
+        if value not in shape:
+            raise damaged(f"{name} cannot be {short_repr(value)}")
+        return value
+    return typed(name, value, *shape) if type(shape) is tuple else shape(name, value)
+
+
 def record(name: str, value: Any, needed: Iterable[str], optional: Iterable[str] = ()) -> Any:
     """An object with these keys. Any other key is refused, since it may be a misspelled one."""
     keys = set(typed(name, value, dict))

@@ -19,17 +19,9 @@ from ..data.dates import split_clock
 from ..data.schema import Names, Schema
 from ..data.series import SeriesSet
 from ..data.table import Table
+from . import roles
 from .csvfile import read_csv
-from .doubts import as_target
 from .options import Options
-from .roles import (
-    check_not_archive,
-    date_and_clock,
-    distinct_within,
-    find_target,
-    find_time,
-    without_ids,
-)
 from .source import Source
 from .times import are_compact_dates, evident_order, parse_times
 
@@ -44,7 +36,7 @@ def read_long(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | 
     if not schema:
         table = read_csv(source, options, [options.time, options.target])
         if options.id is None and options.time is None:
-            check_not_archive(table)
+            roles.check_not_archive(table)
         return gather_series(table, options)
     id = schema.id if options.id is None else options.id
     time = schema.time if options.time is None else options.time
@@ -82,7 +74,7 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     id, time = _named(table, options.id), _named(table, time_name)
     groups, ids = _groups(table, id)
     if time_name is None:
-        time = find_time(table, id, _named(table, options.target))
+        time = roles.find_time(table, id, _named(table, options.target))
     times = _times(table, time, options.date_order) if time else []
     if options.step and not times:
         raise InputError("step= (--step) needs a time column; name it with time= (--time)")
@@ -97,27 +89,27 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
         times = times and list(pick(times, order))
     starts = [0, *compress(count(1), map(ne, groups, groups[1:])), len(table)]
 
-    roles = {"id": id.name if id else None, "time": time.name if time else None}
+    names = {"id": id.name if id else None, "time": time.name if time else None}
     target = _named(table, options.target)
     by_row = options.window is not None
     if options.target is None and by_row:
         target = [None, *(column for column in table.columns if column not in (id, time))][-1]
     elif options.target is None:
-        target = find_target(table, starts, list(roles.values()))
-    roles["target"] = target.name if target else None
-    taken = [name for name in roles.values() if name is not None]
+        target = roles.find_target(table, starts, list(names.values()))
+    names["target"] = target.name if target else None
+    taken = [name for name in names.values() if name is not None]
     if len(set(taken)) < len(taken):
         raise InputError(f"the id, the time and the target must differ, but are {listed(taken)}")
     labels = None
     if target:
-        target = as_target(target, table)
+        target = roles.as_target(target, table)
         labels = _row_labels(table, target) if by_row else _labels(table, target, starts, ids)
 
     date_order = options.date_order or evident_order(time.field.categories if time else ())
     channels = [column for column in table.columns if column.name not in taken]
-    steps = table.with_columns(channels, **roles, step=options.step, date_order=date_order)
+    steps = table.with_columns(channels, **names, step=options.step, date_order=date_order)
     if labels or options.failure_at_end:
-        steps = without_ids(steps, starts)
+        steps = roles.without_ids(steps, starts)
     series = SeriesSet.of(steps, starts, ids)
     series = spaced(series, times, options) if times else series
     if not by_row:
@@ -189,7 +181,7 @@ def _natural(name: Any) -> tuple[Any, ...]:
 
 def _with_whole_time(table: Table, time: Any) -> tuple[Table, Any]:
     """Join a column of dates and one of clock times: either alone would misorder the steps."""
-    if time is False or not (halves := date_and_clock(table)):
+    if time is False or not (halves := roles.date_and_clock(table)):
         return table, time
     name = TIME_JOINT.join(half.name for half in halves)
     if time not in (None, name) and table.column(time) not in halves:
@@ -222,7 +214,7 @@ def _labels(table: Table, column: Column, starts: Sequence[int], ids: list[Any])
     cells, rows = column.cells(), []
     for name, start, stop in zip(ids, starts, starts[1:]):
         first = next((row for row in range(start, stop) if cells[row] is not None), start)
-        if len(distinct_within(column, start, stop)) > 1:
+        if len(roles.distinct_within(column, start, stop)) > 1:
             other = next(
                 row for row in range(first, stop) if cells[row] not in (None, cells[first])
             )

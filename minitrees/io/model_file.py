@@ -10,7 +10,9 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -36,7 +38,7 @@ from ..tree.regularized import RegularizedTree
 from ..tree.rules import RuleList
 from ..tree.target import NodeStats, Sparse, by_class
 from ..tree.tree import Tree
-from .json_checks import LARGEST, count, damaged, number, record, typed
+from .json_checks import LARGEST, checked, count, damaged, number, record, typed
 from .migrations import MIGRATIONS, State
 
 T = TypeVar("T")
@@ -51,6 +53,7 @@ _LINE = 160
 _NO_JSON = "export the model as Python instead: export(model, 'python') (fit -o model.py)"
 _PLAIN = (str, int, float, bool)
 _MAX_FLOAT = sys.float_info.max
+_BLEND = {"regularization": partial(number, low=0, high=1), "max_height": count}
 
 
 @collector_paused()
@@ -84,38 +87,46 @@ def load(path: Path, plugins: Iterable[Any] = ()) -> Any:
     plugins: the `Plugin` objects that define any operators of your own in the model's formulas.
     """
     json = require("json", "loading a model", _NO_JSON)
-    name = printable(os.fspath(path))
-    try:
-        state = json.loads(_read(path), parse_constant=_refuse_constant, object_pairs_hook=_object)
+    with untrusted(path, "load", start=b"{") as content:
+        try:
+            state = json.loads(content, parse_constant=_refuse_constant, object_pairs_hook=_object)
+        except (json.JSONDecodeError, UnicodeError) as error:
+            raise InputError(f"it is damaged, or not JSON: {error}") from error
         version = _take_version(state)
         _check_nesting(state)
         return model_from_state(state, tuple(plugins), version)
-    except InputError as error:
-        raise InputError(f"cannot load {name}: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from error
-    except MemoryError:
-        raise InputError(f"cannot load {name}: there is not enough memory") from None
-    except RecursionError:
-        raise InputError(f"cannot load {name}: {damaged('it is nested too deeply')}") from None
-    except ValueError as error:
-        raise InputError(f"cannot load {name}: it is damaged, or not JSON: {error}") from error
 
 
 # The file
 
 
-def _read(path: Path) -> str:
-    with open(path, "rb") as file:
-        _check_size("it", os.fstat(file.fileno()).st_size)
-        # The start is checked first, so that a data file given by mistake is not read whole.
-        content = bytearray(file.read(4096))
-        if content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{":
-            raise InputError("it is not a model file" if content else "it is empty")
-        while block := file.read(1 << 24):  # A pipe does not know its size.
-            content += block
-            _check_size("it", len(content))
-    return content.decode("utf-8-sig")
+@contextmanager
+def untrusted(path: Path, verb: str, start: bytes = b"") -> Iterator[bytes]:
+    """A file's content. Whatever goes wrong in using it becomes an error that names the file."""
+    name = printable(os.fspath(path))
+    try:
+        with open(path, "rb") as file:
+            _check_size("it", os.fstat(file.fileno()).st_size)
+            # The start is checked first, so that a data file given by mistake is not read whole.
+            content = bytearray(file.read(4096))
+            if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(start):
+                raise InputError("it is not a model file" if content else "it is empty")
+            while block := file.read(1 << 24):  # A pipe does not know its size.
+                content += block
+                _check_size("it", len(content))
+        yield bytes(content)
+    except InputError as error:
+        raise InputError(f"cannot {verb} {name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    except MemoryError:
+        raise InputError(f"cannot {verb} {name}: there is not enough memory") from None
+    except RecursionError:
+        raise InputError(f"cannot {verb} {name}: {damaged('it is nested too deeply')}") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Catching these here keeps each reader short.
+        fault = damaged(f"a part is missing or of the wrong type ({short_repr(error)})")
+        raise InputError(f"cannot {verb} {name}: {fault}") from error
 
 
 def _check_size(what: str, size: int) -> None:
@@ -188,29 +199,26 @@ def model_state(model: Model) -> State:
 
 
 def model_from_state(state: Any, plugins: Sequence[Any] = (), version: int = VERSION) -> Any:
-    """The model that `model_state` described. Anything unsound raises an InputError."""
+    """The model that `model_state` described. It is called under `untrusted`."""
     parts = ["model", "parameters", "schema", "classes", "learned"]
     record("a model", state, parts, ["plugin_operators", "decision"])
-    try:
-        for migrate in MIGRATIONS[version - 1 :]:
-            migrate(state)
-        _check_plugins(typed("plugin_operators", state.get("plugin_operators", []), list), plugins)
-        model = _load_estimator(state, plugins)
-        classes = typed(
-            "classes", state["classes"], list if isinstance(model, Classifier) else None
+    for migrate in MIGRATIONS[version - 1 :]:
+        migrate(state)
+    needed = typed("plugin_operators", state.get("plugin_operators", []), list)
+    if absent := [name for name in needed if not any(name in p.operators for p in plugins)]:
+        raise InputError(
+            f"it needs the plugin that defines {listed(absent)}; "
+            "pass plugins=[Plugin.load(FILE)] (--plugin FILE)"
         )
-        if classes == []:
-            raise damaged("it has no classes")
-        model._adopt(_load_schema(state["schema"]), classes and _distinct("classes", classes))
-        model._restore(typed("learned", state["learned"], dict), plugins)
-        model._mark_used()
-        if classes:
-            model._decide_by(_load_decision(state["decision"], len(classes)))
-    except InputError:
-        raise
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        # A part has the wrong shape. Catching that here keeps each model's `_restore` short.
-        raise damaged(f"a part is missing or of the wrong type ({short_repr(error)})") from error
+    model = _load_estimator(state, plugins)
+    classes = typed("classes", state["classes"], list if isinstance(model, Classifier) else None)
+    if classes == []:
+        raise damaged("it has no classes")
+    model._adopt(_load_schema(state["schema"]), classes and _distinct("classes", classes))
+    model._restore(typed("learned", state["learned"], dict), plugins)
+    model._mark_used()
+    if classes:
+        model._decide_by(_load_decision(state["decision"], len(classes)))
     return model
 
 
@@ -231,14 +239,6 @@ def _plugin_operators(model: Model) -> list[str]:
         return []
     tests = {test for member in ensemble.members for test in member.tests()}
     return sorted({name for test in tests for name in test.formula.plugin_operators()})
-
-
-def _check_plugins(needed: list[Any], plugins: Sequence[Any]) -> None:
-    if absent := [name for name in needed if not any(name in p.operators for p in plugins)]:
-        raise InputError(
-            f"it needs the plugin that defines {listed(absent)}; "
-            "pass plugins=[Plugin.load(FILE)] (--plugin FILE)"
-        )
 
 
 def _estimator_state(model: Any) -> State:
@@ -316,82 +316,74 @@ def _decode(kind: type[Model], name: str, saved: Any, plugins: Sequence[Any]) ->
 # The schema
 
 
+def _distinct(name: str, saved: Any) -> tuple[Any, ...]:
+    """Labels, categories or names: plain values that all differ."""
+    values: tuple[Any, ...] = checked(name, saved, [_PLAIN])
+    if len(set(values) - {math.inf, -math.inf}) < len(values):
+        raise damaged(f"{name} must all differ, and be finite")
+    return values
+
+
+def _duration(name: str, saved: Any) -> float | None:
+    return None if saved is None else number(name, saved, math.ulp(0))
+
+
+_FIELD = {
+    "name": (str,),
+    "kind": (str,),
+    "categories?": _distinct,
+    "span?": [partial(number, low=-1e301, high=1e301)],
+    "digits?": partial(count, high=17),
+    **dict.fromkeys(["percent?", "exact?", "coded?"], (bool,)),
+}
+_SCHEMA = {
+    "fields": [_FIELD],
+    "decimal?": {None, ".", ","},
+    "date_order?": {None, "dmy", "mdy", "ymd"},
+    "window?": (int, str, None),
+    "event?": (*_PLAIN, None),
+    **dict.fromkeys(["series?", "named?"], (bool,)),
+    **dict.fromkeys(["target?", "id?", "time?", "until?"], (str, None)),
+    **dict.fromkeys(["step?", "spacing?"], _duration),
+    **dict.fromkeys(["missing", "attributes?", "dates?"], [(str,)]),  # noqa: RUF024
+}
+
+
 def _schema_state(schema: Schema) -> State:
-    fields = list(map(_field_state, schema.fields))
-    lists = {"missing": list(schema.missing), "attributes": list(schema.attributes)}
-    lists["dates"] = list(schema.dates)
-    return {**schema._asdict(), "fields": fields, **lists}
+    return {**_with_lists(schema._asdict()), "fields": list(map(_field_state, schema.fields))}
 
 
 def _field_state(field: Field) -> State:
-    categories = {} if field.kind == "numeric" else {"categories": list(field.categories)}
-    reading = {"percent": field.percent, "exact": field.exact, "span": list(field.span or ())}
-    return {
-        "name": field.name,
-        "kind": field.kind,
-        **categories,
-        **{k: v for k, v in reading.items() if v},
-    }
+    entries = {**field._asdict(), "digits": getattr(field.name, "digits", 0), "used": None}
+    return _with_lists({key: value for key, value in entries.items() if value or key == "name"})
+
+
+def _with_lists(state: State) -> State:
+    return {key: list(value) if type(value) is tuple else value for key, value in state.items()}
 
 
 def _load_schema(state: Any) -> Schema:
-    saved = Schema(**record("the schema", state, ["fields"], Schema._fields))
-    fields = tuple(map(_load_field, typed("fields", saved.fields, list)))
-    if not _distinct("the fields' names", [field.name for field in fields]):
+    entries = checked("the schema", state, _SCHEMA)
+    schema = Schema(**{**entries, "fields": tuple(_field(**saved) for saved in entries["fields"])})
+    if not _distinct("the fields' names", [saved["name"] for saved in entries["fields"]]):
         raise damaged("it has no fields")
-    for name in "series", "named":
-        typed(name, getattr(saved, name), bool)
-    for name in "target", "id", "time", "until":
-        typed(name, getattr(saved, name), str, None)
-    if saved.decimal not in (None, ".", ",") or saved.date_order not in (None, "dmy", "mdy", "ymd"):
-        raise damaged("its decimal mark or its order of dates is unknown")
-    missing = [typed("missing", word, str) for word in typed("missing", state["missing"], list)]
-    step, spacing = (
-        None if time is None else number("a step", time, math.ulp(0))
-        for time in (saved.step, saved.spacing)
-    )
-    if saved.window is not None:
-        if not saved.series:
+    if schema.window is not None:
+        if not schema.series:
             raise damaged("a model of a table has no window")
-        optional("temporal.steps").length_of(
-            "its window", typed("window", saved.window, int, str), 1
-        )
-    typed("event", saved.event, str, int, float, bool, None)
-    names = typed("attributes", state.get("attributes", []), list)
-    attributes = tuple(typed("an attribute", name, str) for name in names)
-    saved = saved._replace(fields=fields, missing=tuple(missing), attributes=attributes)
-    dates = [typed("a date", name, str) for name in typed("dates", state.get("dates", []), list)]
-    saved = saved._replace(step=step, spacing=spacing, dates=tuple(dates))
-    return optional("io.date_features").restored(saved, damaged) if dates else saved
+        optional("temporal.steps").length_of("its window", schema.window, 1)
+    return optional("io.date_features").restored(schema, damaged) if schema.dates else schema
 
 
-def _load_field(state: Any) -> Field:
-    record("a field", state, ["name", "kind"], ["categories", "percent", "exact", "span"])
-    name, kind = typed("a field's name", state["name"], str), state["kind"]
-    categories = _distinct("categories", typed("categories", state.get("categories", []), list))
-    field = Field(name, kind, categories)
-    if field not in (Field(name, "numeric"), blank(name, 0, categories).field):
-        raise damaged(
-            f"{short_repr(name)} cannot be {short_repr(kind)} with {short_repr(categories)}"
-        )
-    percent, exact = (typed(key, state.get(key, False), bool) for key in ("percent", "exact"))
-    span = [
-        typed("a span's end", end, float, int)
-        for end in typed("a span", state.get("span", []), list)
-    ]
-    if span and (len(span) != 2 or not -1e301 < span[0] <= span[1] < 1e301):
+def _field(name: str, digits: int = 0, **entries: Any) -> Field:
+    field = Field(
+        optional("io.numerals").RoundedName.of(name, digits) if digits else name, **entries
+    )
+    kind, categories, span = field.kind, field.categories, field.span
+    if field[:3] not in ((name, "numeric", ()), blank(name, 0, categories).field[:3]):
+        raise damaged(f"{short_repr(name)} cannot be {short_repr(kind)} with {listed(categories)}")
+    if span is not None and (len(span) != 2 or span[0] > span[1]):
         raise damaged(f"{short_repr(name)} cannot span {short_repr(span)}")
-    return field._replace(percent=percent, exact=exact, span=(span[0], span[1]) if span else None)
-
-
-def _distinct(name: str, values: list[Any]) -> tuple[Any, ...]:
-    """Labels, categories or names: plain values that all differ."""
-    for value in values:
-        if typed(f"each of {name}", value, *_PLAIN) in (math.inf, -math.inf):
-            raise damaged(f"{name} must be finite")
-    if len(set(values)) < len(values):
-        raise damaged(f"{name} must all differ")
-    return tuple(values)
+    return field
 
 
 # Trees and rules
@@ -409,7 +401,9 @@ def ensemble_state(ensemble: TreeEnsemble) -> State:
     if len(ensemble.members) == 1:
         writer = _MemberWriter(lambda test: test.state(), _stats_state)
         return {**state, "members": [writer.member(ensemble.members[0])]}
-    tests, stats = _Numbering(), _Numbering()
+    # Each new test or summary gets the next number.
+    tests: dict[Any, int] = defaultdict(lambda: len(tests))
+    stats: dict[Any, int] = defaultdict(lambda: len(stats))
     writer = _MemberWriter(tests.__getitem__, stats.__getitem__)
     members = [writer.member(member) for member in ensemble.members]
     state["tests"] = [test.state() for test in tests]
@@ -435,22 +429,8 @@ def load_ensemble(
         is_binary = all(len(split) == 2 for split in reader.splits)
         if classes or schema.series or len(members) > 1 or not is_binary:
             raise damaged("only one binary regression tree on a table can be blended")
-        blend = record("the blend", state["blend"], _BLEND)
-        regularization = number("regularization", blend["regularization"], 0, 1)
-        max_height = count("max_height", blend["max_height"])
-        return RegularizedTree(schema, members[0], regularization, max_height)
+        return RegularizedTree(schema, members[0], **checked("the blend", state["blend"], _BLEND))
     return TreeEnsemble(schema, classes, members, link, base)
-
-
-_BLEND = ("regularization", "max_height")
-
-
-class _Numbering(dict[Any, int]):
-    """Gives each new key the next number."""
-
-    def __missing__(self, key: Any) -> int:
-        self[key] = len(self)
-        return len(self) - 1
 
 
 class _MemberWriter(NamedTuple):
@@ -540,16 +520,12 @@ class _MemberReader:
         return members
 
     def tree(self, state: Any) -> Tree:
-        nodes = typed(
-            "nodes", record("a tree", state, ["nodes"], ["losses", "values"])["nodes"], list
-        )
+        nodes = record("a tree", state, ["nodes"], ["losses", "values"])["nodes"]
         if set(map(type, nodes)) != {list} or set(map(len, nodes)) != {3}:
             raise damaged("a tree needs nodes, each a list of its depth, its test and its summary")
         depths, tests, stats = zip(*nodes)
         if set(map(type, depths)) != {int} or depths[0] != 0 or tests[0] is not None:
-            raise damaged(
-                "depths must be whole numbers, and the root must have depth 0 and no test"
-            )
+            raise damaged("depths must be whole numbers, from a root with depth 0 and no test")
         positions = self.tests.positions(tests[1:])
         tree = Tree()
         tree.parents = _parents(depths)
@@ -580,11 +556,9 @@ class _MemberReader:
         return stats
 
     def rule_list(self, state: Any) -> RuleList:
-        saved = typed(
-            "rules", record("a list of rules", state, ["rules"], ["values"])["rules"], list
-        )
-        rules = [record("a rule", rule, ["if", "then"]) for rule in saved]
-        premises = [tuple(self.tests.get(typed("if", rule["if"], list))) for rule in rules]
+        shape = {"rules": [{"if": (list,), "then": (int, dict)}], "values?": (list,)}
+        rules = checked("a list of rules", state, shape)["rules"]
+        premises = [tuple(self.tests.get(rule["if"])) for rule in rules]
         if not premises or premises[-1] or not all(premises[:-1]):
             raise damaged("the last rule, and no other, must be free of premises")
         return RuleList(premises, self.stats.get([rule["then"] for rule in rules]))
@@ -672,8 +646,6 @@ class _PredicateReader:
         if self.series:
             return self._formula(record("a test", state, ["formula"])["formula"])
         field = self._field(typed("a test", state, dict).get("feature"))
-        if state.get("gaps", "fail") not in MISSING_IN_FILES:
-            raise damaged(f"missing values cannot {short_repr(state['gaps'])}")
         missing = MISSING_IN_FILES.index(state.get("gaps", "fail"))
         return (self._interval if field.kind == "numeric" else self._in_set)(field, state, missing)
 

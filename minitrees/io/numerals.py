@@ -1,10 +1,13 @@
-"""How people write numbers in files."""
+"""How people write numbers."""
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Iterable
 from itertools import filterfalse
+
+from ..core.text import exact
 
 _UNITS = "$€£¥%"
 _SPACERS = " '’\u00a0\u202f"
@@ -65,3 +68,27 @@ def are_codes(numbers: Collection[str]) -> bool:
 def is_code(text: str) -> bool:
     """Whether these are digits with a leading zero, such as 007, which a number would lose."""
     return _CODE.fullmatch(text) is not None
+
+
+class RoundedName(str):
+    """The name of an imported feature, whose thresholds print with so many `digits`."""
+
+    digits: int
+
+    @classmethod
+    def of(cls, name: str, digits: int) -> RoundedName:
+        rounded = cls(name)
+        rounded.digits = digits
+        return rounded
+
+    def text(self, value: float) -> str:
+        """Rounding a threshold down changes no answer for a value that has no more digits.
+
+        >>> [RoundedName.of("x", 7).text(cut) for cut in (0.800000041723251, 2.99999988079071)]
+        ['0.8', '2.999999']
+        """
+        if not 1e-30 < abs(value) < 1e30:  # LightGBM's zero is 1e-35.
+            return "0" if 0 <= value < 1 else f"{value:.0e}"
+        decimals = max(self.digits - 1 - math.floor(math.log10(abs(value))), 0)
+        short = round(value, decimals)
+        return exact(short if short <= value else round(short - 10**-decimals, decimals))

@@ -16,10 +16,10 @@ from ..data.columns import packed
 from ..data.schema import Schema, default_names, option
 from ..data.series import SeriesSet
 from ..data.table import Table
-from .doubts import as_target, suspect_code
 from .inference import MissingWords
 from .longform import spaced
 from .options import Options, numbered_as_in_training
+from .roles import as_target, suspect_code
 from .source import Source
 from .times import parse_times
 

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.cli import main
 
 XGBOOST = json.dumps(
     {
@@ -101,6 +102,28 @@ def test_a_leaf_says_only_what_the_file_knows(library, support, tmp_path):
     rules = mt.load(tmp_path / "ours.json").rules()
     assert len(rules) == 6
     assert (rules[1].conclusion, rules[1].accuracy) == (f"+1 for ill  ({support})", None)
+
+
+@pytest.mark.parametrize("library", FILES)
+def test_names_in_a_column_of_codes_are_refused_until_they_are_given(library, tmp_path):
+    expected = imported(library, tmp_path).predict_proba(ROWS)
+    text = FILES[library][0].replace('"cats"', '"other"').replace('[["a", "b"]]', "null")
+    mt.save(imported(library, tmp_path, text), tmp_path / "m.json")
+    model, code = mt.load(tmp_path / "m.json"), {}
+    assert model.predict_proba({**ROWS, "colour": [1, "1", 0, "NA", 1.0]}) == expected
+    with pytest.raises(mt.MinitreesError, match="only the codes of 'colour'.*--categories"):
+        model.predict(ROWS)
+    exec(mt.export(model), code)
+    with pytest.raises(ValueError, match="'b'"):
+        code["predict"]({"age": 30, "colour": "b"})
+    paths = [str(tmp_path / "theirs"), "-o", str(tmp_path / "m.json")]
+    assert main(["import", *paths, "--categories", "colour=a,b"]) == 0
+    assert mt.load(tmp_path / "m.json").predict_proba(ROWS) == expected
+
+
+def test_thresholds_print_short_after_saving_too(tmp_path):
+    mt.save(imported("xgboost", tmp_path), tmp_path / "m.json")
+    assert str(mt.load(tmp_path / "m.json").rules()[0].premises[0]).startswith("age <= 29.99999 ")
 
 
 def test_a_refit_is_refused_and_loses_nothing(tmp_path):
