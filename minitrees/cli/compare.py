@@ -9,39 +9,37 @@ The size and the time are those of a fit on all the cases.
 from __future__ import annotations
 
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
 from ..core.errors import InputError, MinitreesError
 from ..core.text import counted
-from .estimators import choose_task, make_model, suited_kinds
-from .options import add_data_options
+from ..models.held_out import metric_for
+from . import summary
+from .options import Parser
 from .terminal import say
-from .training import add_training_options, read_training
+from .training import choose_task, make_model, read_training, suited_kinds
 
 _MOST_ROWS = {"gp": 2000}  # Each of its fits takes up to a minute.
 _NAME, _SCORE = 11, 19  # widths of columns
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
+    parser.add_data_argument()
     add("--cv", metavar="K", type=int, default=5, help="the number of folds (default: 5)")
-    add_training_options(parser)
-    add_data_options(parser)
+    parser.add_training_options()
+    parser.add_data_options()
     parser.set_defaults(grammar=None, plugin=[], set=[], trace=False)
 
 
 def run(options: Namespace) -> None:
-    from ..models.held_out import metric_for
-    from . import summary
-
     training = read_training(options)
     X, y = training.data, training.y
     task = choose_task(options, X, y)
-    first = make_model(Namespace(**vars(options), model="tree"), task, X.schema.series)
+    first = make_model(options, "tree", task, X.schema.series)
     metric = options.metric and metric_for(first, options.metric)
-    trials = training.plan(first, options.cv)
+    trials = training.trials(first, options.cv)
     say(f"Data: {summary.describe_data(X)}\n{summary.describe_target(X, y, task)}\n")
     heads: list[str] = []
     for kind in suited_kinds(task, X.schema.series):
@@ -49,7 +47,7 @@ def run(options: Namespace) -> None:
             say(f"{kind:<{_NAME}}left out, as it is slow on so many rows")
             continue
         try:
-            model = make_model(Namespace(**vars(options), model=kind), task, X.schema.series)
+            model = make_model(options, kind, task, X.schema.series)
             if "quick" in model.get_params():  # Sampling in every fold would take minutes.
                 model.set_params(quick=True)
             start = time.perf_counter()

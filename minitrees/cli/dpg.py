@@ -11,7 +11,7 @@ writes the scores, the communities and constraints, and a table of the nodes.
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
 from ..core.checks import check_float, check_int
@@ -19,19 +19,12 @@ from ..core.errors import InputError, MinitreesError
 from ..core.parts import optional
 from ..core.text import counted, exact, rounded
 from . import mt
-from .estimators import Task, choose_task, new_estimator
-from .options import (
-    add_data_options,
-    add_plugin_option,
-    check_outputs,
-    load_model,
-    read,
-    read_labelled,
-)
+from .options import Parser, check_outputs, load_model, read, read_labelled
 from .terminal import csv_text, deliver, escape_controls, say
+from .training import Task, choose_task, new_estimator
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     about = "a file, or a bundled set such as iris (the default), wine, cancer, digits or diabetes"
     add("--data", "--dataset", "--ds", metavar="DATA", help=about)
@@ -39,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group().add_argument
     source("--trees", "--n_learners", "--l", metavar="N", type=int, help="default: 5")
     source("--model", metavar="MODEL", help="explain this saved model on all of the data")
-    add_plugin_option(parser)
+    parser.add_plugin_option()
     add("--task", choices=["classify", "regress"], help="default: decided from the target")
     add("--seed", metavar="N", type=int, default=0, help="for the split and forest (default: 0)")
     about = "drop paths rarer than this share of all paths (default: 0)"
@@ -54,10 +47,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--coverage", metavar="SHARE", type=float, default=1.0, help=about)
     add("--output-dir", "--dir", metavar="DIR", default=".", help="for the files (default: here)")
     _add_picture_arguments(parser)
-    add_data_options(parser)
+    parser.add_data_options()
 
 
-def _add_picture_arguments(parser: ArgumentParser) -> None:
+def _add_picture_arguments(parser: Parser) -> None:
     group = parser.add_argument_group("the picture (any of these draws it)")
     add, color = group.add_argument, group.add_mutually_exclusive_group().add_argument
     add("--plot", action="store_true", help="draw the graph, as SVG and as DOT")
@@ -100,7 +93,7 @@ def run(options: Namespace) -> None:
             files[f"{stem}.{format}"] = mt.draw(graph, format=format, **picture) + "\n"
     say(stats.partition("\n\n")[0].rstrip())
     say(f"\n{graph.headline()}\n{communities}")
-    check_outputs(files, [source, options.model, *options.plugin])
+    check_outputs(options, *files)
     for path, text in files.items():
         deliver(text, path)
 

@@ -6,24 +6,24 @@ minitrees explain log.json log.csv --series run-7,run-9
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import printable
-from .options import add_data_options, add_model_argument, comma_list, load_model, read
+from .options import Parser, comma_list, load_model, read
 from .terminal import note, say
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_model_argument(parser)
-    parser.add_argument("data", metavar="DATA", help="a CSV or .ts file, - or a bundled set")
+def add_arguments(parser: Parser) -> None:
+    parser.add_model_argument()
+    parser.add_data_argument()
     pick = parser.add_mutually_exclusive_group().add_argument
     about = "rows or series by position, counted from 1 (default: the first)"
     pick("--row", metavar="N", type=comma_list, action="extend", help=about)
     pick("--series", metavar="ID", type=comma_list, action="extend", help="series by their ids")
     pick("--all", action="store_true", help="every case")
-    add_data_options(parser)
+    parser.add_data_options()
 
 
 def run(options: Namespace) -> None:

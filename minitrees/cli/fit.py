@@ -10,45 +10,41 @@ It is fitted on all the cases. Its score comes from a fit with a quarter held ou
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 from ..core.compat import require
 from ..core.errors import InputError
 from ..core.events import listen
 from ..core.parts import optional
-from . import mt
-from .estimators import KINDS, choose_task, make_model
-from .export import add_sql_options, sql_options
-from .options import (
-    add_data_options,
-    add_plugin_option,
-    check_outputs,
-    check_replaceable,
-    read_labelled,
-)
+from ..models.base import Model
+from ..models.held_out import metric_for
+from . import mt, summary
+from .options import Parser, check_outputs, check_replaceable, read_labelled, sql_options
 from .terminal import deliver, note, say
-from .training import add_training_options, read_training
-
-if TYPE_CHECKING:
-    from ..models.base import Model
+from .training import KINDS, choose_task, make_model, read_training
 
 # Whoever names such a file expects data or a picture in it, and neither a model nor a page.
 _OTHER_KINDS = (".csv", ".tsv", ".ts", ".arff", ".jsonl", ".gz", ".svg", ".png", ".pdf", ".dot")
 _PAGES = (".html", ".htm")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help=f"a CSV or .ts file, -, or one of {', '.join(mt.DATASETS)}")
-    add("--model", choices=KINDS, default="tree", help="the kind of model (default: tree)")
+    add(
+        "--model",
+        dest="kind",
+        choices=KINDS,
+        default="tree",
+        help="the kind of model (default: tree)",
+    )
     add("--max-leaves", metavar="N", type=int, help="the best tree with at most N leaves")
     add("--max-rules", metavar="N", type=int, help="the best rule set with at most N rules")
     about = "set a parameter, as in max_depth=3 (may be repeated)"
     add("--set", metavar="NAME=VALUE", action="append", default=[], help=about)
     add("--grammar", metavar="FILE", help="for series: temporal, classic or a file of your own")
-    add_plugin_option(parser)
+    parser.add_plugin_option()
     score = parser.add_mutually_exclusive_group().add_argument
     score("--test", metavar="FILE", help="score on this file")
     score("--cv", metavar="K", type=int, help="score by cross-validation in K folds")
@@ -58,21 +54,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--report", metavar="FILE", help="write a page about the model, in HTML")
     add("--importances", action="store_true", help="add a chart of the features' importances")
     add("--trace", action="store_true", help="print each step of the algorithm")
-    add_training_options(parser)
-    add_data_options(parser)
-    add_sql_options(parser)
+    parser.add_training_options()
+    parser.add_data_options()
+    parser.add_sql_options()
 
 
 def run(options: Namespace) -> None:
-    from ..models.held_out import metric_for
-    from . import summary
-
     # Whatever can be refused is refused before the fit, which may be long.
     _check_options(options)
     training = read_training(options)
     X, y = training.data, training.y
     task = choose_task(options, X, y)
-    model = make_model(options, task, X.schema.series)
+    model = make_model(options, options.kind, task, X.schema.series)
     metric = options.metric and metric_for(model, options.metric)
     outputs = {path: _language(path, model, X.schema.series) for path in options.output}
     if any(sql_options(options).values()):
@@ -80,7 +73,7 @@ def run(options: Namespace) -> None:
             raise InputError("--proba, --dialect and --table are for SQL, as in -o model.sql")
         optional("exports").check_exportable(model, "sql", proba=options.proba)
     test = None if options.test is None else read_labelled(options, options.test, schema=X.schema)
-    trials = [] if test or options.no_score else training.plan(model, options.cv or 1)
+    trials = [] if test or options.no_score else training.trials(model, options.cv or 1)
 
     say(f"Data: {summary.describe_data(X)}\n{summary.describe_target(X, y, task)}")
     say(f"Model: {model!r}")
@@ -122,7 +115,7 @@ def _check_options(options: Namespace) -> None:
         raise InputError("fit prints its results on standard output, so -o and --report need files")
     if options.data == options.test == "-":
         raise InputError("standard input can be the data or the test, but not both")
-    check_outputs(outputs, [options.data, options.test, options.grammar, *options.plugin])
+    check_outputs(options, *outputs)
     if options.report is not None:
         if options.report.lower().endswith(_OTHER_KINDS):
             raise InputError(f"--report writes a page of HTML, not {options.report}")

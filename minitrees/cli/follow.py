@@ -2,30 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.parts import optional
+from .options import reader_options
 from .terminal import note, send_row
-
-_READER_OPTIONS = (
-    "date_order",
-    "drop",
-    "missing",
-    "header",
-    "delimiter",
-    "decimal",
-    "encoding",
-    "skip",
-)
-
-
-def add_follow_option(parser: ArgumentParser) -> None:
-    about = "answer each row as it arrives, as from `tail -f log.csv |`; DATA is then optional"
-    parser.add_argument("--follow", action="store_true", help=about)
 
 
 def is_following(options: Namespace) -> bool:
@@ -60,8 +45,8 @@ def follow(
     for name in "output", "step", "window", "until", "why":
         if getattr(options, name, None):
             raise InputError(f"--{name} cannot be used with --follow")
-    schema, given = monitor.schema, {name: getattr(options, name) for name in _READER_OPTIONS}
-    rows = optional("io.stream").LiveRows(options.data or "-", schema, **given)
+    schema = monitor.schema
+    rows = optional("io.stream").LiveRows(options.data or "-", schema, **reader_options(options))
     id = options.id or (schema.id if schema.id and rows.names.find(schema.id) is not None else None)
     clock = rows.time_columns(options.time or schema.time) if monitor.needs_time else []
     labels = list(dict.fromkeys(filter(None, [id, *(options.keep or ())])))

@@ -5,16 +5,16 @@ Example: minitrees import booster.json -o model.json --classes stays,leaves
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from ..core.errors import InputError
 from ..core.parts import optional
 from . import mt
-from .options import check_outputs, check_replaceable, comma_list
+from .options import Parser, check_outputs, check_replaceable, comma_list
 from .terminal import note, say
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="what the library's save_model wrote")
     add("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_outputs([options.output], [options.file])
+    check_outputs(options, options.output)
     check_replaceable(options.output, (".json",), b"{", "a model")
     with optional("io.model_file").untrusted(options.file, "import") as content:
         read = mt.from_lightgbm if content.startswith(b"tree") else mt.from_xgboost

@@ -1,39 +1,38 @@
 """Check a temporal formula on each series, and write CSV that says where it holds.
 
+Without --id, a CSV file is one series. --keep is for --follow.
+
 minitrees monitor "G(speed > 5 -> F[0,3](brake))" log.csv --id trip --why
 tail -f -n +1 log.csv | minitrees monitor "F[-9,0](brake)" --follow --keep time
 """
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from typing import Any
 
 from ..core.errors import InputError
 from . import mt
-from .follow import add_follow_option, follow, is_following
-from .options import add_data_options, add_plugin_option, check_outputs, comma_list, plugins, read
+from .follow import follow, is_following
+from .options import Parser, check_outputs, plugins, read
 from .terminal import csv_text, deliver, note
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("formula", metavar="FORMULA")
-    add("data", metavar="DATA", nargs="?", help="a .ts file, or CSV: without --id, one series")
-    add_follow_option(parser)
-    about = "with --follow, copy these columns beside each answer"
-    add("--keep", metavar="COLS", type=comma_list, action="extend", default=[], help=about)
+    parser.add_follow_option()
     add("--why", action="store_true", help="add the steps and values that decided each answer")
     add("--margin", action="store_true", help="add by how much the formula holds or fails")
     add("--check", action="store_true", help="exit with status 1 if it fails for any series")
-    add("-o", "--output", metavar="FILE", help="default: standard output")
-    add_plugin_option(parser)
-    add_data_options(parser)
+    parser.add_output_option()
+    parser.add_plugin_option()
+    parser.add_data_options()
 
 
 def run(options: Namespace) -> int:
-    check_outputs([options.output], [options.data, *options.plugin])
+    check_outputs(options, options.output)
     formula = mt.Formula(options.formula, plugins(options))
     if is_following(options):
         return _follow(options, formula)

@@ -8,7 +8,7 @@ Columns are found by name and read as in training. Extra columns are ignored.
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,42 +18,27 @@ from ..core.parts import optional
 from ..core.text import listed
 from ..data.one_case import conform_one
 from . import mt
-from .follow import EachAlone, add_follow_option, follow, is_following
-from .options import (
-    add_data_options,
-    add_decision_options,
-    add_model_argument,
-    cells_as_written,
-    check_outputs,
-    comma_list,
-    decision,
-    load_model,
-    read,
-)
+from .follow import EachAlone, follow, is_following
+from .options import Parser, cells_as_written, check_outputs, decision, load_model, read
 from .terminal import csv_text, deliver, note
 
 _MOST_REASONS = 100
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_model_argument(parser)
-    parser.add_argument(
-        "data", metavar="DATA", nargs="?", help="a CSV or .ts file, - or a bundled set"
-    )
-    add_follow_option(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model_argument()
+    parser.add_follow_option()
     about = "add each class's probability, or the 95%% interval of a Gaussian process's number"
     parser.add_argument("--proba", action="store_true", help=about)
-    about = "copy these columns of the data as they are, to join the answers by"
-    parser.add_argument("--keep", metavar="COLS", type=comma_list, action="extend", help=about)
     about = "add up to N tests that do most to raise the row's risk, or its number"
     parser.add_argument("--reasons", metavar="N", type=int, help=about)
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    add_decision_options(parser)
-    add_data_options(parser)
+    parser.add_output_option()
+    parser.add_decision_options()
+    parser.add_data_options()
 
 
 def run(options: Namespace) -> int:
-    check_outputs([options.output], [options.model, options.data, *options.plugin])
+    check_outputs(options, options.output)
     model = load_model(options)
     model.set_params(**decision(options, model))
     if options.reasons is not None:

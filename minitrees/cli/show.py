@@ -7,24 +7,17 @@ minitrees show model.json --importances permutation --data held_out.csv
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
 from ..core.errors import InputError
 from . import mt
-from .options import (
-    add_data_options,
-    add_metric_option,
-    add_model_argument,
-    check_outputs,
-    load_model,
-    read,
-)
+from .options import Parser, check_outputs, load_model, read
 from .terminal import deliver, note, say
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_model_argument(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model_argument()
     view = parser.add_mutually_exclusive_group().add_argument
     about = "such as svg, dot, mermaid, png or pdf (default: by -o's ending, or else text)"
     view("--format", type=str.lower, help=about)
@@ -36,13 +29,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--tree", metavar="N", type=int, help="one member of an ensemble, counted from 1")
     add("--max-depth", metavar="N", type=int, help="fold the tree below this depth")
     add("--data", metavar="DATA", help="cases to shuffle, or series to draw beside their rules")
-    add("-o", "--output", metavar="FILE", help="default: standard output")
-    add_metric_option(parser)
-    add_data_options(parser)
+    parser.add_output_option()
+    parser.add_metric_option()
+    parser.add_data_options()
 
 
 def run(options: Namespace) -> None:
-    check_outputs([options.output], [options.model, options.data, *options.plugin])
+    check_outputs(options, options.output)
     if options.metric and options.importances != "permutation":
         raise InputError("--metric is for --importances permutation")
     model = load_model(options)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.text import counted, printable, rounded
+from ..data.series import Data
+from ..models.base import Model
 from ..models.held_out import METRICS, HeldOut, Metric, evaluate
 from ..models.metrics import confusion_matrix
 from ..scoring.assessment import AT_RANDOM, Assessment, is_ranking, separate
 from .terminal import say
-
-if TYPE_CHECKING:
-    from ..data.series import Data
-    from ..models.base import Model
-    from .estimators import Task
+from .training import Task
 
 _LINE_WIDTH, _MOST_LINES = 86, 4
 _FEW = 30  # On fewer cases than this, a score is mostly luck.

@@ -5,13 +5,14 @@ Example: minitrees vendor --only tree,rules -o trees.py
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from ..core.parts import optional
+from .options import Parser
 from .terminal import note
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     about = "a new folder, or a name that ends in .py for one module"
     parser.add_argument("-o", "--output", required=True, metavar="PATH", help=about)
     about = f"some of {', '.join(optional('vendoring').PARTS)} (default: all)"

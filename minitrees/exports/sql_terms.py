@@ -11,9 +11,8 @@ from ..core.text import exact
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
 from . import dates
-from .cells import Reading, missing_words, readings
 from .dialects import Dialect, double
-from .shapes import TablesOnly, bounds_of, filled, identifiers
+from .shapes import Reading, TablesOnly, bounds_of, filled, identifiers, missing_words, readings
 
 _WIDEST_SHIFT = 62  # A power of two must fit in a 64-bit integer.
 _LONGEST_DECIMAL = 9  # A longer one is marked as a float, lest DuckDB round it twice.

@@ -14,7 +14,6 @@ from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
 from . import dates
-from .cells import missing_words, readings
 from .shapes import (
     IfStatements,
     Syntax,
@@ -24,6 +23,8 @@ from .shapes import (
     filled,
     identifiers,
     is_small,
+    missing_words,
+    readings,
     whole_text,
 )
 

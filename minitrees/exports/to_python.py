@@ -14,9 +14,18 @@ from ..data.columns import Field
 from ..data.matching import missing_cells
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
-from .cells import Reading, readings
 from .copying import Helpers
-from .shapes import IfStatements, Syntax, Tables, TablesOnly, filled, identifiers, is_small
+from .shapes import (
+    IfStatements,
+    Reading,
+    Syntax,
+    Tables,
+    TablesOnly,
+    filled,
+    identifiers,
+    is_small,
+    readings,
+)
 
 _SYNTAX = Syntax("if {}:", "elif {}:", "else:", "", " and ", " or ")
 _OWN_NAMES = "case cell holds leaves len max root row scores steps test tests totals zip"

@@ -18,9 +18,8 @@ from ..data.schema import Names, Schema, match_fields, option
 from ..data.table import Table
 from .inference import Marks, MissingWords, NumberCells, TextCells
 from .layout import UNNAMED, Layout, find_layout
-from .options import Options, numbered_as_in_training
 from .records import Batch, batches
-from .source import Source
+from .source import Options, Source, numbered_as_in_training
 from .typed_formats import Typed, read_typed
 
 Cells = Union[NumberCells, TextCells]
@@ -30,14 +29,7 @@ Wanted = dict[int, Optional[Field]]  # the positions to read, each with its type
 def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Table:
     """The columns of a file. With a schema, only its fields, the id and those named in `roles`."""
     notes: list[str] = []
-    schema, typed = options.schema, read_typed(source, notes)
-    if typed:
-        layout = Layout(",", typed.names, True, 1)
-    else:
-        expected = [name for name in (*roles, options.id) if isinstance(name, str)]
-        expected += [field.name for field in schema.fields] if schema else []
-        named = not schema or schema.named
-        layout = find_layout(source, options.delimiter, options.header, expected, named, notes)
+    schema, (layout, typed) = options.schema, layout_of(source, options, roles, notes)
     wanted = (
         as_in_training(layout, options, schema, roles) if schema else _as_asked(layout, options)
     )
@@ -88,6 +80,18 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
         return table
     dates = [layout.names[at] for at in Names(layout.names).select(options.dates) if at in wanted]
     return Table(table, dates=dates, date_order=options.date_order)
+
+
+def layout_of(
+    source: Source, options: Options, roles: Sequence[Any], notes: list[str]
+) -> tuple[Layout, Typed | None]:
+    """The file's layout and, if it is ARFF or JSON Lines, its cells."""
+    if typed := read_typed(source, notes):
+        return Layout(",", typed.names, True, min(typed.rows, default=1)), typed
+    schema, expected = options.schema, [n for n in (*roles, options.id) if isinstance(n, str)]
+    expected += [field.name for field in schema.fields] if schema else []
+    named = not schema or schema.named
+    return find_layout(source, options.delimiter, options.header, expected, named, notes), None
 
 
 def _carried(rows: Iterable[Batch], names: Names, wanted: list[str]) -> dict[str, dict[int, str]]:

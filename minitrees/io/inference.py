@@ -33,7 +33,7 @@ from ..data.columns import (
 )
 from ..data.schema import option
 from ..data.spelling import MISSING, MISSING_AMONG_NUMBERS, TRUTH, without_case
-from .numerals import are_codes, is_code, number, numbers_among, unit
+from .numerals import are_codes, fitting_marks, is_code, number, numbers_among, unit
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
@@ -167,8 +167,7 @@ class TextCells:
 
     @cached_property
     def marks(self) -> list[str]:
-        """The decimal marks with which all the numbers make sense."""
-        return [m for m in ".," if all(number(text, m) is not None for text in self.numbers)]
+        return fitting_marks(self.numbers)
 
     @cached_property
     def rows_with(self) -> Counter[str]:

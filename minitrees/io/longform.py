@@ -21,8 +21,7 @@ from ..data.series import SeriesSet
 from ..data.table import Table
 from . import roles
 from .csvfile import read_csv
-from .options import Options
-from .source import Source
+from .source import Options, Source
 from .times import are_compact_dates, evident_order, parse_times
 
 TIME_JOINT = " + "  # in the name of a time that is made of two columns

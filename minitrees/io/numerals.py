@@ -55,6 +55,11 @@ def numbers_among(texts: Iterable[str]) -> set[str]:
     return set(filter(is_number, filterfalse(_NO_NUMBER.search, texts)))
 
 
+def fitting_marks(numbers: Collection[str]) -> list[str]:
+    """The decimal marks with which all the numbers make sense."""
+    return [mark for mark in ".," if all(number(text, mark) is not None for text in numbers)]
+
+
 def are_codes(numbers: Collection[str]) -> bool:
     """Whether these digits are names: many start with 0, or a float could not tell them apart."""
     if not all(map(str.isdigit, numbers)):

@@ -15,9 +15,8 @@ from ..data.series import Data, SeriesSet
 from ..data.table import Table
 from .csvfile import read_csv
 from .datasets import DATASETS, read_bundled
-from .options import Options
 from .roles import check_cases
-from .source import Source
+from .source import Options, Source
 
 _TS_TAG = r"(?i)\s*@(?:problemname|timestamps|univariate|\w+label|data)\s"
 
@@ -60,9 +59,7 @@ def read_table(
     >>> read_table(io.StringIO("size;colour\\n1,5;red\\n")).row(0)
     {'size': 1.5, 'colour': 'red'}
     """
-    options = Options(
-        categorical, numeric, drop, header, encoding, delimiter, decimal, missing, schema, skip
-    )._replace(dates=dates, date_order=date_order)
+    options = Options(**_named_options(locals()))
     return _read_table(Source(path, encoding, skip), options.checked())
 
 
@@ -101,9 +98,7 @@ def read_series(
         until: A formula. Each series is cut before the first step at which it is true.
         **options: Those of `read_table`, such as `encoding` and `schema`.
     """
-    given = Options(id=id, time=time, target=target, step=step, date_order=date_order, **options)
-    given = given._replace(window=window, horizon=horizon, event=event, until=until)
-    given = given._replace(failure_at_end=failure_at_end)
+    given = Options(**options, **_named_options(locals()))
     source = Source(path, given.encoding, given.skip)
     return _read_series(source, given.checked(), _is_ts(source))
 
@@ -172,11 +167,14 @@ def load_dataset(name: str) -> tuple[Data, list[Any]]:
     return X, y or []
 
 
+def _named_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in Options._fields}
+
+
 def _is_ts(source: Source) -> bool:
     """Whether this is a .ts file, by its name or by its first tag."""
-    content = (text for _, text in source.lines() if text.lstrip()[:1] not in ("", "#", "%"))
     named_so = source.name.lower().endswith((".ts", ".ts.gz"))
-    return named_so or re.match(_TS_TAG, next(content, "")) is not None
+    return named_so or re.match(_TS_TAG, next(source.content(), (0, ""))[1] + " ") is not None
 
 
 def _read_table(source: Source, options: Options) -> Table:

@@ -1,4 +1,4 @@
-"""The lines of a file, standard input or an open file, gzipped or not."""
+"""What to read: the lines of a file or a stream, gzipped or not, and the user's options."""
 
 from __future__ import annotations
 
@@ -7,15 +7,19 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 from unicodedata import normalize
 
+from ..core.checks import check_choice
 from ..core.errors import InputError
 from ..core.text import printable, short_repr
 from ..data.cells import Place
-from ..data.schema import option
+from ..data.dates import ORDERS
+from ..data.schema import Schema, option
+from ..data.shapes import is_sequence
 
 MAX_LINE = 100_000_000  # characters
 _BLOCK_SIZE = 1 << 16  # small enough for a block's cells to stay in the processor's cache
@@ -92,23 +96,34 @@ class Source:
         """Each line, after its number."""
         return chain.from_iterable(enumerate(block.lines(), block.start) for block in self.blocks())
 
+    def content(self) -> Iterator[tuple[int, str]]:
+        """The same, stripped, and without blank lines or comments, for formats other than CSV."""
+        stripped = ((number, line.strip()) for number, line in self.lines())
+        return ((number, line) for number, line in stripped if line[:1] not in ("", "#", "%"))
+
     def blocks(self) -> Iterator[Block]:
         """The text, in which the lines to skip are empty, so that the others keep their numbers."""
         start, size = 1, _BLOCK_SIZE // 8  # the first block is small, as it is read several times
+        with self._as_text(self._open(), lambda: start) as file:
+            while text := file.read(size):
+                if len(rest := file.readline(MAX_LINE)) == MAX_LINE:
+                    line = start + text.count("\n")
+                    raise self.error(line, f"a line may have at most {MAX_LINE:,} characters")
+                block = self._checked(Block(start, text + rest))
+                yield block
+                start += (height := block.height())
+                # A wide file needs many lines in a block, or the work per column dominates.
+                per_line = len(block.text) // height
+                size = min(max(_BLOCK_SIZE, 128 * per_line), 64 * _BLOCK_SIZE)
+
+    @contextmanager
+    def _as_text(self, binary: BinaryIO, line: Callable[[], int]) -> Iterator[io.TextIOWrapper]:
+        """The file, decoded. A failure to read it becomes an error at the current `line`."""
         try:
-            with self._open() as binary, self._decoded(binary) as file:
-                while text := file.read(size):
-                    if len(rest := file.readline(MAX_LINE)) == MAX_LINE:
-                        line = start + text.count("\n")
-                        raise self.error(line, f"a line may have at most {MAX_LINE:,} characters")
-                    block = self._checked(Block(start, text + rest))
-                    yield block
-                    start += (height := block.height())
-                    # A wide file needs many lines in a block, or the work per column dominates.
-                    per_line = len(block.text) // height
-                    size = min(max(_BLOCK_SIZE, 128 * per_line), 64 * _BLOCK_SIZE)
+            with binary, self._decoded(binary) as file:
+                yield file
         except UnicodeError:
-            raise self._wrong_encoding(start) from None
+            raise self._wrong_encoding(line()) from None
         except (OSError, zlib.error) as error:
             raise InputError(f"cannot read {self.name}: {error}") from None
 
@@ -186,3 +201,52 @@ class _Gunzipped(io.RawIOBase):
                 return len(unpacked)
             if not packed:
                 raise zlib.error("the gzip file is cut short")
+
+
+class Options(NamedTuple):
+    """`read_table` and `read_series` explain each of these. Every reader takes them all."""
+
+    categorical: Any = None
+    numeric: Any = None
+    drop: Any = None
+    header: bool | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    missing: Any = None
+    schema: Schema | None = None
+    skip: Any = None
+    target: Any = None  # for these three, None asks to find the column, and False means none
+    id: Any = None
+    time: Any = None
+    step: Any = None
+    date_order: str | None = None
+    window: Any = None
+    horizon: Any = None
+    failure_at_end: bool = False
+    event: Any = None
+    until: str | None = None
+    dates: Any = None
+    carry: Any = None  # the names of columns to copy as they are written, into `Table.carried`
+    timed: bool = False  # the caller's formula has windows in units of time
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether windows will count rows, which is no measure of time if the stamps are uneven."""
+        return not (self.timed or str(self.window or 1).strip()[-1:].isalpha())
+
+    def checked(self) -> Options:
+        """The options, with `missing` as a tuple of words that includes those of training."""
+        check_choice("header", self.header, (None, True, False))
+        check_choice("decimal", self.decimal, (None, ".", ","))
+        check_choice("date_order", self.date_order, (None, *ORDERS))
+        given = () if self.missing is None else self.missing
+        words = {str(word).strip() for word in (given if is_sequence(given) else [given])}
+        words.update(self.schema.missing if self.schema else ())
+        return self._replace(missing=tuple(sorted(words)))
+
+
+def numbered_as_in_training(schema: Schema, names: list[str]) -> bool:
+    """Whether a file with no header has the columns that training left out, such as the target."""
+    known = {field.name for field in schema.fields} | {schema.target, schema.id, schema.time}
+    return not schema.named and len(names) > len(schema.fields) and names[-1] in known

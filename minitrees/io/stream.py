@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import sys
-import zlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -17,14 +16,12 @@ from ..data.dates import TIME_NAME, are_dates
 from ..data.matching import missing_cells
 from ..data.schema import Names, Schema, option
 from ..data.spelling import TRUTH
-from .csvfile import as_in_training
+from .csvfile import as_in_training, layout_of
 from .date_features import as_given
-from .layout import Layout, find_layout
 from .longform import TIME_JOINT
-from .numerals import is_number, number
-from .options import Options
+from .numerals import fitting_marks, is_number, number
 from .records import ragged
-from .source import MAX_LINE, Block, Source
+from .source import MAX_LINE, Block, Options, Source
 from .times import parse_times
 from .typed_formats import read_typed
 
@@ -48,7 +45,8 @@ class LiveRows(Source):
         self.names = Names(self.layout.names)
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        header = self._opening[self.layout.first_line - 2][1].strip() if self._has_header else ""
+        has_header = self.layout.named and not self._is_json
+        header = self._opening[self.layout.first_line - 2][1].strip() if has_header else ""
         # A table's row of empty cells is a case to predict, but in a log it is no step.
         blank = " \r\n" + self.layout.delimiter * self.schema.series
         for line, text in chain(self._opening[self.layout.first_line - 1 :], self._lines):
@@ -75,17 +73,9 @@ class LiveRows(Source):
     def case(self, cells: Sequence[str]) -> list[Any]:
         """The schema's fields, with the file's spelling of numbers and missing values undone."""
         if not self._mark:  # The first row that only one decimal mark can read settles it.
-            texts = list(filter(is_number, (cells[at] for at in self._numeric)))
-            marks = [mark for mark in ".," if all(number(t, mark) is not None for t in texts)]
+            marks = fitting_marks(list(filter(is_number, (cells[at] for at in self._numeric))))
             self._mark = marks[0] if len(marks) == 1 else None
-        return [
-            None
-            if at is None or cells[at] in self.options.missing
-            else self._number(cells[at])
-            if at in self._numeric
-            else cells[at]
-            for at in self._positions
-        ]
+        return [None if at is None else self._value(cells[at], at) for at in self._positions]
 
     def time_columns(self, name: str | None) -> list[int]:
         """Where the time is: under this name, or in the only column that looks like one."""
@@ -102,8 +92,10 @@ class LiveRows(Source):
         order = self.options.date_order or self.schema.date_order
         return parse_times([stamp], order, lambda _: "the time")[0]
 
-    def _number(self, text: str) -> Any:
+    def _value(self, text: str, at: int) -> Any:
         """What is not a number stays text, for the schema to accept or refuse."""
+        if text in self.options.missing or at not in self._numeric:
+            return None if text in self.options.missing else text
         usual = self._mark or self.schema.decimal or ("" if self.layout.delimiter == ";" else ".")
         value = number(text, usual or ".")
         if not usual and value != number(text, ","):
@@ -113,16 +105,10 @@ class LiveRows(Source):
         return None if value in self._missing else value
 
     def _arriving(self) -> Iterator[tuple[int, str]]:
-        line = 0
-        try:
-            piped = getattr(sys.stdin, "buffer", io.BytesIO())  # the shell may have closed it
-            file = self._decoded(piped if self._path == "-" else self._open())
+        line, piped = 0, getattr(sys.stdin, "buffer", io.BytesIO())  # the shell may have closed it
+        with self._as_text(piped if self._path == "-" else self._open(), lambda: line + 1) as file:
             while text := file.readline(MAX_LINE):
                 yield (line := line + 1), text
-        except UnicodeError:
-            raise self._wrong_encoding(line + 1) from None
-        except (OSError, zlib.error) as error:
-            raise InputError(f"cannot read {self.name}: {error}") from None
 
     def _find_columns(self) -> None:
         """Read no further than it takes to find the schema's fields, and a row that fits them."""
@@ -145,20 +131,11 @@ class LiveRows(Source):
     def _try_layout(self) -> bool:
         schema, options, notes = self.schema, self.options, list[str]()
         source = Source(io.StringIO("".join(self._checked(Block(*p)).text for p in self._opening)))
-        source.name, expected = self.name, [field.name for field in schema.fields]
-        if typed := read_typed(source, notes):
-            layout = Layout(",", typed.names, True, min(typed.rows))
-        else:
-            layout = find_layout(
-                source, options.delimiter, options.header, expected, schema.named, notes
-            )
+        source.name = self.name
+        layout, typed = layout_of(source, options, [], notes)
         wanted = as_in_training(layout, options, schema, [schema.target, schema.time])
         where = {field.name: at for at, field in wanted.items() if field and field.used}
-        self.layout, self._is_json, self._has_header = (
-            layout,
-            bool(typed),
-            layout.named and not typed,
-        )
+        self.layout, self._is_json = layout, bool(typed)
         self._positions = [where.get(field.name) for field in schema.fields]
         self._numeric = {
             where[field.name]

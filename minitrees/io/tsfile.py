@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
 
@@ -18,53 +18,34 @@ from ..data.series import SeriesSet
 from ..data.table import Table
 from .inference import MissingWords
 from .longform import spaced
-from .options import Options, numbered_as_in_training
 from .roles import as_target, suspect_code
-from .source import Source
+from .source import Options, Source, numbered_as_in_training
 from .times import parse_times
 
 MAX_PADDING = 100  # values filled in for channels that do not line up, per value in the file
-_COMMENT = ("#", "%")
+_FLAGS = ("@timestamps", "@equallength", "@univariate", "@targetlabel", "@classlabel")
 _CHANNEL_END = re.compile(r":(?![^():]*(?::[^():]*){0,3}\))")  # not a colon in a time stamp
 _STAMPED = re.compile(r"\(([^(),]*(?:,[^(),]*)?),([^(),]*)\)")
 
 
-def _lines(source: Source) -> Iterator[tuple[int, str]]:
-    for line, text in source.lines():
-        if (text := text.strip()) and not text.startswith(_COMMENT):
-            yield line, text
+def _read_tags(source: Source, lines: Iterator[tuple[int, str]]) -> dict[str, list[str]]:
+    """The words after each tag up to @data, all in lower case."""
+    tags: dict[str, list[str]] = {}
+    for line, text in lines:
+        name, *words = text.lower().split()
+        if name == "@data":
+            return tags
+        if name in _FLAGS and words[:1] not in (["true"], ["false"]):
+            raise source.error(line, f"{text.split()[0]} must be followed by true or false")
+        if name.startswith("@"):
+            tags[name] = words
+        elif tags:  # before the first tag, it is a title
+            raise source.error(line, f"expected a tag or @data, not {short_repr(text)}")
+    raise InputError(f"{source.name} is not a .ts file: it is empty or has no @data line")
 
 
-class _Tags:
-    """The lines up to @data."""
-
-    def __init__(self, source: Source, lines: Iterator[tuple[int, str]]) -> None:
-        self._source = source
-        self._found: dict[str, tuple[int, list[str]]] = {}
-        for line, text in lines:
-            name, *words = text.split()
-            if name.lower() == "@data":
-                return
-            if name.startswith("@"):
-                self._found[name[1:].lower()] = line, words
-            elif self._found:  # before the first tag, it is a title
-                raise source.error(line, f"expected a tag or @data, not {short_repr(text)}")
-        raise InputError(f"{source.name} is not a .ts file: it is empty or has no @data line")
-
-    def words(self, name: str) -> list[str]:
-        return self._found.get(name.lower(), (0, []))[1]
-
-    def flag(self, name: str) -> bool | None:
-        if name.lower() not in self._found:
-            return None
-        line, words = self._found[name.lower()]
-        if not words or words[0].lower() not in ("true", "false"):
-            raise self._source.error(line, f"@{name} must be followed by true or false")
-        return words[0].lower() == "true"
-
-    def count(self, name: str) -> int | None:
-        words = self.words(name)
-        return int(words[0]) if words and re.fullmatch("[0-9]{1,9}", words[0]) else None
+def _count(words: Sequence[str]) -> int | None:
+    return int(words[0]) if words and re.fullmatch("[0-9]{1,9}", words[0]) else None
 
 
 def read_ts(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:
@@ -79,22 +60,22 @@ def read_ts(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | No
 
 
 def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | None]:
-    lines = _lines(source)
-    tags, missing = _Tags(source, lines), MissingWords(options.missing)
-    stamped, equal = tags.flag("timeStamps"), tags.flag("equalLength")
-    numeric_target = tags.flag("targetLabel")
-    labelled = numeric_target or tags.flag("classLabel")
-    classes = {word.lower() for word in tags.words("classLabel")[1:]}
-    width = 1 if tags.flag("univariate") else tags.count("dimensions")
-    length = tags.count("seriesLength") if equal and not stamped else None
+    lines = source.content()
+    tags, missing = _read_tags(source, lines), MissingWords(options.missing)
+    flags = (tags[name][0] == "true" if name in tags else None for name in _FLAGS)
+    stamped, equal, univariate, numeric_target, has_classes = flags
+    labelled, classes = numeric_target or has_classes, set(tags.get("@classlabel", ())[1:])
+    width = 1 if univariate else _count(tags.get("@dimensions", ()))
+    length = _count(tags.get("@serieslength", ())) if equal and not stamped else None
     channels: list[array[float]] = []
-    starts, series_lines, labels = [0], [], []
+    starts, series_lines, step_lines, labels = [0], [], array("i"), list[Any]()
     stamps: list[str] = []
     for line, text in lines:
         try:
             parts = _CHANNEL_END.split(text) if stamped else text.split(":")
             if labelled:
-                labels.append(_label(parts, classes))
+                label = _label(parts, classes)
+                labels += _numbers([label], missing, plain=False) if numeric_target else [label]
             width = width or len(parts)
             if len(parts) != width:
                 raise InputError(f"this series has {counted(len(parts), 'channel')}, not {width}")
@@ -105,14 +86,12 @@ def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | Non
                 channel += _numbers(its_cells, missing, plain="_" not in text)
         except InputError as error:
             raise source.error(line, str(error)) from None
+        step_lines += array("i", [line]) * (len(channels[0]) - starts[-1])
         starts.append(len(channels[0]))
         series_lines.append(line)
     if not channels:
         raise InputError(f"{source.name} has no series after @data")
 
-    step_lines = array("i")
-    for line, start, stop in zip(series_lines, starts, starts[1:]):
-        step_lines += array("i", [line]) * (stop - start)
     place = source.place(step_lines)
     columns = map(finite_column, default_names(len(channels)), channels, repeat(place))
     how_read = Schema((), named=False, missing=options.missing, date_order=options.date_order)
@@ -123,9 +102,11 @@ def _parse(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | Non
         times = parse_times(stamps, options.date_order, place)
         series = _in_time_order(series, times, options)
     if numeric_target:
-        return series, _targets(
-            labels, missing, source, series_lines, bool(options.numeric or options.schema)
-        )
+        place = source.place(series_lines)
+        table = Table.of([finite_column("target", packed("d", labels), place)])
+        is_sure = options.numeric or options.schema
+        table.source, table.keep = source.name, frozenset(["target"] if is_sure else [])
+        labels = labels_of(as_target(table.columns[0], table), place)
     return series, labels if labelled else None
 
 
@@ -196,21 +177,6 @@ def _numbers(cells: list[str], missing: MissingWords, plain: bool) -> array[floa
                 f"{short_repr(cell)} is not a number; if it means a missing value, pass {advice}"
             ) from None
     return packed("d", missing.without_sentinels(values))
-
-
-def _targets(
-    labels: list[str], missing: MissingWords, source: Source, lines: list[int], sure: bool
-) -> list[Any]:
-    values = array("d")
-    for line, label in zip(lines, labels):
-        try:
-            values += _numbers([label], missing, plain=False)
-        except InputError as error:
-            raise source.error(line, str(error)) from None
-    place = source.place(lines)
-    table = Table.of([finite_column("target", values, place)])
-    table.source, table.keep = source.name, frozenset(["target"] if sure else [])
-    return labels_of(as_target(table.columns[0], table), place)
 
 
 def _in_time_order(series: SeriesSet, times: list[float], options: Options) -> SeriesSet:

@@ -8,7 +8,7 @@ import pytest
 from cli_helpers import refusal, run, start, trips, write_csv
 
 import minitrees as mt
-from minitrees.cli.estimators import KINDS
+from minitrees.cli.training import KINDS
 
 
 @pytest.fixture(autouse=True)
