@@ -158,7 +158,7 @@ def comma_list(text: str) -> list[str]:
 
 def reader_options(options: Namespace) -> dict[str, Any]:
     """The options that go to the readers, under their own names."""
-    known = optional("io.source").Options._fields
+    known = optional("io.source").OPTION_NAMES
     return {name: value for name, value in vars(options).items() if name in known}
 
 

@@ -111,7 +111,9 @@ class _WithoutFloat32Noise(NamedTuple):
     def interval(self, test: Interval) -> Predicate:
         low, high = (float(f"{x:.7g}") if is_float32_edge(x) else x for x in (test.low, test.high))
         short = test._replace(low=low, high=high)
-        return short if low < high and short.holds({test.feature: self.value}) else test
+        if low < high and short.holds({test.feature: self.value}):
+            return short
+        return test._replace(feature=str(test.feature))  # A plain name prints every digit.
 
     def in_set(self, test: Predicate) -> Predicate:
         return test

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .. import __version__
 from ..core.collector import collector_paused
@@ -460,32 +460,19 @@ class _MemberWriter(NamedTuple):
         }
 
 
-class _Pool(Generic[T]):
-    """The tests or the stats of a file: the shared ones, and then those written in place."""
+def _pool(name: str, saved: Any, read: Callable[[Any], T]) -> Callable[[Iterable[Any]], list[T]]:
+    """A reader of tests or summaries, each written in place or as a number in a shared list."""
+    shared = list(map(read, typed(f"the {name} list", saved, list)))
+    size = len(shared)
 
-    def __init__(self, name: str, shared: Any, read: Callable[[Any], T]) -> None:
-        self.name, self.read = name, read
-        self.items = list(map(read, typed(f"the {name} list", shared, list)))
-        self.n_shared = len(self.items)
+    def in_place(entry: Any) -> T:
+        if type(entry) is int:
+            raise damaged(f"there is no {name} number {short_repr(entry)}")
+        return read(entry)
 
-    def positions(self, entries: Sequence[Any]) -> Sequence[int]:
-        if set(map(type, entries)) == {int} and min(entries) >= 0 and max(entries) < self.n_shared:
-            return entries  # A forest's nodes are checked in bulk, for speed.
-        return list(map(self._position, entries))
-
-    def at(self, positions: Sequence[int]) -> list[T]:
-        return list(map(self.items.__getitem__, positions))
-
-    def get(self, entries: Sequence[Any]) -> list[T]:
-        return self.at(self.positions(entries))
-
-    def _position(self, entry: Any) -> int:
-        if type(entry) is not int:
-            self.items.append(self.read(entry))
-            return len(self.items) - 1
-        if not 0 <= entry < self.n_shared:
-            raise damaged(f"there is no {self.name} number {short_repr(entry)}")
-        return entry
+    return lambda entries: [
+        shared[e] if type(e) is int and 0 <= e < size else in_place(e) for e in entries
+    ]
 
 
 class _MemberReader:
@@ -495,10 +482,10 @@ class _MemberReader:
         self, state: State, schema: Schema, classes: list[Any] | None, plugins: Sequence[Any]
     ) -> None:
         self.classes, self.predicates = classes, _PredicateReader(schema, plugins)
-        self.tests = _Pool("test", state.get("tests", []), self.predicates.read)
-        self.stats = _Pool("summary", state.get("summaries", []), partial(_load_stats, classes))
-        # The positions of each node's tests. Trees repeat them, and each is checked only once.
-        self.splits: set[tuple[int, ...]] = set()
+        self.tests = _pool("test", state.get("tests", []), self.predicates.read)
+        self.stats = _pool("summary", state.get("summaries", []), partial(_load_stats, classes))
+        # Each node's tests, under their ids. Trees repeat them, and each is checked only once.
+        self.splits: dict[tuple[int, ...], list[Predicate]] = {}
 
     def members(self, saved: list[Any]) -> list[Any]:
         are_rules = {"rules" in typed("a member", state, dict) for state in saved}
@@ -513,7 +500,7 @@ class _MemberReader:
                 member.values = [_load_vector("a leaf's value", v, self.classes) for v in values]
             if not all(member.values):
                 raise damaged("a node has no value")
-        for branches in map(self.tests.at, self.splits):
+        for branches in self.splits.values():
             if not self.predicates.is_partition(branches):
                 shown = short_repr("; ".join(map(str, branches)))
                 raise damaged(f"exactly one of a node's branches must hold, unlike {shown}")
@@ -526,26 +513,23 @@ class _MemberReader:
         depths, tests, stats = zip(*nodes)
         if set(map(type, depths)) != {int} or depths[0] != 0 or tests[0] is not None:
             raise damaged("depths must be whole numbers, from a root with depth 0 and no test")
-        positions = self.tests.positions(tests[1:])
-        tree = Tree()
+        tree, predicates = Tree(), self.tests(tests[1:])
         tree.parents = _parents(depths)
-        tree.predicates = [None, *self.tests.at(positions)]
-        tree.stats = self._with_sums(tree, stats) if None in stats else self.stats.get(stats)
+        tree.predicates = [None, *predicates]
+        tree.stats = self._with_sums(tree, stats) if None in stats else self.stats(stats)
         if not tree.stats[0].weight:
             raise damaged("a tree has no cases")
         for node, loss in typed("losses", state.get("losses", []), list):
             count("a node", node, len(tree) - 1)
             tree.losses[node] = number("loss", loss, -_MAX_FLOAT, _MAX_FLOAT)
-        branches: dict[int, list[int]] = {parent: [] for parent in tree.parents[1:]}
-        for parent, position in zip(tree.parents[1:], positions):
-            branches[parent].append(position)
-        self.splits.update(map(tuple, branches.values()))
+        branches: dict[int, list[Predicate]] = defaultdict(list)
+        for parent, predicate in zip(tree.parents[1:], predicates):
+            branches[parent].append(predicate)
+        self.splits.update({tuple(map(id, split)): split for split in branches.values()})
         return tree
 
     def _with_sums(self, tree: Tree, saved: Sequence[Any]) -> list[NodeStats]:
-        stats: list[Any] = [
-            None if entry is None else self.stats.get([entry])[0] for entry in saved
-        ]
+        stats: list[Any] = [None if entry is None else self.stats([entry])[0] for entry in saved]
         for node in reversed(range(len(tree))):
             if stats[node] is None:
                 below = [stats[child].counts for child in tree.children[node]]
@@ -558,10 +542,10 @@ class _MemberReader:
     def rule_list(self, state: Any) -> RuleList:
         shape = {"rules": [{"if": (list,), "then": (int, dict)}], "values?": (list,)}
         rules = checked("a list of rules", state, shape)["rules"]
-        premises = [tuple(self.tests.get(rule["if"])) for rule in rules]
+        premises = [tuple(self.tests(rule["if"])) for rule in rules]
         if not premises or premises[-1] or not all(premises[:-1]):
             raise damaged("the last rule, and no other, must be free of premises")
-        return RuleList(premises, self.stats.get([rule["then"] for rule in rules]))
+        return RuleList(premises, self.stats([rule["then"] for rule in rules]))
 
 
 def _parents(depths: Sequence[int]) -> list[int]:

@@ -92,8 +92,10 @@ class RoundedName(str):
         >>> [RoundedName.of("x", 7).text(cut) for cut in (0.800000041723251, 2.99999988079071)]
         ['0.8', '2.999999']
         """
+        if len(exact(value)) < 15:  # as a user's own values are
+            return exact(value)
         if not 1e-30 < abs(value) < 1e30:  # LightGBM's zero is 1e-35.
-            return "0" if 0 <= value < 1 else f"{value:.0e}"
+            return "0" if 0 < value < 1 else f"{value:.0e}"
         decimals = max(self.digits - 1 - math.floor(math.log10(abs(value))), 0)
         short = round(value, decimals)
         return exact(short if short <= value else round(short - 10**-decimals, decimals))

@@ -246,6 +246,9 @@ class Options(NamedTuple):
         return self._replace(missing=tuple(sorted(words)))
 
 
+OPTION_NAMES = Options._fields
+
+
 def numbered_as_in_training(schema: Schema, names: list[str]) -> bool:
     """Whether a file with no header has the columns that training left out, such as the target."""
     known = {field.name for field in schema.fields} | {schema.target, schema.id, schema.time}
