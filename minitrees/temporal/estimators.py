@@ -17,6 +17,7 @@ from ..models.base import Classifier, Regressor
 from ..models.parameters import documented
 from ..models.tree_model import TreeModel, depth_limit, pruned
 from ..tree.criteria import ENTROPY, GINI, VARIANCE
+from ..tree.deck import can_deal
 from ..tree.grow import Learner, TreeLearner
 from ..tree.pruning import Pruned, smoothed
 from ..tree.target import Target
@@ -30,7 +31,11 @@ from .splitter.thinning import StepLearner
 from .steps import Steps
 
 _CANDIDATES, _CANDIDATES_PER_CHANNEL = 2000, 30
-
+_TRIED = 70  # candidates at a forest's node
+_SHAPING = (
+    *("max_features", "search", "loss", "size_penalty", "bootstrap", "oob_score"),
+    *("max_depth", "min_samples_split", "min_samples_leaf"),
+)
 
 _MEANINGS = {
     "grammar": 'Which formulas may be used: "temporal", "classic" or a `Grammar`.',
@@ -39,6 +44,9 @@ _MEANINGS = {
         `n_candidates` formulas are drawn once and shared by all nodes.""",
     "n_candidates": """How many formulas to draw. None means 2,000 and 30 more for each channel,
         or half as many again if the grammar draws shapes.""",
+    "max_features": """How many of the candidates each node tries, each at a random threshold. With
+        "auto", whole series are dealt tests from one deck, which is quick. On steps, or if another
+        parameter shapes the trees, "auto" is 70.""",
     "loss": """A function `loss(yes, no)` of each class's weight on the two sides of a test. None
         means 100 times their mean Gini impurity or, for one tree on steps, entropy.""",
     "size_penalty": """What each choice in a formula's derivation adds to its loss. None means 0.5,
@@ -219,17 +227,28 @@ class GrammarTreeRegressor(_GrammarTrees, Regressor):
 
 
 class _GrammarForest(Bagged, _GrammarTrees):
-    max_features: int
+    """Grows its trees from a deck of tests, unless a parameter says how they must be grown."""
+
+    max_features: int | str
+
+    def _fit(self, data: Data, target: Target, executor: Any) -> None:
+        n_trees, defaults = check_int("n_estimators", self.n_estimators, 1), self._defaults()
+        is_free = all(repr(getattr(self, name)) == repr(defaults.get(name)) for name in _SHAPING)
+        has_cuts = not isinstance(data, Steps) and as_grammar(self.grammar).fits_constants
+        if is_free and has_cuts and can_deal(target, n_trees):
+            learner = self._learner(data, target)
+            assert isinstance(learner, FormulaLearner)
+            self.ensemble_ = self._mean_of(list(learner.deal(n_trees, self.n_jobs, executor)))
+        else:
+            super()._fit(data, target, executor)
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        return self._grower(data, target, check_int("max_features", self.max_features, 1))
+        tried = _TRIED if self.max_features == "auto" else self.max_features
+        return self._grower(data, target, check_int("max_features", tried, 1))
 
 
 class GrammarForestClassifier(_GrammarForest, Classifier):
-    """The mean of many extremely randomised trees of temporal formulas.
-
-    max_features: How many of the candidates each node tries, each at a random threshold.
-    """
+    """The mean of many extremely randomised trees of temporal formulas."""
 
     def __init__(
         self,
@@ -239,7 +258,7 @@ class GrammarForestClassifier(_GrammarForest, Classifier):
         differences: bool = True,
         search: Search | str | None = None,
         n_candidates: int | None = None,
-        max_features: int = 70,
+        max_features: int | str = "auto",
         loss: SplitLoss | None = None,
         size_penalty: float | None = 0.0,
         max_depth: int | None = None,
@@ -259,10 +278,7 @@ class GrammarForestClassifier(_GrammarForest, Classifier):
 
 
 class GrammarForestRegressor(_GrammarForest, Regressor):
-    """The mean of many extremely randomised trees of temporal formulas, for numbers.
-
-    max_features: How many of the candidates each node tries, each at a random threshold.
-    """
+    """The mean of many extremely randomised trees of temporal formulas, for numbers."""
 
     def __init__(
         self,
@@ -272,7 +288,7 @@ class GrammarForestRegressor(_GrammarForest, Regressor):
         differences: bool = True,
         search: Search | str | None = None,
         n_candidates: int | None = None,
-        max_features: int = 70,
+        max_features: int | str = "auto",
         size_penalty: float | None = 0.0,
         max_depth: int | None = None,
         min_samples_split: int = 2,

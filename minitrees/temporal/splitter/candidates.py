@@ -116,7 +116,11 @@ class Candidate:
         return Candidate(self.evaluator, expression, self.size, free, others)
 
     def finished(self, cut: Cut) -> Expression | None:
-        """A simple formula with nothing but numbers in it, or None if it makes no sense."""
+        """The `formula` of a cut, or None if it makes no sense."""
+        return self.formula(cut) if self.is_writable() and not self.splits_hairs(cut) else None
+
+    def formula(self, cut: Cut) -> Expression:
+        """A simple formula with nothing but numbers in it."""
 
         def settled(part: Expression) -> Expression:
             if isinstance(part, str):  # a grammar may have the channel in another letter case
@@ -127,12 +131,12 @@ class Candidate:
                 return (*part[:2], self.evaluator.threshold(part[1], part[2]))
             return part
 
-        expression = self.closed(cut)
-        if not self.evaluator.operators.can_write(expression) or self._splits_hairs(cut):
-            return None
-        return simplify(rewrite(expression, settled))
+        return simplify(rewrite(self.closed(cut), settled))
 
-    def _splits_hairs(self, cut: Cut) -> bool:
+    def is_writable(self) -> bool:
+        return self.evaluator.operators.can_write(self.expression)
+
+    def splits_hairs(self, cut: Cut) -> bool:
         """Whether the cut parts scores that differ only by rounding, such as two ways to 11/3."""
         some = self.scores[:: len(self.scores) // 16 + 1] if self.free else ()
         distances = sorted({abs(score - cut.below) for score in some if math.isfinite(score)})

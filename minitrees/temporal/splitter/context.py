@@ -132,5 +132,8 @@ class SearchContext:
             return None
         if self.episodes and not all(self.episodes.can_carry(side.node) for side in (yes, no)):
             return None
-        test = FormulaTest.of(self._blank.with_expression(formula), self.series.schema)
+        test = self.test(formula)
         return Split([(test, yes), (test.opposites()[0], no)], loss)
+
+    def test(self, formula: Expression) -> FormulaTest:
+        return FormulaTest.of(self._blank.with_expression(formula), self.series.schema)

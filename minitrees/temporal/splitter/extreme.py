@@ -1,20 +1,35 @@
-"""The splitter of a forest, whose trees are extremely randomised (Geurts et al., 2006)."""
+"""Forests of formulas, whose trees are extremely randomised (Geurts et al., 2006).
+
+A node tries a few candidates, each at a random cut. `random_split` draws the cuts afresh, and can
+obey any setting. `dealt_forest` draws them once, for the deck of tree/deck.py, and is far quicker.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import repeat
+from operator import gt
 from random import Random
+from typing import Any
 
+from ...core.bits import from_flags
+from ...core.seeds import stream
 from ...data.columns import pick
+from ...tree.deck import Test, deal_forest
 from ...tree.grow import Split
 from ...tree.node import Cut
+from ...tree.tree import Tree
 from .candidates import Candidate
 from .context import SearchContext
-from .node import FormulaNode, Trial
+from .node import FormulaNode, Trial, somewhere_between
+from .soft_split import alike_groups
 
 _ATTEMPTS = 5  # a few unlucky draws must not end a branch
+_CUTS = 3  # in the deck, for each draw of a candidate
+_BREADTH = 6  # of a hand, over a table's, since most formulas tell nothing
 
 
 def random_split(
@@ -26,17 +41,73 @@ def random_split(
         trials = context.trials(node, partial(node.random_trial, rng), few, rng)
         for trial in sorted(trials, key=Trial.total):
             scores = pick(trial.candidate.per_series(), node.rows)
-            formula = trial.candidate.finished(_widened(trial.cut, scores))
+            formula = trial.candidate.finished(_widened(trial.cut.below, sorted(scores)))
             if formula is not None:
                 passes = [score > trial.cut.below for score in scores]
                 return context.split(node, formula, passes, trial.total())
     return None
 
 
-def _widened(cut: Cut, scores: Sequence[float]) -> Cut:
+def dealt_forest(
+    context: SearchContext, draws: dict[Candidate, int], n_trees: int, *workers: Any
+) -> list[Tree]:
+    """The trees, from candidates that were each drawn so many times.
+
+    Most tests are never chosen. So each goes by a number, and its opposite by that number's
+    complement, until the trees are grown and those that they use are written as formulas.
+    """
+    seed, cuts = context.settings.seed, []
+    rng, groups = stream(seed, "cuts"), alike_groups(context.root(context.target.rows()).node)
+
+    def make_tests(cases: list[int]) -> list[Test]:
+        tests: list[Test] = []
+        for candidate, times in draws.items():
+            scores = pick(candidate.per_series(), cases)
+            for cut in _random_cuts(candidate, sorted(scores), groups, times * _CUTS, rng):
+                number: Any = len(cuts)
+                cuts.append((candidate, cut))
+                tests.append(Test(number, ~number, from_flags(map(gt, scores, repeat(cut.below)))))
+        return tests
+
+    @cache
+    def written(number: Any) -> Any:
+        if number < 0:
+            return written(~number).opposites()[0]
+        candidate, cut = cuts[number]
+        return context.test(candidate.formula(cut))
+
+    trees = deal_forest(make_tests, context.target, n_trees, seed, *workers, breadth=_BREADTH)
+    for tree in trees:
+        tree.predicates[1:] = map(written, tree.predicates[1:])
+    return trees
+
+
+def _random_cuts(
+    candidate: Candidate,
+    ordered: Sequence[float],
+    groups: Sequence[Sequence[int]],
+    count: int,
+    rng: Random,
+) -> Iterator[Cut]:
+    """Cuts between series of two groups. Each group is as likely, so a rare class gets its share."""
+    scores, uniform = candidate.per_series(), rng.random
+    groups = list(filter(None, groups))
+    for _ in range(count if candidate.is_writable() else 0):
+        first = int(uniform() * len(groups))
+        second = first - 1 - int(uniform() * (len(groups) - 1))
+        one, other = groups[first], groups[second]
+        ends = scores[one[int(uniform() * len(one))]], scores[other[int(uniform() * len(other))]]
+        at = somewhere_between(*ends, uniform()) if candidate.free else 0
+        if ordered[0] <= at < ordered[-1]:
+            cut = _widened(at, ordered)
+            if not candidate.splits_hairs(cut):
+                yield cut
+
+
+def _widened(at: float, ordered: Sequence[float]) -> Cut:
     """From a cut at one point to one that reaches halfway to the nearest score on each side."""
-    at = cut.below
-    below, above = max(s for s in scores if s <= at), min(s for s in scores if s > at)
+    position = bisect_right(ordered, at)
+    below, above = ordered[position - 1 : position + 1]
     if math.isinf(below) or math.isinf(above):
-        return Cut(cut.gain, below, above)
-    return Cut(cut.gain, below / 2 + at / 2, above / 2 + at / 2)
+        return Cut(0.0, below, above)
+    return Cut(0.0, below / 2 + at / 2, above / 2 + at / 2)

@@ -12,6 +12,7 @@ F(heat > 6)
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
 from random import Random
@@ -26,7 +27,7 @@ from ...tree.tree import Tree
 from .best import FEWEST_FOR_MORE_BATCHES, BestSplitter
 from .candidates import Candidate
 from .context import FormulaSettings, SearchContext
-from .extreme import random_split
+from .extreme import dealt_forest, random_split
 
 _PATTERN_SHARE = 1 / 30  # of the draws, for each pattern: enough for most nodes to meet it
 _PILOT_DEPTH = 4
@@ -52,6 +53,10 @@ class FormulaLearner:
             return grow(BestSplitter(context, rng, root).best_split, root, *limits)
         draws = [] if settings.search else self._forest_draws
         return grow(partial(random_split, context, draws, rng), root, *limits)
+
+    def deal(self, n_trees: int, n_jobs: int | None, executor: Any) -> list[Tree]:
+        """A whole forest on all the rows, which no setting shapes."""
+        return dealt_forest(self.context, Counter(self._forest_draws), n_trees, n_jobs, executor)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process gets the data without the caches."""

@@ -50,6 +50,12 @@ def tie_break(share_passing: float) -> float:
     return 1e-9 * share_passing
 
 
+def somewhere_between(one: float, other: float, share: float) -> float:
+    """So far along the way between two scores or, if one is infinite, the lesser."""
+    at = one * share + other * (1 - share)
+    return at if math.isfinite(at) else min(one, other)
+
+
 class FormulaNode:
     """A tree's `node` with its `rows` in their first order, and the user's `loss` if any."""
 
@@ -135,11 +141,7 @@ class FormulaNode:
         scores, rows, uniform = candidate.scores, self.rows, rng.random
         one = rows[int(uniform() * len(rows))]
         others = self._rows_unlike(one) if self.node.objective.classes else rows
-        ends = scores[one], scores[others[int(uniform() * len(others))]]
-        share = uniform()
-        at = ends[0] * share + ends[1] * (1 - share)
-        if not math.isfinite(at):
-            at = min(ends)
+        at = somewhere_between(scores[one], scores[others[int(uniform() * len(others))]], uniform())
         failing = [row for row in rows if scores[row] <= at]
         return self._trial(candidate, self.node.totals_of(failing), len(failing), at, at)
 
