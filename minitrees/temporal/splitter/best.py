@@ -20,7 +20,7 @@ from operator import attrgetter, sub
 from random import Random
 from typing import NamedTuple
 
-from ...core.events import emit, wanted
+from ...core.events import emit, muted, wanted
 from ...data.columns import pick
 from ...tree.criteria import ENTROPY
 from ...tree.grow import Split
@@ -30,12 +30,14 @@ from .candidates import Candidate
 from .context import SearchContext
 from .episodes import Episodes
 from .node import FormulaNode, Trial, tie_break
+from .screening import MOST_UNSCREENED, Screen
 from .soft_split import SoftSplit, alike_groups
 
 FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more lucky fits
 _MOST_BATCHES = 12
 _FINALISTS = 80
 _SCREENED, _SHORTLISTED = 600, 24  # rows of a log, and candidates
+_AFTER_FIRST, _AFTER_SECOND = 32, 3  # the candidates that go on from a large set's samples
 _REFITTED = 4  # of the formulas that have constants left to solve for
 _PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
 _SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
@@ -62,16 +64,21 @@ class BestSplitter:
         self.winners: list[Candidate] = []
         self._may_stop = context.settings.significance_stop and len(root.rows) >= _FEWEST_TO_STOP
         self._root, self._groups = root.node, alike_groups(root.node)
+        is_pooled = context.fits_constants and not (context.settings.search or context.episodes)
+        self._screens = is_pooled and len(context.series) > MOST_UNSCREENED
         self._episodes = context.episodes
         if not (context.episodes or context.target.classes):  # then each series is one
             self._episodes = Episodes(range(len(context.series)), context.target, 1)
 
     def best_split(self, node: FormulaNode) -> Split | None:
         """The branches of the best formula, or None if the node should stay a leaf."""
-        trials = self._search(node)
+        if self._screens:
+            twin, groups, trials = self._screened(node)
+        else:
+            twin, groups, trials = node, self._groups, self._search(self.context, node)
         if self.context.fits_constants and trials:
-            soft = SoftSplit(node.node, self._groups)
-            finalists = _by_soft_loss(node, soft, self._refined(node, trials))
+            soft = SoftSplit(twin.node, groups)
+            finalists = _by_soft_loss(twin, soft, _refined(twin, trials))
             by_classes = self._may_stop and not self._episodes
             if by_classes and _is_insignificant(node, soft, finalists[0]):
                 return None
@@ -81,7 +88,7 @@ class BestSplitter:
                 trial = node.rounded(trial)
             formula = trial.candidate.finished(trial.cut)
             if formula is not None:
-                passes = pick(trial.candidate.truths(trial.cut), node.rows)
+                passes = pick(trial.candidate.truths(trial.cut), twin.rows)
                 if split := self.context.split(node, formula, passes, trial.total()):
                     if self._may_stop and self._rests_on_few_episodes(node, trial, passes):
                         return None
@@ -101,9 +108,25 @@ class BestSplitter:
         needed = _AGREEMENT_AT_ROOT if node.node is self._root else _AGREEMENT
         return self._episodes.agreement(node.node, node.rows, passes) < needed
 
-    def _search(self, node: FormulaNode) -> list[Trial]:
+    def _screened(self, node: FormulaNode) -> tuple[FormulaNode, list[Sequence[int]], list[Trial]]:
+        """The node's twin in its last sample, the groups there, and the trials that got so far."""
+        screen, rng = Screen(self.context, node, self.rng), self.rng
+        first = screen.first()
+        with muted("progress"):
+            trials = self._search(first.context, screen.stand_in(first))[:_AFTER_FIRST]
+        if second := screen.second():
+            few = screen.stand_in(second)
+            trials = _refined(few, second.retried(few, trials, rng))
+            trials = nsmallest(_AFTER_SECOND, trials, key=Trial.total)
+        last = screen.last(self._groups)
+        twin = last.context.root(last.held(node.rows))
+        twin.measure()
+        groups = alike_groups(last.context.root(last.positions.values()).node)
+        return twin, groups, last.retried(twin, trials, rng)
+
+    def _search(self, context: SearchContext, node: FormulaNode) -> list[Trial]:
         """The trials, best first. The less the best explains, the more batches are tried."""
-        context, search = self.context, self.context.settings.search
+        search = context.settings.search
         if context.episodes and not search:
             trials = context.trials(node, node.best_trial, self._shortlist(node), self.rng)
             return sorted(trials, key=Trial.total)
@@ -130,15 +153,16 @@ class BestSplitter:
         trials = context.trials(few, few.best_trial, context.pool.batch(0), self.rng)
         return [trial.candidate for trial in nsmallest(_SHORTLISTED, trials, key=Trial.total)]
 
-    def _refined(self, node: FormulaNode, trials: Sequence[Trial]) -> list[Trial]:
-        """The best few, with all their constants solved for."""
-        solved = [trial for trial in trials if not trial.candidate.others][:_FINALISTS]
-        worst = solved[-1].total() if len(solved) == _FINALISTS else math.inf
-        rough = [trial for trial in trials if trial.candidate.others and trial.total() <= worst]
-        # Solving reads all the series, which is too dear for a small corner of a large set.
-        if len(self.context.series) > max(500, 16 * len(node.rows)):
-            return solved + rough[:_REFITTED]
-        return solved + [_refitted(node, trial) for trial in rough[:_REFITTED]]
+
+def _refined(node: FormulaNode, trials: Sequence[Trial]) -> list[Trial]:
+    """The best few, with all their constants solved for."""
+    solved = [trial for trial in trials if not trial.candidate.others][:_FINALISTS]
+    worst = solved[-1].total() if len(solved) == _FINALISTS else math.inf
+    rough = [trial for trial in trials if trial.candidate.others and trial.total() <= worst]
+    # Solving reads all the series, which is too dear for a small corner of a large set.
+    if len(node.node.scratch) > max(500, 16 * len(node.rows)):
+        return solved + rough[:_REFITTED]
+    return solved + [_refitted(node, trial) for trial in rough[:_REFITTED]]
 
 
 def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -> list[_Finalist]:

@@ -74,6 +74,10 @@ class Candidate:
             template = replaced(template, path, _first_guess(evaluator, template, path))
         return cls(evaluator, template, size, free, others)
 
+    def on(self, evaluator: Evaluator) -> Candidate:
+        """The same candidate, measured on other series."""
+        return Candidate(evaluator, self.expression, self.size, self.free, self.others)
+
     def per_series(self) -> Sequence[float]:
         """The scores or, with no free parameter, 1 for members and 0 for the others."""
         return self.scores if self.free else to_flags(self.members, len(self.evaluator.judged_at))

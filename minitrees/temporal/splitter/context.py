@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
+from ...data.columns import pick
 from ...data.series import SeriesSet
 from ...grammar.expressions import Expression
 from ...grammar.search import Search
@@ -70,6 +72,16 @@ class SearchContext:
         self.space = grammar.space(search.depth if search else None)
         self.pool = Pool(self.evaluator, self.space, settings.n_candidates, settings.seed)
         self._blank = Formula("true", grammar.plugins)
+
+    def only(self, rows: Sequence[int]) -> SearchContext:
+        """The same search on some of the series, which are numbered afresh."""
+        part, (values, classes, weights), settings = copy(self), self.target, self.settings
+        part.series = self.series.take(rows)
+        part.target = Target(pick(values, rows), classes, weights and pick(weights, rows))
+        part.objective = objective_for(part.target, settings.criterion, settings.min_samples_leaf)
+        part.evaluator = evaluator_for(part.series, self.evaluator.operators, settings.cache_mb / 4)
+        part.pool = self.pool.on(part.evaluator)
+        return part
 
     @cached_property
     def unweighted(self) -> Objective:

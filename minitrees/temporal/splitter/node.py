@@ -62,6 +62,7 @@ class FormulaNode:
     def __init__(self, node: Node, rows: Sequence[int], loss: SplitLoss | None) -> None:
         self.node, self.rows, self._custom_loss = node, rows, loss
         self.gain = self._custom_gain if loss else node.gain
+        self.sample: Any = None  # of a large set, for screening.py; children inherit it
         self._unlike: dict[Any, list[int]] = {}
 
     def measure(self) -> NodeStats:
@@ -77,7 +78,9 @@ class FormulaNode:
 
     def _child(self, rows: list[int]) -> FormulaNode:
         node = self.node.objective.node(rows, self.node.scratch)
-        return FormulaNode(node, rows, self._custom_loss)
+        child = FormulaNode(node, rows, self._custom_loss)
+        child.sample = self.sample
+        return child
 
     def loss(self, gain: float) -> float:
         """The loss of a cut with this gain."""

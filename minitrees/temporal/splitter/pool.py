@@ -19,8 +19,15 @@ class Pool:
 
     def __init__(self, evaluator: Evaluator, space: Space, size: int, seed: int) -> None:
         self.evaluator, self.space, self.size, self.seed = evaluator, space, size, seed
+        self._drawn: dict[int, list[tuple[Expression, int]]] = {}
         self._measured: dict[Expression, Candidate] = {}
         self._batches: dict[int, list[Candidate]] = {}
+
+    def on(self, evaluator: Evaluator) -> Pool:
+        """The same draws, to be measured on other series."""
+        pool = Pool(evaluator, self.space, self.size, self.seed)
+        pool._drawn = self._drawn
+        return pool
 
     @cached_property
     def draws(self) -> list[Candidate]:
@@ -36,14 +43,19 @@ class Pool:
         events: there are many of them, but each takes only a few integer operations.
         """
         if self.draws and number not in self._batches:
-            drawn = self._draw(number)
-            self._batches[number] = self._measure(d for d in drawn if (FITTED,) not in parts(d[0]))
+            self._batches[number] = self._measure(self._draw(number))
         return self._batches[number]
 
     def _draw(self, number: int) -> list[tuple[Expression, int]]:
-        pick = self.space.at_random(stream(self.seed, "pool", number))
-        derived = (self.space.derive(pick) for _ in range(self.size))
-        return [(template, len(choices)) for template, choices in derived]
+        if number not in self._drawn:
+            pick = self.space.at_random(stream(self.seed, "pool", number))
+            derived = (self.space.derive(pick) for _ in range(self.size))
+            self._drawn[number] = [
+                (template, len(choices))
+                for template, choices in derived
+                if not number or (FITTED,) not in parts(template)
+            ]
+        return self._drawn[number]
 
     def _measure(self, drawn: Iterable[tuple[Expression, int]]) -> list[Candidate]:
         sizes = {template: size for template, size in drawn if template not in self._measured}
