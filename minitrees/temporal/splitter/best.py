@@ -26,7 +26,7 @@ from ...tree.criteria import ENTROPY
 from ...tree.grow import Split
 from ...tree.node import Totals
 from ..language import show
-from .candidates import Candidate
+from .candidates import Candidate, Form
 from .context import SearchContext
 from .episodes import Episodes
 from .node import FormulaNode, Trial, tie_break
@@ -57,11 +57,11 @@ class _Finalist(NamedTuple):
 
 
 class BestSplitter:
-    """Finds the formulas of the tree that grows from `root`, and remembers the `winners`."""
+    """Finds the formulas of the tree that grows from `root`, and notes which are `patterns`."""
 
     def __init__(self, context: SearchContext, rng: Random, root: FormulaNode) -> None:
         self.context, self.rng = context, rng
-        self.winners: list[Candidate] = []
+        self.patterns: list[Form] = []
         self._may_stop = context.settings.significance_stop and len(root.rows) >= _FEWEST_TO_STOP
         self._root, self._groups = root.node, alike_groups(root.node)
         is_pooled = context.fits_constants and not (context.settings.search or context.episodes)
@@ -92,7 +92,8 @@ class BestSplitter:
                 if split := self.context.split(node, formula, passes, trial.total()):
                     if self._may_stop and self._rests_on_few_episodes(node, trial, passes):
                         return None
-                    self.winners.append(trial.candidate)
+                    if trial.candidate.others:
+                        self.patterns.append(trial.candidate.form())
                     return split
         return None
 

@@ -26,6 +26,8 @@ from ..language import ORDERINGS
 from ..operators.windows import Duration
 from ..simplify import simplify
 
+Form = tuple[Expression, int, Path, Sequence[Path]]
+
 
 class Candidate:
     """An expression with at most one free parameter: a constant still open, at the path `free`.
@@ -74,9 +76,9 @@ class Candidate:
             template = replaced(template, path, _first_guess(evaluator, template, path))
         return cls(evaluator, template, size, free, others)
 
-    def on(self, evaluator: Evaluator) -> Candidate:
-        """The same candidate, measured on other series."""
-        return Candidate(evaluator, self.expression, self.size, self.free, self.others)
+    def form(self) -> Form:
+        """`Candidate(evaluator, *form)` is the same candidate, measured on other series."""
+        return self.expression, self.size, self.free, self.others
 
     def per_series(self) -> Sequence[float]:
         """The scores or, with no free parameter, 1 for members and 0 for the others."""

@@ -71,5 +71,5 @@ class FormulaLearner:
         if any(candidate.others for candidate in draws):
             with muted("trace", "progress"):
                 grow(pilot.best_split, root, _PILOT_DEPTH, FEWEST_FOR_MORE_BATCHES)
-        patterns = [winner.on(context.evaluator) for winner in pilot.winners if winner.others]
+        patterns = [Candidate(context.evaluator, *form) for form in pilot.patterns]
         return draws + patterns * int(_PATTERN_SHARE * len(draws))

@@ -16,6 +16,7 @@ from random import Random
 from ...data.columns import pick
 from ...tree.fast import objective_for
 from ...tree.node import Node, rows_by_code
+from .candidates import Candidate
 from .context import SearchContext
 from .node import FormulaNode, Trial
 
@@ -40,7 +41,7 @@ class Sample:
 
     def retried(self, node: FormulaNode, trials: Sequence[Trial], rng: Random) -> list[Trial]:
         """The trials of another sample, repeated on a node of this one. The best comes first."""
-        candidates = (trial.candidate.on(self.context.evaluator) for trial in trials)
+        candidates = (Candidate(self.context.evaluator, *trial.candidate.form()) for trial in trials)
         return sorted(self.context.trials(node, node.best_trial, candidates, rng), key=Trial.total)
 
 
