@@ -28,8 +28,8 @@ from .node import FormulaNode, Trial, somewhere_between
 from .soft_split import alike_groups
 
 _ATTEMPTS = 5  # a few unlucky draws must not end a branch
-_CUTS = 3  # in the deck, for each draw of a candidate
-_BREADTH = 6  # of a hand, over a table's, since most formulas tell nothing
+_CUTS = 4  # in the deck, for each draw of a candidate
+_BREADTH = 12  # of a hand, over a table's, since most formulas tell nothing
 
 
 def random_split(

@@ -24,6 +24,8 @@ MOST_UNSCREENED = 1000  # series
 _FIRST_SHARE, _FEWEST_AT_ROOT, _FEWEST = 1 / 40, 240, 40  # the size of a node's first sample
 _GROWTH = 5  # from the first sample to the second
 _FEWEST_OF_A_CLASS = 4
+_SMALL = 120  # series in a node
+_MOST_LACKING = 0.25
 _BANDS = 6  # of a numeric target
 _OUTSIDERS = 24  # of each class, for soft splits to borrow
 
@@ -41,7 +43,9 @@ class Sample:
 
     def retried(self, node: FormulaNode, trials: Sequence[Trial], rng: Random) -> list[Trial]:
         """The trials of another sample, repeated on a node of this one. The best comes first."""
-        candidates = (Candidate(self.context.evaluator, *trial.candidate.form()) for trial in trials)
+        candidates = (
+            Candidate(self.context.evaluator, *trial.candidate.form()) for trial in trials
+        )
         return sorted(self.context.trials(node, node.best_trial, candidates, rng), key=Trial.total)
 
 
@@ -60,13 +64,14 @@ class Screen:
         self._sizes = [math.ceil(max(share * len(own), fewest)) for own in self._groups]
 
     def first(self) -> Sample:
-        """The parent's, whose pool is already measured, if that holds enough of each group."""
-        sample: Sample | None = self._node.sample
-        if sample is None or any(
-            2 * len(sample.held(own)) < min(len(own), size)
-            for own, size in zip(self._groups, self._sizes)
-        ):
-            self._node.sample = sample = Sample(self._context, self._some(1))
+        """The parent's, whose pool is already measured, if that will do."""
+        node = self._node
+        if node.sample is None or not self._will_do(node.sample):
+            # A small node takes all its series, which then serve its whole subtree.
+            node.sample = Sample(
+                self._context, node.rows if len(node.rows) <= _SMALL else self._some(1)
+            )
+        sample: Sample = node.sample
         return sample
 
     def second(self) -> Sample | None:
@@ -95,6 +100,14 @@ class Screen:
         node = FormulaNode(objective.root(rows), rows, settings.loss)
         node.measure()
         return node
+
+    def _will_do(self, sample: Sample) -> bool:
+        """Whether the groups of which it holds too few are a small part of what is to be gained."""
+        node, lacking, gains = self._node.node, 0.0, 0.0
+        for own, size in zip(self._groups, self._sizes):
+            gains += (gain := node.gain(node.totals_of(own)))
+            lacking += gain * (2 * len(sample.held(own)) < min(len(own), size))
+        return lacking < _MOST_LACKING * gains
 
     def _some(self, times: int) -> list[int]:
         pairs = zip(self._groups, self._sizes)
