@@ -16,8 +16,10 @@ from random import Random
 from typing import Any
 
 from ...core.bits import from_flags
+from ...core.compat import popcount
 from ...core.seeds import stream
 from ...data.columns import pick
+from ...grammar.expressions import head, parts
 from ...tree.deck import Test, deal_forest
 from ...tree.grow import Split
 from ...tree.node import Cut
@@ -63,10 +65,14 @@ def dealt_forest(
         tests: list[Test] = []
         for candidate, times in draws.items():
             scores = pick(candidate.per_series(), cases)
+            names_a_category = "text" in map(head, parts(candidate.expression))
             for cut in _random_cuts(candidate, sorted(scores), groups, times * _CUTS, rng):
-                number: Any = len(cuts)
-                cuts.append((candidate, cut))
-                tests.append(Test(number, ~number, from_flags(map(gt, scores, repeat(cut.below)))))
+                passing = from_flags(map(gt, scores, repeat(cut.below)))
+                # Tests of a common category are dealt less, so an unseen one joins the many.
+                if not names_a_category or rng.random() * len(cases) > popcount(passing):
+                    number: Any = len(cuts)
+                    cuts.append((candidate, cut))
+                    tests.append(Test(number, ~number, passing))
         return tests
 
     @cache
