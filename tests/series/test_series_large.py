@@ -50,7 +50,7 @@ def test_screening_agrees_with_measuring_everything(job, monkeypatch):
     model = mt.GrammarTreeRegressor(grammar=GRAMMAR, n_candidates=300, max_depth=1)
     if job != "rare numbers":
         model = mt.GrammarTreeClassifier(
-            **{"grammar": GRAMMAR, "n_candidates": 300, "max_depth": 1}
+            grammar=GRAMMAR, n_candidates=300, max_depth=1
         )
     if job == "weights":  # a few heavy series of a class outweigh the many that `a` tells
         spiked(X, "a", range(0, 1100, 2))

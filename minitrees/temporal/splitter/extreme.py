@@ -51,14 +51,18 @@ def random_split(
 
 
 def dealt_forest(
-    context: SearchContext, draws: dict[Candidate, int], n_trees: int, *workers: Any
+    context: SearchContext,
+    draws: dict[Candidate, int],
+    n_trees: int,
+    n_jobs: int | None,
+    executor: Any,
 ) -> list[Tree]:
     """The trees, from candidates that were each drawn so many times.
 
     Most tests are never chosen. So each goes by a number, and its opposite by that number's
     complement, until the trees are grown and those that they use are written as formulas.
     """
-    seed, cuts = context.settings.seed, []
+    seed, cuts = context.settings.seed, list[tuple[Candidate, Cut]]()
     rng, groups = stream(seed, "cuts"), alike_groups(context.root(context.target.rows()).node)
 
     def make_tests(cases: list[int]) -> list[Test]:
@@ -82,7 +86,7 @@ def dealt_forest(
         candidate, cut = cuts[number]
         return context.test(candidate.formula(cut))
 
-    trees = deal_forest(make_tests, context.target, n_trees, seed, *workers, breadth=_BREADTH)
+    trees = deal_forest(make_tests, context.target, n_trees, seed, n_jobs, executor, _BREADTH)
     for tree in trees:
         tree.predicates[1:] = map(written, tree.predicates[1:])
     return trees
@@ -95,7 +99,7 @@ def _random_cuts(
     count: int,
     rng: Random,
 ) -> Iterator[Cut]:
-    """Cuts between series of two groups. Each group is as likely, so a rare class gets its share."""
+    """Cuts between series of two groups. Groups are equally likely, to give rare classes a say."""
     scores, uniform = candidate.per_series(), rng.random
     groups = list(filter(None, groups))
     for _ in range(count if candidate.is_writable() else 0):
