@@ -4,6 +4,10 @@ A table's tree can try every column. Here the tests are the sentences of a gramm
 tries a sample of them: a pool that is drawn once, or those that a search meets. best.py chooses
 among them for a single tree, and extreme.py for a forest.
 
+A `?` in the grammar is a constant left open. A formula with one gives each series a number, such as
+its maximum for `F(heat > ?)`, and that is cut like a table's column. A formula with several, such
+as "x passes ? and then y passes ?", is called a pattern.
+
 >>> series = [{"heat": heat} for heat in ([1, 2], [4, 4], [1, 8], [4, 9])]
 >>> tree = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse("test = F(`heat` > ?)"))
 >>> print(tree.fit(series, ["ok", "ok", "hot", "hot"]).rules()[0].premises[0])
