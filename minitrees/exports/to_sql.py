@@ -240,6 +240,13 @@ class Terms(TablesOnly):
         self.dates = {cell.date: cell for cell in self.readings if cell.date}
         stems = identifiers([*names, *(f"text of {date}" for date in self.dates)], taken)
         self.variables = {name: f"{stem}_" for name, stem in stems.items()}
+        # Tests name a category in lower case where they can, so that its column is only lowered.
+        self.lowered = {
+            (cell.name, category): form
+            for cell in self.readings
+            for form, category in cell.folded().items()
+            if form == str(category).lower() and form.isascii() and not cell.date
+        }
         self.condition: Callable[[Any], str] = cache(lambda test: test.accept(self))
 
     def layers(self) -> list[list[str]]:
@@ -278,21 +285,24 @@ class Terms(TablesOnly):
         return why, value, cell.name
 
     def _category(self, cell: Reading) -> str:
-        """The category in the model's own spelling, or some other text if no test names it."""
+        """The category as the tests spell it, or some other text if no test names it."""
         string, text = self.dialect.string, self.dialect.text(self.dialect.name(cell.name))
         trimmed = self.dialect.trimmed(text)
         lowered, folded = f"LOWER({trimmed})", cell.folded()
         value = text if cell.field.exact else lowered
         if cell.minds_missing:
-            value = f"CASE WHEN {trimmed} NOT IN (SELECT word FROM missing) THEN {text} END"
-        for key, forms in (lowered, folded), (text, cell.as_written()):
+            value = f"CASE WHEN {trimmed} NOT IN (SELECT word FROM missing) THEN {value} END"
+        is_verbatim = cell.field.exact and not cell.minds_missing
+        like_missing = {word.lower() for word in self.missing_words} if cell.minds_missing else ()
+        for key, forms in (lowered, folded), (text, {} if is_verbatim else cell.as_written()):
             whens = []
             for form, category in forms.items():
                 # Databases lower some letters in ways of their own, so both sides are lowered.
                 is_plain = form.isascii() or key == text
                 given = string(form) if is_plain else f"LOWER({self.dialect.text(string(form))})"
-                if key != value or given != string(str(category)):
-                    whens.append(f"WHEN {given} THEN {string(str(category))}")
+                meant = self._spelt(cell.name, [category])
+                if key == text or given != meant or form in like_missing:
+                    whens.append(f"WHEN {given} THEN {meant}")
             if whens:
                 listing = "\n".join(filled(whens, 3, " ")).lstrip()
                 value = f"CASE {key} {listing}\n    ELSE {value} END"
@@ -302,6 +312,9 @@ class Terms(TablesOnly):
         """Whether a number is there. A word such as NA is, so it stops the query."""
         text, own = self.dialect.text(self.dialect.name(column)), self.own_missing
         return f"{text} NOT IN ({self._strings(['', *own])})" if own else f"{text} <> ''"
+
+    def _spelt(self, name: str, categories: Iterable[Any]) -> str:
+        return self._strings(self.lowered.get((name, value), value) for value in categories)
 
     def _strings(self, values: Iterable[Any]) -> str:
         return ", ".join(self.dialect.string(str(value)) for value in values)
@@ -318,7 +331,11 @@ class Terms(TablesOnly):
         if not values:
             return self._or_missing(test, f"{cell} IS NOT NULL" if test.negated else "")
         is_text = test.feature in self.texts
-        listed = self._strings(values) if is_text else ", ".join(map(number, map(float, values)))
+        listed = (
+            self._spelt(test.feature, values)
+            if is_text
+            else ", ".join(map(number, map(float, values)))
+        )
         if len(values) == 1:
             return self._or_missing(test, f"{cell} {'<>' if test.negated else '='} {listed}")
         return self._or_missing(test, f"{cell} {'NOT IN' if test.negated else 'IN'} ({listed})")
