@@ -24,7 +24,7 @@ from .diagnostics import Diagnostics
 from .inputs import Input, Scale, encode, inputs_of
 from .kernels import Matern12, Matern32, Matern52, SquaredExponential, Stationary
 from .large import fit_within
-from .model import GP, TUNING_WORK, check_rows, duration, estimated_seconds
+from .model import EP_WORK, GP, SEARCH_WORK, check_rows, duration, estimated_seconds
 from .numerics import Point, Vector, quantile
 from .parts import Bernoulli, Gamma, Gaussian, Likelihood, Normal, ZeroMean
 from .posterior import Estimate, Posterior, Process, class_estimates, class_probabilities
@@ -39,7 +39,7 @@ KERNELS: dict[str, type[Stationary]] = {
 _MOST_ROWS, _MOST_SAMPLED_ROWS = 50_000, 500
 # Seconds are estimated from the numbers of rows and columns, so a fit is the same on any machine.
 _SAMPLING_SECONDS = 60
-_QUICK_SECONDS = 15  # for tuning, and again for conditioning
+_QUICK_SECONDS = 15  # for tuning, and again for conditioning; half as much more for many classes
 _USUAL_STEPS = 2000
 # A quick wiggle can pass for noise, and noise for a wiggle, so a regressor compares several starts.
 _STARTS = [(3.0, 0.8), (1.5, 0.3), (0.4, 0.3), (0.1, 0.3)]  # the length scales' reach; the noise
@@ -127,15 +127,13 @@ class GPModel(Model):
         return GP(points, y, self._process().kernel, self._likelihood(), max_rows=len(y))
 
     def _optimized(self, ys: list[Vector]) -> list[Posterior]:
-        """For each y, the posterior at the most probable parameters. They share the time."""
+        """For each y, the posterior at the most probable parameters. Classes share the time."""
         if self.max_rows is not None:
-            self._check_cost(self.max_rows, len(ys) * TUNING_WORK)
+            self._check_cost(self.max_rows, len(ys) * EP_WORK if self._classes else SEARCH_WORK)
             return [self._model_of(self.points_, y).optimize() for y in ys]
         rng, labels = stream(self._seed(), "subsets"), self._classes is not None
-        return [
-            fit_within(_QUICK_SECONDS / len(ys), self._model_of, self.points_, y, labels, rng)
-            for y in ys
-        ]
+        seconds = min(_QUICK_SECONDS, 1.5 * _QUICK_SECONDS / (len(ys) or 1))
+        return [fit_within(seconds, self._model_of, self.points_, y, labels, rng) for y in ys]
 
     def _rows_used(self) -> str:
         """Which rows tuned the parameters and how all were then used, unless that was in full."""
@@ -261,8 +259,8 @@ class GPClassifier(GPModel, Classifier):
         return self.max_rows is None and (slow or len(self.points_) > _MOST_SAMPLED_ROWS)
 
     def _sampling_work(self, steps: int) -> float:
-        """In factorisations: EP finds the start, and then each step takes one."""
-        return len(self._positive_classes()) * (TUNING_WORK + steps)
+        """In factorisations: EP finds the start, and then each step takes up to one."""
+        return len(self._positive_classes()) * (EP_WORK + steps)
 
     def _positive_classes(self) -> range:
         """The classes that have a process against the rest. Of two, the second stands for both."""

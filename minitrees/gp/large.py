@@ -15,7 +15,7 @@ from random import Random
 
 from ..core.compat import dot
 from ..core.events import emit
-from .model import GP, TUNING_WORK, Sites, estimated_seconds
+from .model import EP_WORK, GP, SEARCH_WORK, Sites, estimated_seconds
 from .numerics import Cholesky, Point, Vector, diagonal_positions, gram
 from .posterior import Covariance, Draw, Moments, Posterior, blocks
 
@@ -41,8 +41,8 @@ def fit_within(
     Its kernel is stationary and its mean is zero.
     """
     size, width = len(points), len(points[0])
-    sizes = range(_FEWEST_TUNED, size + 1)
-    affordable = (n for n in sizes if estimated_seconds(n, width, TUNING_WORK) <= seconds)
+    sizes, work = range(_FEWEST_TUNED, size + 1), EP_WORK if labels else SEARCH_WORK
+    affordable = (n for n in sizes if estimated_seconds(n, width, work) <= seconds)
     tuned = max(affordable, default=_FEWEST_TUNED)
     if tuned >= size:
         return model_of(points, y).optimize()

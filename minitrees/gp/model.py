@@ -29,7 +29,7 @@ _LEAST_GAIN = 1e-4  # Armijo's rule: the share of the gain that the slope promis
 _LONGEST_STEP = 1.5  # on the log scale; a longer leap could land on a plateau and stay there
 
 _ROUNDS = 50
-TUNING_WORK = 3 * _ROUNDS  # in factorisations; L-BFGS seldom needs more than EP
+EP_WORK, SEARCH_WORK = 3 * _ROUNDS, 80  # the usual cost of EP and of L-BFGS, in factorisations
 _DAMPING = 0.7  # all sites move at once, so a full step would overshoot
 _VAGUEST = 1e-6  # the least weight of a site, against that of all the others
 

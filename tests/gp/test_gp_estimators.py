@@ -172,7 +172,7 @@ def test_explicit_settings_overrule_the_size(monkeypatch):
 def test_all_rows_in_the_basis_give_the_exact_posterior(numbers, exactly, monkeypatch):
     pretend_it_is_large(monkeypatch, tuned=20, rank=30)
     if exactly:
-        monkeypatch.setattr(large, "estimated_seconds", lambda n, _, work: work - 100)
+        monkeypatch.setattr(large, "estimated_seconds", lambda n, _, work: work - 50)
     y = values(X) if numbers else [label == 10 for label in labels(X)]
     model = (mt.GPRegressor() if numbers else mt.GPClassifier()).fit(X, y)
     assert ("all 30 exactly" if exactly else "all 30 at rank 30") in str(model)
