@@ -122,11 +122,11 @@ def conform_column(column: Column, field: Field, schema: Schema, place: Place) -
         return column if column.name == field.name else NumericColumn(field.name, column.values)
     if isinstance(column, NumericColumn) or field.kind == "numeric":
         return read_column(field, schema, column.cells(), place)
-    if column.field[:3] == field[:3]:
+    if has("speed") and column.field[:3] == field[:3]:
         return column
     meant = list(map(cell_reader(field, schema), column.categories))
     categories = tuple(dict.fromkeys([*field.categories, *(c for c in meant if c is not None)]))
-    if (column.name, column.categories) == (field.name, categories):
+    if has("speed") and (column.name, column.categories) == (field.name, categories):
         return column
     if field.used and wanted("note"):
         _note_matches(field, column.categories, meant, categories[len(field.categories) :])
@@ -225,10 +225,11 @@ def _may_be_infinite(values: array[float]) -> bool:
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
     if (not has("speed") or _may_be_infinite(values)) and any(map(math.isinf, values)):
         row = list(map(math.isinf, values)).index(True)
-        raise InputError(
-            f"{place(row)}: column {short_repr(name)} has an infinite value; correct it, "
-            f"or leave it empty, or read the file with {option('missing', [str(values[row])])}"
-        )
+        fault = f"{place(row)}: column {short_repr(name)} has an infinite value"
+        way = ""
+        if has("io"):
+            way = f", or read the file with {option('missing', [str(values[row])])}"
+        raise InputError(f"{fault}; correct it, or leave it empty{way}")
     return NumericColumn(name, values)
 
 

@@ -24,19 +24,19 @@ def screened(table: Table) -> Table:
     """The table with its ids, dates and empty columns blanked. They keep their positions."""
     if table.screened:
         return table
-    if "screened" not in table.cache:
-        notes: list[str] = []
-        columns = [c if c.name in table.keep else _screen(c, table, notes) for c in table.columns]
-        result = table if columns == list(table.columns) else table.with_columns(columns)
-        if table.schema.dates:
-            result = optional("io.date_features").taken_apart(result)
-        result.screened = True  # so that its parts, such as folds, are not judged
-        for note in notes:
-            result.note(note)
-        if result is table:
-            return table
+    if "screened" in table.cache:
+        return table.cache["screened"]  # type: ignore[no-any-return]
+    notes: list[str] = []
+    columns = [c if c.name in table.keep else _screen(c, table, notes) for c in table.columns]
+    result = table if columns == list(table.columns) else table.with_columns(columns)
+    if table.schema.dates:
+        result = optional("io.date_features").taken_apart(result)
+    result.screened = True  # so that its parts, such as folds, are not judged
+    for note in notes:
+        result.note(note)
+    if result is not table:
         table.cache["screened"] = result
-    return table.cache["screened"]  # type: ignore[no-any-return]
+    return result
 
 
 def _screen(column: Column, table: Table, notes: list[str]) -> Column:

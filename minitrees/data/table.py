@@ -83,7 +83,8 @@ class Table:
         """The same rows with other columns, and with these changes to the schema."""
         table = Table.of(columns, self.schema._replace(**changes))
         table.notes, table.keep = self.notes[:], self.keep
-        table.source, table.lines, table.screened = self.source, self.lines, self.screened
+        table.screened = self.screened
+        table.source, table.lines = self.source, self.lines
         table.written, table.twins, table.carried = self.written, self.twins, self.carried
         return table
 
