@@ -57,9 +57,12 @@ class SeriesCard:
 
     def chosen(self, bins: int = _BINS) -> list[Ladder]:
         """The formulas that together tell most, each with so many bins."""
-        candidates = list(self.formulas.drawn(self.draws, self.sample))
-        self._ranks = [self.formulas.ranks(candidate, _RANKS) for candidate in candidates]
-        best = pick(candidates, self._selected(self.sample))
+        drawn = self.formulas.drawn(self.draws, self.sample)
+        # Of formulas that rank the cases alike, the shortest is the last, and so the one kept.
+        longest_first = sorted(drawn, key=lambda candidate: -len(str(candidate.expression)))
+        by_ranks = {self.formulas.ranks(one, _RANKS): one for one in longest_first}
+        self._ranks = list(by_ranks)
+        best = pick(list(by_ranks.values()), self._selected(self.sample))
         shares = [step / bins for step in range(1, bins)]
         return list(filter(None, (self.formulas.ladder(c, shares, self.sample) for c in best)))
 
