@@ -32,6 +32,7 @@ from .operators.base import Given, Quorum
 from .operators.comparisons import select
 from .operators.windows import FIRST_STEP, LAST_STEP, WHOLE, Duration
 from .sliding import least
+from .stepwise import deviation, mean
 
 Path = tuple[int, ...]
 
@@ -81,8 +82,13 @@ def counts_steps(evaluator: Evaluator, formula: Expression, path: Path) -> bool:
     return owner.parameters[path[-1] - 1] in (WHOLE_NUMBER, FIRST_STEP, LAST_STEP)
 
 
-def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
-    """Each series' critical value for the constant at `path`. No other may still be open."""
+def critical(
+    evaluator: Evaluator, formula: Expression, path: Path, roughly: bool = False
+) -> Critical:
+    """Each series' critical value for the constant at `path`. No other may still be open.
+
+    A search may have them `roughly`, to nine digits, since it puts its constant in a wider gap.
+    """
     owner = part_at(formula, path[:-1])
     if counts_steps(evaluator, formula, path):
         return _by_ladder(evaluator, formula, path)
@@ -100,8 +106,25 @@ def critical(evaluator: Evaluator, formula: Expression, path: Path) -> Critical:
         return _by_descent(evaluator, formula, path[:-1], sign)
     if quorum := _quorum(formula):
         return _by_order(evaluator, quorum, owner[1], sign)
-    values = evaluator.first_values(owner[1])
+    if roughly and head(owner[1]) == "sd" and not isinstance(evaluator, StepEvaluator):
+        windows = evaluator.windows(owner[1][2], evaluator.spans(owner[1][1], False))
+        values = list(map(_rough_deviation, windows))
+    else:
+        values = evaluator.first_values(owner[1])
     return Critical([sign * value if value == value else -math.inf for value in values], sign)
+
+
+def _rough_deviation(values: Sequence[float]) -> float:
+    """The distance from the mean takes a fifth of the time of exact sums, where it is safe."""
+    if not values:
+        return math.nan
+    middle = mean(values := tuple(values))
+    sd = math.dist(values, (middle,) * len(values)) / math.sqrt(len(values))
+    if not 1e-100 + 1e-9 * abs(middle) < sd < 1e100:
+        return deviation(values)
+    # Rounding hides the last bits, in which versions of Python differ.
+    large = sd * (2**21 + 1)
+    return large - (large - sd)
 
 
 def holding(evaluator: Evaluator, formula: Expression) -> int:

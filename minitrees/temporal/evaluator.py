@@ -133,12 +133,14 @@ class Evaluator:
     def windows(self, signal: Expression, spans: Spans) -> Iterable[Sequence[float]]:
         """The values of a signal within each span of steps, without the missing ones."""
         values, missing = self.values(signal), self._missing(signal)
-        pieces = map(values.__getitem__, map(slice, *spans))
         if not missing:
-            return pieces
+            return map(values.__getitem__, map(slice, *spans))
+        # A change is missing only at a series' start, which a slice can skip.
+        lows = list(map(max, map(missing.find, repeat(0), *spans), spans[0]))
+        pieces = map(values.__getitem__, map(slice, lows, spans[1]))
         return (
             piece if first_missing < 0 else [value for value in piece if value == value]
-            for piece, first_missing in zip(pieces, map(missing.find, repeat(1), *spans))
+            for piece, first_missing in zip(pieces, map(missing.find, repeat(1), lows, spans[1]))
         )
 
     def _edges(self, end: Expression, every_step: bool, after: bool) -> list[int]:

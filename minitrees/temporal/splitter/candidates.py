@@ -60,7 +60,7 @@ class Candidate:
         self.free, self.others = free, others
         self.subtracts = bool(free or others) and "-" in map(head, parts(expression))
         if free:
-            scores, self.sign = critical(evaluator, expression, free)
+            scores, self.sign = critical(evaluator, expression, free, roughly=True)
             self.scores: array[float] = packed("d", scores)
         else:
             self.members = evaluator.members(expression)
