@@ -18,6 +18,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property, partial
 from random import Random
 from typing import Any
@@ -69,8 +70,10 @@ class FormulaLearner:
     @cached_property
     def _forest_draws(self) -> list[Candidate]:
         """The pool, and the patterns that a careful pilot tree finds, which chance would miss."""
-        context = self.context
+        context = copy(self.context)
         draws, root = context.pool.draws, context.root(context.target.rows())
+        if not context.episodes:  # a log's nodes make a shortlist of their own
+            context.pool = context.pool.for_patterns()
         pilot = BestSplitter(context, stream(context.settings.seed), root)
         if any(candidate.others for candidate in draws):
             with muted("trace", "progress"):

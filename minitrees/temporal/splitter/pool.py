@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 
 from ...core.events import emit
@@ -12,6 +13,8 @@ from ...grammar.expressions import FITTED, Expression, head, parts
 from ..evaluator import Evaluator
 from ..operators.shapes import DrawnShape
 from .candidates import Candidate
+
+_ONE_IN = 5
 
 
 class Pool:
@@ -27,6 +30,13 @@ class Pool:
         """The same draws, to be measured on other series."""
         pool = Pool(evaluator, self.space, self.size, self.seed)
         pool._drawn = self._drawn
+        return pool
+
+    def for_patterns(self) -> Pool:
+        """A quicker pool to try: its patterns, and enough of the rest to be a match for them."""
+        first = [c for n, c in enumerate(self.batch(0)) if c.others or n % _ONE_IN == 0]
+        pool = copy(self)
+        pool._batches = {0: first}
         return pool
 
     @cached_property
