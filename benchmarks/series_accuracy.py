@@ -14,6 +14,7 @@ from minitrees.temporal.language import COMPARE
 
 from .harness import Row, folds, yard
 from .series_data import planted, read_auslan
+from .series_scorecards import splits
 
 SEEDS = (0, 1, 2)
 # MiniRocket (aeon 1.6) on the standard splits of the UEA/UCR archive.
@@ -54,6 +55,17 @@ def on_the_archive(folder: Path, kind: Any) -> Iterator[Row]:
     yield Row(f"{kind.__name__}, mean", result=f"{mean(accuracies):.4f} (MiniRocket {rivals:.3f})")
 
 
+def forest_on_the_wider_archive(folder: Path) -> Row:
+    seconds, accuracies = 0.0, []
+    for X, y, new, truth in splits(folder):
+        start = time.process_time()
+        forest = mt.GrammarForestClassifier().fit(X, y)
+        seconds += time.process_time() - start
+        accuracies.append(forest.score(new, truth))
+    result = f"{mean(accuracies):.3f}; {seconds / yard():.0f} yards"
+    return Row(f"GrammarForestClassifier, all fits in {folder.name}/", seconds, result=result)
+
+
 def five_fold(X: Any, y: list[Any], make: Callable[[int], Any]) -> str:
     right, leaves = 0.0, []
     for seed in SEEDS:
@@ -86,3 +98,4 @@ def run(data: Path | None) -> Iterator[Row]:
         yield Row("Auslan, 5-fold, default tree", result=five_fold(X, y, default_tree))
         yield from on_the_archive(data / "series", mt.GrammarTreeClassifier)
         yield from on_the_archive(data / "series", mt.GrammarForestClassifier)
+        yield forest_on_the_wider_archive(data / "archive")
