@@ -1,11 +1,15 @@
 """Screening on large sets of series, and forests that are dealt from a deck."""
 
 import random
+import statistics
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import minitrees as mt
 from benchmarks.series_data import planted
+from minitrees.temporal.critical import _rough_deviation
 from minitrees.temporal.splitter import best, pool
 
 GRAMMAR = mt.Grammar.parse(
@@ -91,3 +95,9 @@ def test_a_setting_that_shapes_the_trees_is_obeyed():
     assert min(stats.size for tree in trees(min_samples_leaf=5) for stats in tree.stats) >= 5
     assert sum(map(len, trees(max_features=1))) > sum(map(len, trees(max_features=70)))
     assert [t.predicates for t in trees()] == [t.predicates for t in trees(n_jobs=2)]
+
+
+@given(st.lists(st.integers(-999, 999), min_size=1), st.sampled_from([0, 300, 1e7, 1e14]))
+def test_the_searchs_standard_deviation_has_nine_digits(tenths, offset):
+    values = [offset + tenth / 10 for tenth in tenths]
+    assert _rough_deviation(values) == pytest.approx(statistics.pstdev(values), rel=1e-9, abs=0)
