@@ -52,7 +52,7 @@ BRIDGES = {
     "temporal/alarm_pictures.py": ["render"],
     "temporal/pictures.py": ["render"],
     "temporal/to_c.py": ["exports"],
-    "temporal/to_stream.py": ["exports"],
+    "temporal/to_python.py": ["exports"],
 }
 
 # Debian's python3-minimal has all of these. Others come through `core.compat.require`.

@@ -24,7 +24,7 @@ def lacking(part: str, feature: str) -> UnavailableError:
 
 
 def optional(module: str) -> Any:
-    """One of our modules, such as "explain.case", or an error that names the missing part."""
+    """One of our modules, such as "io.times", or an error that names the missing part."""
     try:
         return import_module(f"{_PACKAGE}.{module}")
     except ModuleNotFoundError as error:

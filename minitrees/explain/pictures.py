@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from ..core.checks import check_choice, check_int
 from ..core.errors import InputError
 from ..core.text import counted, percent, rounded
-from ..render.diagram import Box, Diagram, Edge, Legend, Pen
+from ..render.diagram import WRITERS, Box, Diagram, Edge, Legend, Pen
 from ..render.svg import INK, LINE, colour, tint
-from ..render.writers import WRITERS
 from .layout import as_layers
 from .nodes import Node
 from .path_graph import PathGraph

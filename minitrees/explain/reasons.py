@@ -1,7 +1,7 @@
 """Each case's main reasons toward one class, for whole files at a time.
 
-As in `case.contributions`, each branch that a case takes changes what its member is expected to
-say, and the change is credited to the features tested (Saabas, 2014). A feature's reason is one
+As in `explanation.contributions`, each branch that a case takes changes what its member is expected
+to say, and the change is credited to the features tested (Saabas, 2014). A feature's reason is one
 real test of the model that the case passes: the one with the most evidence behind it.
 """
 

@@ -31,9 +31,9 @@ _WRITERS = {
     ("regularized", "c"): ("exports.regularized", "RegularizedC"),
     ("series", "python"): ("exports.to_python", "PythonWriter"),
     ("series", "c"): ("temporal.to_c", "SeriesC"),
-    ("steps", "python"): ("temporal.to_stream", "StepsPython"),
+    ("steps", "python"): ("temporal.to_python", "StepsPython"),
     ("steps", "c"): ("temporal.to_c", "StepsC"),
-    ("formula", "python"): ("temporal.to_stream", "FormulaPython"),
+    ("formula", "python"): ("temporal.to_python", "FormulaPython"),
     ("formula", "c"): ("temporal.to_c", "FormulaC"),
 }
 
@@ -66,7 +66,7 @@ def export(
     language = check_choice("language", str(language).lower(), list(LANGUAGES.values()))
     check_exportable(model, language)
     is_formula = not isinstance(model, TreeModel)
-    ensemble = optional("temporal.to_stream").as_rule(model) if is_formula else model._ensemble()
+    ensemble = optional("temporal.to_python").as_rule(model) if is_formula else model._ensemble()
     check_exportable(model, language, ensemble.schema.series, proba)
     if language != "sql" and (dialect or table):
         raise InputError(f"a dialect or a table is for sql, not for {language}")

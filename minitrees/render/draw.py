@@ -18,9 +18,9 @@ from ..models.targets import sized
 from ..tree.ensemble import TreeEnsemble
 from ..tree.text import describe, rules_text
 from . import svg
+from .diagram import WRITERS, as_svg
 from .svg import Markup
 from .trees import diagram_of
-from .writers import WRITERS, as_svg
 
 FORMATS = ("text", "rules", "dot", "mermaid", "svg", "png", "pdf")
 _ENDINGS = {".txt": "text", ".gv": "dot", ".mmd": "mermaid"} | {f".{f}": f for f in FORMATS}

@@ -170,7 +170,7 @@ class TreeEnsemble:
         return Importances({name: total / whole for name, total in totals.items()})
 
     def explain(self, case: Data) -> Any:
-        return optional("explain.case").explain(self, case)
+        return optional("explain.explanation").explain(self, case)
 
     def state(self) -> dict[str, Any]:
         """What a model file holds of it."""

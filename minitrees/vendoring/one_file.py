@@ -1,7 +1,7 @@
 """Several modules as one: their own text, in the order of their imports.
 
 Imports between them go, and a name that two of them define gets its module's name in front. Where
-code uses a module as an object, as in `router.follow` or `optional("explain.case")`, a namespace
+code uses a module as an object, as in `router.follow` or `optional("io.times")`, a namespace
 stands in for it. What nothing in the copy can reach is left out.
 """
 

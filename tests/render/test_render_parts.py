@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from minitrees.core.text import percent, printable
 from minitrees.render import svg
+from minitrees.render.diagram import mermaid_label
 from minitrees.render.layout import tidy
 from minitrees.render.plot import Axis, Plot
-from minitrees.render.writers import mermaid_label
 
 any_text = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&\"'\\#; \n"))
 finite = st.floats(allow_nan=False, allow_infinity=False)

@@ -17,9 +17,9 @@ from ...tree.rules import RuleList
 from ...tree.text import member_name
 from ...tree.tree import Tree
 from .. import svg
+from ..diagram import as_svg
 from ..svg import Markup, tag
 from ..trees import diagram_of, favoured
-from ..writers import as_svg
 from .html import aside, bar, figure, more, name, paragraph, section, swatch, table
 
 _MOST_RULES = 100
