@@ -141,9 +141,6 @@ class GraphView:
             return None
         return tint(colour(self.graph.outcomes.index(node)), strength)
 
-    def _coloring(self, name: str) -> Coloring:
-        return self._by_community() if name == "community" else self._by_metric(name)
-
     def _by_community(self) -> Coloring:
         coloring = Coloring({}, {}, [])
         numbers = {}
@@ -158,7 +155,9 @@ class GraphView:
                 coloring.legend.append((fill, meaning))
         return coloring._replace(values=numbers)
 
-    def _by_metric(self, name: str) -> Coloring:
+    def _coloring(self, name: str) -> Coloring:
+        if name == "community":
+            return self._by_community()
         values: Mapping[Node, float] = self.graph.paths
         if name.endswith("degree"):
             values = getattr(self.graph, f"{name}s")()

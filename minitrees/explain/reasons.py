@@ -62,9 +62,8 @@ def reasons(ensemble: TreeEnsemble, data: Data, toward: list[int], most: int) ->
         all_rows = (row for row, wanted in enumerate(toward) if wanted == position)
         while rows := list(islice(all_rows, _ROWS_AT_ONCE)):
             batch = data.take(rows)
-            credits = [
-                list(read(batch, leaves)) for read, leaves in zip(readers, ensemble.routes(batch))
-            ]
+            routes = ensemble.routes(batch)
+            credits = [list(read(batch, leaves)) for read, leaves in zip(readers, routes)]
             for row, offers in zip(rows, crediting.main_offers(credits, most)):
                 found[row] = [wording(offer.test) for offer in offers if offer is not _NO_OFFER]
     return found
@@ -78,9 +77,8 @@ class _Crediting:
         members = ensemble.members
         tested = dict.fromkeys(tuple(test.features) for m in members for test in m.tests())
         self.numbers = {features: number for number, features in enumerate(tested)}
-        self.unit = (
-            max(abs(x) for m in members for value in m.values for x in value) or 1
-        ) / _UNITS
+        largest = max(abs(x) for m in members for value in m.values for x in value)
+        self.unit = (largest or 1) / _UNITS
         self.layout = struct.Struct(f"<{len(tested)}Q")
         # Every sum starts from this, so that one below zero borrows nothing from its neighbour.
         self.zero = 1 << _BITS - 1

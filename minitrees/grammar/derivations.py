@@ -76,9 +76,8 @@ class Space:
             for choice in choices:
                 choice.depth = 1 + max((least[child] for child in choice.children), default=0)
             self.choices[name] = [choice for choice in choices if choice.depth < math.inf]
-        self.depth = check_int(
-            "depth", self._default_depth() if depth is None else depth, 1, MAX_NESTING
-        )
+        depth = self._default_depth() if depth is None else depth
+        self.depth = check_int("depth", depth, 1, MAX_NESTING)
         if self.depth < least[start]:
             raise InputError(f"depth {least[start]} is needed to derive {start}, not {self.depth}")
         self._refuse_huge_expressions()

@@ -33,9 +33,6 @@ _CALL = Operator()
 class Symbol(str):
     """A name that stands for one of a grammar's rules."""
 
-    def __repr__(self) -> str:
-        return f"Symbol({str(self)!r})"
-
 
 class Printable(tuple[Any, ...]):
     """An expression that prints as it would be typed."""

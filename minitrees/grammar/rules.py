@@ -191,9 +191,8 @@ def _read_rules(parser: Parser) -> tuple[dict[str, Node], list[_Syntax]]:
             syntax.append(_read_alternative(parser, name.value))
             total += len(syntax[-1].nodes)
             if total > MAX_ALTERNATIVES:
-                raise parser.error(
-                    name, f"more alternatives than the limit of {MAX_ALTERNATIVES:,}"
-                )
+                limit = f"{MAX_ALTERNATIVES:,}"
+                raise parser.error(name, f"more alternatives than the limit of {limit}")
             if not parser.accept("|"):
                 break
     return names, syntax

@@ -113,20 +113,15 @@ def _move_nodes(links: Links, random: Random) -> list[int]:
         old = labels[node]
         all_leaving[old] -= leaving[node]
         all_arriving[old] -= arriving[node]
-        gain = {
-            label: weight
-            - leaving[node] * all_arriving[label]
-            - arriving[node] * all_leaving[label]
-            for label, weight in {old: 0.0, **_weight_by_label(ties[node], labels)}.items()
-        }
+        pull = {old: 0.0, **_weight_by_label(ties[node], labels)}
+        out, into = leaving[node], arriving[node]
+        gain = {c: pull[c] - out * all_arriving[c] - into * all_leaving[c] for c in pull}
         gain[old] += _MIN_GAIN
         labels[node] = new = max(gain, key=gain.__getitem__)
         all_leaving[new] += leaving[node]
         all_arriving[new] += arriving[node]
         if new != old:
-            affected = [
-                other for other in ties[node] if other not in queued and labels[other] != new
-            ]
+            affected = [tie for tie in ties[node] if tie not in queued and labels[tie] != new]
             queue.extend(affected)
             queued.update(affected)
     number: dict[int, int] = {}

@@ -68,10 +68,9 @@ class Assessment(list[Score]):
 
     def metric(self, model: Model) -> Metric:
         """What to lead with: AUC for two classes, whose accuracy would hide a rare one."""
-        held_out = self[0].held_out
         if not hasattr(model, "classes_"):
             return METRICS["r_squared"]
-        return METRICS["auc" if is_ranking(held_out) else "accuracy"]
+        return METRICS["auc" if is_ranking(self[0].held_out) else "accuracy"]
 
 
 def is_ranking(held_out: HeldOut) -> bool:
@@ -111,9 +110,8 @@ def plan(
     columns = [] if cases.data.schema.series else [*Table(X).columns, *dropped]
     if timed := find_times(columns):
         name, times = timed
-        trials.insert(
-            0, Trial([_latest(cases, bundles, times)], f"the latest by {printable(name)}")
-        )
+        latest = _latest(cases, bundles, times)
+        trials.insert(0, Trial([latest], f"the latest by {printable(name)}"))
     column = find_groups(columns, cases.y, [rows[0] for rows in bundles]) if keys is None else None
     if column and not (timed and column.name == timed[0]):
         chosen = f"{AT_RANDOM}, with each {printable(column.name)} held out whole"

@@ -33,13 +33,9 @@ def alarm_parts(model: Any, scores: AlarmScores, X: Steps, y: Any, predicted: An
         "alarm overlaps it, and an alarm that overlaps no event is false. The lead time is from "
         "the start of the alarm to the moment when the event happens."
     )
+    listing = table(["", "In the test"], rows, "wt")
     picture = figure(timeline(model, X, y, predicted, scores.positive))
-    return [
-        tag("h3", "Its alarms"),
-        table(["", "In the test"], rows, "wt"),
-        aside(meaning),
-        picture,
-    ]
+    return [tag("h3", "Its alarms"), listing, aside(meaning), picture]
 
 
 def timeline(model: Any, X: Steps, y: Any, predicted: Sequence[Any], event: Any) -> Markup:

@@ -33,11 +33,9 @@ def as_in_training(series: SeriesSet, schema: Schema) -> SeriesSet:
             raise InputError("the model was fitted on whole series, but the data has a window")
         same = series.schema.window == schema.window
         return series if same else Steps(series, schema.window).only(series.at)
-    return (
-        Steps(series, schema.window)
-        if schema.window
-        else with_attributes(series, schema.attributes)
-    )
+    if schema.window:
+        return Steps(series, schema.window)
+    return with_attributes(series, schema.attributes)
 
 
 def find_attributes(series: SeriesSet) -> tuple[str, ...]:
@@ -92,9 +90,9 @@ def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelle
     if asked.until:
         stops = _stops_before(steps.series, asked.until)
         rows = [row for row in rows if steps.at[row] < stops[steps.owners[row]]]
-    return (
-        (steps, labels) if len(rows) == len(labels) else (steps.take(rows), [*pick(labels, rows)])
-    )
+    if len(rows) == len(labels):
+        return steps, labels
+    return steps.take(rows), list(pick(labels, rows))
 
 
 def _remembering(series: S, **changes: Any) -> S:

@@ -89,16 +89,13 @@ class Witness:
         """Mark these steps as deciding in the trace of a test."""
         self.decided.setdefault(test, []).extend(steps)
 
-    def flags(self, part: Expression) -> bytes:
-        return self.evaluator.flags(part)
-
     def steps_in(self, window: Expression, step: int) -> range:
         """The steps of a window, as seen from one step."""
         lows, highs = self.evaluator.spans(window, step > 0)
         return range(lows[step], highs[step])
 
     def steps_where(self, part: Expression, steps: range, wanted: bool) -> list[int]:
-        flags = self.flags(part)
+        flags = self.evaluator.flags(part)
         return [step for step in steps if flags[step] == wanted]
 
     def when(self, step: int) -> str:
@@ -152,10 +149,10 @@ class Witness:
         return evaluator.values(signal)[step] if step else evaluator.first_values(signal)[0]
 
     def _trace(self, test: Expression, first: float, last: float) -> Trace:
-        steps = self.decided.get(test, [])
+        steps, flags = self.decided.get(test, []), self.evaluator.flags
         if not is_threshold_test(test):
-            flags = self.flags(test) if last else bytes([self.holds(test, 0)]) * self.length
-            return Trace(show(test), [*map(float, flags)], self._clip(first, last), "", None, steps)
+            held = flags(test) if last else bytes([self.holds(test, 0)]) * self.length
+            return Trace(show(test), [*map(float, held)], self._clip(first, last), "", None, steps)
         comparison, signal, threshold = test
         summary, value = "", None
         if first == last and 0 <= first < self.length and head(signal) in (*SUMMARIES, *TALLIES):
@@ -169,7 +166,7 @@ class Witness:
             steps = self.steps_where(signal, among, True)
             example = shape.covered(steps[len(steps) // 2]) if steps else example
             signal, summary = shape.signal, "shape"
-        values = self.flags(signal) if summary in TALLIES else self.evaluator.values(signal)
+        values = flags(signal) if summary in TALLIES else self.evaluator.values(signal)
         about = comparison, threshold, steps, summary, value, example
         return Trace(show(signal), list(map(float, values)), window, *about)
 

@@ -29,7 +29,7 @@ from .operators.comparisons import Comparison
 from .operators.connectives import And
 from .operators.signals import Arithmetic, Change
 from .operators.windows import Duration, offset
-from .simplify import implies, negation, simplify
+from .simplify import negation, simplify
 from .steps import Steps, is_one_recording
 
 
@@ -135,10 +135,6 @@ class Formula:
     def negated(self) -> Formula:
         """The formula that holds exactly where this one does not."""
         return self.with_expression(negation(self.expression))
-
-    def implies(self, other: Formula) -> bool:
-        """True if the `other` formula plainly holds wherever this one does."""
-        return implies(self.expression, other.expression)
 
     def simplified(self) -> Formula:
         """A formula with the same meaning and, if possible, fewer parts."""

@@ -51,8 +51,7 @@ class StepEvaluator(Evaluator):
         An omitted window is the case's, `[2,5]` becomes `[-5,-2]`, and `U` becomes `since`. A
         window is shortened until all that it reads is within the case.
         """
-        adapted, _ = self._turned(super().adapted(template), self._room, self._room)
-        return adapted
+        return self._turned(super().adapted(template), self._room, self._room)[0]
 
     @cached_property
     def _room(self) -> float:

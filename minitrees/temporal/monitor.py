@@ -76,9 +76,8 @@ def _for_model(ensemble: TreeEnsemble, proba: bool) -> tuple[Plan, Callable[[lis
     def question(test: Any, yes: Any, no: Any) -> Any:
         return function_of(plan.add(lowering.condition(test.formula.expression))), yes, no
 
-    roots = [
-        member.linked(lambda leaf: (None, leaf, 0), question)[0] for member in ensemble.members
-    ]
+    members = ensemble.members
+    roots = [member.linked(lambda leaf: (None, leaf, 0), question)[0] for member in members]
 
     def answer(values: list[Any]) -> Any:
         leaves = []

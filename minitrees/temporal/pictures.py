@@ -161,9 +161,8 @@ def question_svg(question: Question, gallery: Gallery) -> Markup:
 def _spread(question: Question, gallery: Gallery, summary: str) -> Markup:
     """A summary such as a range is one number per series, so it has an axis of its own."""
     summaries = TALLIES if summary == "shape" else [summary]
-    tests = (
-        part for part in parts(question.predicate.formula.expression) if head(part) in ORDERINGS
-    )
+    formula = question.predicate.formula.expression
+    tests = (part for part in parts(formula) if head(part) in ORDERINGS)
     _, signal, threshold = next(test for test in tests if head(test[1]) in summaries)
     cases = bits.members(question.cases)
     dots, yes_side = [], "left"
@@ -195,9 +194,8 @@ def _panel(title: str, examples: list[Example], both: list[Example]) -> tuple[li
             y += height
     for example in examples:
         pieces.append(svg.line(0, y + 11, 18, y + 11, example.colour, stroke_width=3))
-        reason, y = svg.paragraph(
-            f"{example.name}: {example.evidence.text}", 24, y, _PANEL - 24, 11
-        )
+        why = f"{example.name}: {example.evidence.text}"
+        reason, y = svg.paragraph(why, 24, y, _PANEL - 24, 11)
         pieces += reason
     return pieces, y
 

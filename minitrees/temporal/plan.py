@@ -55,19 +55,16 @@ class Lowering:
             if margin and isinstance(part[2], bool):
                 return "if", (name, *sides), yes, no
             return ("margin", *sides, (name, *sides)) if margin else (name, *sides)
-        if name == "G":
-            return self.condition(("not", ("F", part[1], ("not", part[2]))), margin)
-        if name == "stays":
-            lasts = "G", ("window", 0, part[2] - 1), part[1]
-            fits = "F", ("window", part[2] - 1, part[2] - 1), True
-            return self.condition(("and", lasts, fits) if part[2] else True, margin)
-        inner = [self.condition(operand, margin) for _, operand in _operator(part).operands(part)]
+        operator = built_in(part)
+        if (same := operator.definition(part)) is not None:
+            return self.condition(same, margin)
+        inner = [self.condition(operand, margin) for _, operand in operator.operands(part)]
         negation = (lambda term: ("-", 0.0, term)) if margin else (lambda term: ("not", term))
         some, both = ("max", "min") if margin else ("any", "and")
         if name == "F":
             return Window(some, *_ends(part[1]), inner[0], no)
         if name in ("U", "since"):  # The hold must also bridge the gap from now to the window.
-            first, last, timed = _ends(OPERATORS[name].window(part))
+            first, last, timed = _ends(operator.window(part))
             summary, gap = ("until", (0, first - 1)) if name == "U" else ("since", (last + 1, 0))
             reached = Window(summary, first, last, timed, ("pair", *inner), no)
             broken = Window(some, gap[0], gap[1], timed, negation(inner[0]), no)
@@ -76,6 +73,8 @@ class Lowering:
             return negation(inner[0])
         if margin and name == "->":
             return "max", negation(inner[0]), inner[1]
+        if name not in ("and", "or", "->"):
+            raise InputError(f"the operator {name!r} has no definition for a monitor or for C")
         return ({"and": "min", "or": "max"}[name] if margin else name, *inner)
 
     def signal(self, part: Expression) -> Term:
@@ -85,7 +84,7 @@ class Lowering:
             raise InputError(f"{show(part)} is a category, so it cannot be used as a number")
         if not name:
             return ("at", self.positions[part]) if isinstance(part, str) else float(part)
-        operator = _operator(part)
+        operator = built_in(part)
         if operator.pointwise:
             return (name, *map(self.signal, part[1:]))
         if not operator.has_subscript:  # a change
@@ -107,10 +106,8 @@ class Lowering:
         if head(right) == "text":
             named = (c for c in self.fields[own].categories if str(c) == right[1])
             return ("at", own), next(named, right[1])
-        return ("at", own), (
-            "at",
-            self.positions[right],
-        ) if right in self.positions else self.signal(right)
+        is_channel = right in self.positions
+        return ("at", own), ("at", self.positions[right]) if is_channel else self.signal(right)
 
 
 class Plan:
@@ -162,9 +159,8 @@ class Plan:
             operand = "if", exists, operand, False if summary == "any" else math.nan
         clock = self._held(self.time, delay, -math.inf) if timed else self.step
         self.timed |= timed
-        return self._keep(
-            summary, first - ahead, last - ahead, empty, clock, operand
-        ), delay + ahead
+        kept = self._keep(summary, first - ahead, last - ahead, empty, clock, operand)
+        return kept, delay + ahead
 
     def _held(self, term: Term, steps: int, at_first: float = math.nan) -> Term:
         if not steps or not isinstance(term, tuple):
@@ -215,10 +211,12 @@ def schema_of(formula: Expression) -> Schema:
     return Schema(tuple(fields), series=True)
 
 
-def _operator(part: Expression) -> Any:
-    if not hasattr(OPERATORS.get(part[0]), "meaning"):
-        raise InputError(f"the plugin operator {part[0]!r} runs only on whole series, in minitrees")
-    return OPERATORS[part[0]]
+def built_in(part: Expression) -> Any:
+    """The record of a part's operator, which must be one of our own."""
+    operator = OPERATORS.get(part[0])
+    if not operator or not (hasattr(operator, "meaning") or operator.definition(part) is not None):
+        raise InputError(f"the plugin operator {part[0]!r} cannot be exported or monitored")
+    return operator
 
 
 def _ends(window: Expression) -> tuple[float, float, bool]:

@@ -12,6 +12,7 @@ from ..tree.predicates import Predicate, PredicateVisitor, T
 from .cases import with_attributes
 from .english import English
 from .formula import Formula
+from .simplify import implies
 from .steps import Steps
 
 
@@ -53,7 +54,7 @@ class FormulaTest(NamedTuple):
         """The stronger of the two, if one says all that the other does."""
         if isinstance(other, FormulaTest):
             for strong, weak in (self, other), (other, self):
-                if strong.formula.implies(weak.formula):
+                if implies(strong.formula.expression, weak.formula.expression):
                     return strong
         return None
 

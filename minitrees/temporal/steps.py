@@ -20,8 +20,8 @@ from ..data.table import Table, positions
 from ..grammar.expressions import Expression, head
 from .operators.windows import Duration, amount, offset
 
-_BLOCK = 4096  # cases; the values of all of a forest's formulas for so many fit in the cache
-_FEWEST_SERIES = 4  # to hold some out whole
+_BLOCK = 4096  # cases at a time, so that the values of all of a forest's formulas fit in the cache
+_FEWEST_SERIES = 4  # With fewer, a test takes the latest steps instead of whole series.
 
 
 class Horizon(NamedTuple):
@@ -174,9 +174,8 @@ class Steps(SeriesSet):
                     held_out = turn % count == number if count > 1 else turn < few
                     (test if held_out else train).extend(cases)
             return folds, "in whole series, chosen at random"
-        edges = (
-            [part / (count + 1) for part in range(1, count + 2)] if count > 1 else [1 - share, 1]
-        )
+        evenly = [part / (count + 1) for part in range(1, count + 2)]
+        edges = evenly if count > 1 else [1 - share, 1]
         for number, (train, test) in enumerate(folds):
             for cases in groups:
                 cut, stop = (int(len(cases) * edge) for edge in edges[number : number + 2])

@@ -117,9 +117,8 @@ class SeriesC(CWriter):
         """The value and the goal of a `struct item`."""
         name = operand[0] if isinstance(operand, tuple) else ""
         if name == "if":
-            return f"!{self.term(operand[1], now)} ? {self.term(operand[3], now)} : " + self.item(
-                operand[2], now
-            )
+            exists, otherwise = self.term(operand[1], now), self.term(operand[3], now)
+            return f"!{exists} ? {otherwise} : {self.item(operand[2], now)}"
         sides = operand[1:] if name == "pair" else (operand, 0)
         return ", ".join(self.term(side, now) for side in sides)
 
@@ -211,9 +210,8 @@ class StepsC(SeriesC):
         now = self.term(clock, None)
         if summary == "any" and last == 0:
             members.append(f"struct MT_OWN(lately) window{at};")
-            return (
-                f"MT_OWN(once)(&x->window{at}, {number(first)}, {now}, {self.term(operand, None)})"
-            )
+            holds = self.term(operand, None)
+            return f"MT_OWN(once)(&x->window{at}, {number(first)}, {now}, {holds})"
         span, exact = -(last if math.isinf(first) else first), summary in ("mean", "sd")
         size = "MT_CAPACITY + 1" if span and clock != self.plan.step else f"{span + 2:.0f}"
         members.append(f"struct MT_OWN(window) window{at}; struct MT_OWN(item) ring{at}[{size}];")

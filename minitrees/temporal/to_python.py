@@ -19,9 +19,8 @@ from ..grammar.expressions import Expression, head
 from ..tree.ensemble import TreeEnsemble
 from ..tree.rules import RuleList
 from .formula import Formula
-from .language import OPERATORS
 from .operators.windows import WHOLE, in_time, offset
-from .plan import Lowering, Plan, schema_of, streamed
+from .plan import Lowering, Plan, built_in, schema_of, streamed
 from .predicate import FormulaTest
 
 _MONITOR = '''
@@ -96,9 +95,7 @@ class FormulaWriter:
         return repr(number).replace("inf", "math.inf") if math.isinf(number) else repr(number)
 
     def _call(self, part: Expression, steps: str) -> str:
-        if not hasattr(OPERATORS.get(part[0]), "meaning"):  # it is a plugin's
-            raise InputError(f"the operator {part[0]!r} cannot be exported")
-        return OPERATORS[part[0]].python(self, part, steps)
+        return str(built_in(part).python(self, part, steps))
 
 
 def as_rule(formula: Formula) -> TreeEnsemble:
@@ -130,9 +127,8 @@ class StreamingPython(PythonWriter):
         self.used_by_constants |= {"math", "function_of", "Stream"}
         cells = [f"        {self._read_cell(f, f'row[{f.name!r}]')}," for f in self.fields]
         ending = "    return [math.nan if cell is None else cell for cell in cells]"
-        return "\n".join(
-            ["\n\n\ndef read_row(row: Any) -> Any:\n    cells = [", *cells, "    ]", ending]
-        )
+        opening = "\n\n\ndef read_row(row: Any) -> Any:\n    cells = ["
+        return "\n".join([opening, *cells, "    ]", ending])
 
 
 class StepsPython(StreamingPython):

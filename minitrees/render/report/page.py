@@ -12,7 +12,6 @@ from ...core.events import muted
 from ...core.files import Path, write_atomically
 from ...core.parts import optional, resource
 from ...core.text import counted
-from ...data.columns import Column
 from ...data.labels import match_labels, paired
 from ...data.series import Data
 from ...data.table import Table
@@ -63,9 +62,8 @@ def report(
     """
     ensemble_of(model, "report takes a minitrees model")
     data, y = _cases(model, "train", train)
-    verdict, scores = _scores_section(
-        model, _assessment(model, train[0], y, test, groups, held_out)
-    )
+    assessment = _assessment(model, train[0], y, test, groups, held_out)
+    verdict, scores = _scores_section(model, assessment)
     kind, body = _model_sections(model, data, y)
     sections = [scores, *body]
     with muted("note"):  # reading again recalls which columns were set aside, and why
@@ -73,10 +71,8 @@ def report(
     source = data.steps.source  # The folders above a file can name a person or a client.
     notes = [note.replace(source, os.path.basename(source)) for note in notes]
     sections.append(data_section(data, y, model._classes, notes, named_by(model)))
-    target = model.schema_.target
-    heading = (
-        "A model of the data" if target is None else f"Predicting {svg.shortened(target, 400)}"
-    )
+    target = svg.shortened(model.schema_.target, 400)
+    heading = "A model of the data" if model.schema_.target is None else f"Predicting {target}"
     header = tag(
         "header",
         aside(title) if title else "",
@@ -125,15 +121,10 @@ def _assessment(
         return separate(evaluate(model, cases, truth, y), cases)
     if getattr(model, "imported_", False):
         return Assessment()  # A clone would be grown by our learner, and say nothing about it.
-    ignored = [
-        field.name for field in model.schema_.fields if field.ignored and not model.schema_.series
-    ]
-    return refit(model, model._conform(X), y, groups, _unused(X, ignored))
-
-
-def _unused(X: Any, names: list[str]) -> list[Column]:
-    """The columns that the model ignores, among which may be the rows' times."""
-    return [column for column in Table(X).columns if column.name in names] if names else []
+    # The rows' times may be among the columns that the model ignores.
+    ignored = {field.name for field in model.schema_.fields if field.ignored}
+    columns = Table(X).columns if ignored and not model.schema_.series else []
+    return refit(model, model._conform(X), y, groups, [c for c in columns if c.name in ignored])
 
 
 def _scores_section(model: Model, scores: Assessment) -> tuple[str, Markup]:
@@ -142,25 +133,17 @@ def _scores_section(model: Model, scores: Assessment) -> tuple[str, Markup]:
         return "It was not tested on unseen cases, so its accuracy is unknown.", Markup()
     headline, *others = scores
     verdict, details = (class_scores if model._classes else number_scores)(headline.held_out)
-    how = paragraph(
-        f"A fair test needs cases that were not learned from. Scored by {headline.how}."
-    )
+    how = f"A fair test needs cases that were not learned from. Scored by {headline.how}."
     if alarms := headline.alarms():
         rows = headline.log, headline.held_out.truth, headline.held_out.predicted
         parts = optional("temporal.alarm_pictures").alarm_parts(model, alarms, *rows)
         details = [*parts, tag("h3", "Row by row"), *details]
-    metric = scores.metric(model)
-    beside = (
-        paragraph(
-            f"That test gives {metric.title} {headline.held_out.score(metric):.3f}. ",
-            tag(
-                "strong",
-                f"On cases {other.chosen}, it is {other.held_out.score_or_nan(metric):.3f}.",
-            ),
-        )
-        for other in others
-    )
-    return verdict, section("How well it predicts", how, *beside, *details)
+    metric, tests = scores.metric(model), [paragraph(how)]
+    for other in others:
+        fair = f"That test gives {metric.title} {headline.held_out.score(metric):.3f}. "
+        beside = f"On cases {other.chosen}, it is {other.held_out.score_or_nan(metric):.3f}."
+        tests.append(paragraph(fair, tag("strong", beside)))
+    return svg.join(verdict), section("How well it predicts", *tests, *details)
 
 
 def _model_sections(model: Any, data: Data, y: list[Any]) -> tuple[str, list[Markup]]:

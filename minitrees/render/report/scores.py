@@ -24,6 +24,7 @@ from .html import aside, bar, figure, more, name, paragraph, scrolling, table
 _ROWS_TIMES_MEMBERS, _FEWEST_MEMBERS = 800_000, 25
 _WIDEST_MATRIX, _MOST_CLASSES, _MOST_DOTS = 12, 60, 1000
 
+_NO_BETTER = ", so the model is no better than that guess."
 _WIDTH, _HEIGHT = 380, 290  # At this size a phone shows the whole picture.
 _BANDS, _SMALLEST_BAND = 10, 20
 _RISKIEST = 0.1  # the share of the cases that the gains curve is read at
@@ -35,30 +36,28 @@ def refit(model: Model, X: Any, y: list[Any], groups: Any, unused: list[Column])
     affordable = max(_FEWEST_MEMBERS, _ROWS_TIMES_MEMBERS // len(y))
     if members <= affordable:
         return assess(model, X, y, trials)
-    excuse = (
+    remark = (
         f". To save time the copy has {affordable} members instead of {members:,}, "
         "so the real model is likely to do a little better"
     )
     scores = assess(clone(model, n_estimators=affordable), X, y, trials)
-    return Assessment(score._replace(how=score.how + excuse) for score in scores)
+    return Assessment(score._replace(how=score.how + remark) for score in scores)
 
 
-def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
+def class_scores(held_out: HeldOut) -> tuple[list[str], list[Markup]]:
     """A sentence for the top of the page, and the details."""
     truth, predicted = held_out.truth, held_out.predicted
     commonest, size = held_out.commonest(), len(truth)
     right, guessed = size - sum(held_out.mistakes().values()), truth.count(commonest)
     low, high = wilson_interval(right, size)
-    verdict = svg.join(
-        [
-            "On cases held back from training it is right ",
-            tag("strong", f"{percent(right / size, 1)} of the time"),
-            ". Always answering ",
-            name(commonest),
-            f" would be right {percent(guessed / size, 1)} of the time",
-            "." if right > guessed else _excuse(held_out),
-        ]
-    )
+    verdict = [
+        "On cases held back from training it is right ",
+        tag("strong", f"{percent(right / size, 1)} of the time"),
+        ". Always answering ",
+        name(commonest),
+        f" would be right {percent(guessed / size, 1)} of the time",
+        "." if right > guessed else _no_more_accurate(held_out),
+    ]
     rivals = [
         ("This model", right, svg.PALETTE[0]),
         (svg.join(["Always ", name(commonest)]), guessed, svg.LINE),
@@ -79,12 +78,12 @@ def class_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
     return verdict, details + _by_class(truth, predicted) + _mistakes(held_out)
 
 
-def _excuse(held_out: HeldOut) -> str:
+def _no_more_accurate(held_out: HeldOut) -> str:
     """The end of the verdict on a model that is right no more often than a guess."""
     auc = held_out.score_or_nan(METRICS["auc"]) if held_out.probabilities else math.nan
     if auc > 0.5:
         return f". Yet its probabilities rank the cases with AUC {auc:.3f}, where a guess gets 0.5."
-    return ", so the model is no better than that guess."
+    return _NO_BETTER
 
 
 def wilson_interval(right: int, size: int, z: float = 1.96) -> tuple[float, float]:
@@ -137,20 +136,18 @@ def _matrix(truth: list[Any], predicted: list[Any]) -> Markup:
     return scrolling(tag("table", tag("thead", head), tag("tbody", *rows), class_="matrix"))
 
 
-def number_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
+def number_scores(held_out: HeldOut) -> tuple[list[str], list[Markup]]:
     """A sentence for the top of the page, and the details."""
     truth, predicted = held_out.truth, held_out.predicted
     mean = held_out.mean()
     guessed = [mean] * len(truth)
     error, baseline = rms_error(truth, predicted), rms_error(truth, guessed)
-    verdict = svg.join(
-        [
-            "On cases held back from training it is typically ",
-            tag("strong", f"off by {rounded(error)}"),
-            f". Always answering the average, {rounded(mean)}, would be off by {rounded(baseline)}",
-            "." if error < baseline else ", so the model is no better than that guess.",
-        ]
-    )
+    verdict = [
+        "On cases held back from training it is typically ",
+        tag("strong", f"off by {rounded(error)}"),
+        f". Always answering the average, {rounded(mean)}, would be off by {rounded(baseline)}",
+        "." if error < baseline else _NO_BETTER,
+    ]
     rivals = [
         ("This model", predicted, error, svg.PALETTE[0]),
         ("Always the average", guessed, baseline, svg.LINE),
@@ -165,12 +162,9 @@ def number_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
         ]
         for who, answers, rms, colour in rivals
     ]
+    heads = ["", "R squared", "Average error", "Typical error", "(shorter is better)"]
     return verdict, [
-        table(
-            ["", "R squared", "Average error", "Typical error", "(shorter is better)"],
-            rows,
-            "tnnnb",
-        ),
+        table(heads, rows, "tnnnb"),
         aside(
             "The typical error (root mean square) gives more weight to large misses than the "
             "average does. R squared is 1 for perfect predictions and about 0 for useless ones."
@@ -191,7 +185,7 @@ def _scatter(truth: list[float], predicted: list[float]) -> Markup:
     return svg.document(520, 380, "Predicted against true values", plot.markup())
 
 
-def ranking_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
+def ranking_scores(held_out: HeldOut) -> tuple[list[str], list[Markup]]:
     """A sentence for the top of the page, and the details."""
     positive, auc = name(held_out.positive), held_out.score(METRICS["auc"])
     truth = [label == held_out.positive for label in held_out.truth]
@@ -210,11 +204,11 @@ def ranking_scores(held_out: HeldOut) -> tuple[Markup, list[Markup]]:
         ": that is how often it gives a case of ",
         positive,
         " a higher risk than another case, where a guess gets 0.5",
-        "." if auc > 0.5 else ", so the model is no better than that guess.",
+        "." if auc > 0.5 else _NO_BETTER,
         f" At its threshold it{decisions}",
     ]
     details = [_against_a_guess(held_out), *_gains(truth, risks, positive)]
-    return svg.join(verdict), details + _calibration(truth, risks, positive)
+    return verdict, details + _calibration(truth, risks, positive)
 
 
 def _against_a_guess(held_out: HeldOut) -> Markup:

@@ -136,20 +136,19 @@ def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
         parts.append(paragraph("Each member gives points, which are added up. The first is shown."))
     elif several:
         how = "averaged" if ensemble.link == MEAN else "combined in a vote"
-        parts.append(
-            paragraph(
-                f"The model has {len(ensemble.members):,} members, each grown with some "
-                f"randomness in its cases or its choices, and their answers are {how}. "
-                "No one member decides; the first is shown as an example."
-            )
+        about = (
+            f"The model has {len(ensemble.members):,} members, each grown with some "
+            f"randomness in its cases or its choices, and their answers are {how}. "
+            "No one member decides; the first is shown as an example."
         )
+        parts.append(paragraph(about))
     if not ensemble.members[0].stats[0].value:
         reading += " The model was imported, without the details of its training cases."
     elif ensemble.classes is None:
         reading += " “sd” is the standard deviation: how far its training cases lie from it."
     elif ensemble.wording.positive is not None:
         reading += " The darker a box, the higher its risk."
-    elif ensemble.members[0].stats[0].value:
+    else:
         reading += " Bars show the mix of classes among the training cases that came to a box."
     if ensemble.blended(data.take([0])):  # only a regularized tree blends
         reading += " The model then blends that number with those of nearby boxes."

@@ -37,9 +37,10 @@ class Given:
 class TemporalOperator(Operator):
     """An operator of formulas. Each method gets `part`, a call of it: `(name, *arguments)`.
 
-    A record must have a `name`, `parameters`, a `phrase` (where `{window}` stands for the window),
-    a stepwise `meaning`, and either `truth` or, if its `result` is "signal", `values`. It needs
-    `reach` if it reads other steps than the present one. All the rest has a default.
+    A record needs a `name`, `parameters` and a `phrase`, where `{window}` stands for the window.
+    If other operators can say the same, its `definition` does the rest. If not, it needs a stepwise
+    `meaning`, and either `truth` or, if its `result` is "signal", `values`. It needs `reach` if it
+    reads other steps than the present one.
     """
 
     # A function in stepwise.py. It takes the operands and then, if there is a window, where that
@@ -61,11 +62,15 @@ class TemporalOperator(Operator):
         """The steps at which each operand matters, if the part does from `first` to `last`."""
         return [(operand, first, last) for _, operand in self.operands(part)]
 
+    def definition(self, part: Expression) -> Expression | None:
+        """The same condition in terms of other operators."""
+        return None
+
     # Its meaning for all series at once.
 
     def truth(self, evaluator: Evaluator, part: Expression) -> int:
         """The bit set of the steps at which a condition holds."""
-        raise NotImplementedError
+        return evaluator.truth(self.definition(part))
 
     def members(self, evaluator: Evaluator, part: Expression) -> int:
         """The bit set of the series at whose first step a condition holds."""
@@ -81,6 +86,8 @@ class TemporalOperator(Operator):
 
     def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
         """A condition's robustness at every step. One that is simply true has no finite margin."""
+        if (same := self.definition(part)) is not None:
+            return evaluator.margins(same)
         return [math.inf if flag else -math.inf for flag in evaluator.flags(part)]
 
     def quorum(self, part: Expression) -> Quorum | None:
@@ -91,12 +98,14 @@ class TemporalOperator(Operator):
 
     def python(self, writer: FormulaWriter, part: Expression, steps: str) -> str:
         """A call of `meaning` that gives a list with at least the first `steps` steps."""
-        arguments = []
+        if not hasattr(self, "meaning"):
+            return writer.condition(self.definition(part), steps)
+        arguments, wanted = [], steps if self.pointwise else "steps"
         for parameter, operand in self.operands(part):
             if parameter == CONDITION:
-                arguments.append(writer.condition(operand, steps if self.pointwise else "steps"))
+                arguments.append(writer.condition(operand, wanted))
             elif parameter == SIGNAL:
-                arguments.append(writer.signal(operand, steps if self.pointwise else "steps"))
+                arguments.append(writer.signal(operand, wanted))
             else:
                 arguments.append(writer.number(operand))
         if self.has_subscript:
@@ -106,7 +115,9 @@ class TemporalOperator(Operator):
     # Its English. `start` says that the part is read at the first step of the series.
 
     def english(self, words: English, part: Expression, start: bool) -> str:
-        """The `phrase`, filled in."""
+        """The `phrase`, filled in, or a simple condition's `clause`."""
+        if self.is_simple(part):
+            return self.clause(words, part, start, "") + words.when(part, start)
         said = [
             (words.grouped if need == CONDITION else words.term)(operand, start and self.pointwise)
             for need, operand in self.operands(part)
@@ -119,6 +130,8 @@ class TemporalOperator(Operator):
 
     def denial(self, words: English, part: Expression, start: bool) -> str:
         """That a condition does not hold."""
+        if self.is_simple(part):
+            return self.clause(words, part, start, "not") + words.when(part, start)
         return f"it is not so that {words.grouped(part, start)}"
 
     def ends_clearly(self, words: English, part: Expression) -> bool:

@@ -67,14 +67,14 @@ class Comparison(TemporalOperator):
 
     def english(self, words: English, part: Expression, start: bool) -> str:
         if not _bounds_a_tally(part):
-            return self.clause(words, part, start, "") + words.when(part, start)
+            return super().english(words, part, start)
         _, (tally, window, condition), bound = part
         amount = f"{self.quantity} {TALLIES[tally].amount(bound)}"
         return f"{words.lasting(condition)} for {amount}{words.window(window, start)}"
 
     def denial(self, words: English, part: Expression, start: bool) -> str:
         if not _bounds_a_tally(part):
-            return self.clause(words, part, start, "not") + words.when(part, start)
+            return super().denial(words, part, start)
         tally, window, _ = part[1]
         if TALLIES[tally].can_be_missing(window):
             return f"it is not so that {self.english(words, part, start)}"

@@ -59,13 +59,8 @@ class Leaf(TemporalOperator):
 
     def english(self, words: English, part: Expression, start: bool) -> str:
         if isinstance(part, str):
-            return self.clause(words, part, start, "") + words.when(part, start)
+            return super().english(words, part, start)
         return "(always true)" if part else "(never true)"
-
-    def denial(self, words: English, part: Expression, start: bool) -> str:
-        if isinstance(part, str):
-            return self.clause(words, part, start, "not") + words.when(part, start)
-        return super().denial(words, part, start)
 
     def ends_clearly(self, words: English, part: Expression) -> bool:
         return True

@@ -82,14 +82,11 @@ class Always(Windowed):
     meaning = staticmethod(stepwise.always)
     needs_every_step = True
 
-    def truth(self, evaluator: Evaluator, part: Expression) -> int:
-        return evaluator.truth(("not", ("F", part[1], ("not", part[2]))))
+    def definition(self, part: Expression) -> Expression:
+        return "not", ("F", part[1], ("not", part[2]))
 
     def members(self, evaluator: Evaluator, part: Expression) -> int:
-        return evaluator.members(("not", ("F", part[1], ("not", part[2]))))
-
-    def margins(self, evaluator: Evaluator, part: Expression) -> Sequence[float]:
-        return sliding.least(evaluator.margins(part[2]), evaluator.spans(part[1]))
+        return evaluator.members(self.definition(part))
 
     def quorum(self, part: Expression) -> Quorum:
         return Quorum((2,), part[1], lambda width: width)
@@ -219,6 +216,12 @@ class Stays(TemporalOperator):
     def reach(self, part: Expression, first: float, last: float) -> list[Reach]:
         return [(part[1], first, last + max(part[2] - 1, 0))]
 
+    def definition(self, part: Expression) -> Expression:
+        _, inner, duration = part
+        lasts = "G", ("window", 0, duration - 1), inner
+        fits = "F", ("window", duration - 1, duration - 1), True
+        return ("and", lasts, fits) if duration else True
+
     def truth(self, evaluator: Evaluator, part: Expression) -> int:
         return evaluator.timeline.stays(evaluator.truth(part[1]), part[2])
 
@@ -247,7 +250,7 @@ class Stays(TemporalOperator):
         if not wanted:
             return super().why_never(witness, part, steps, wanted)
         _, inner, duration = part
-        runs = witness.flags(inner)[steps[0] : steps[-1] + duration].split(b"\0")
+        runs = witness.evaluator.flags(inner)[steps[0] : steps[-1] + duration].split(b"\0")
         longest = counted(max(map(len, runs)), "step")
         return [f"{witness.operators.show(inner)} holds for at most {longest} in a row"]
 
