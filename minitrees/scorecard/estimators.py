@@ -85,7 +85,9 @@ class Scorecard(TreeModel):
         rows, width = target.rows(), len(target.classes or [None])
         weights = target.weights and pick(target.weights, rows)
         target = Target(pick(target.values, rows), target.classes, weights)
-        limits, evidence = self._limits(width), self._evidence(weights or [1.0] * len(rows))
+        limits, evidence = self._limits(width), list(weights or [1.0] * len(rows))
+        if getattr(self, "class_weight", None) or not _are_counts(evidence, data, rows, target):
+            evidence = _effective(evidence)
         if isinstance(data, Table):
             if self.grammar != "temporal":
                 raise InputError("grammar is for series, but the data is a table")
@@ -146,19 +148,6 @@ class Scorecard(TreeModel):
         terms = math.inf if self.max_terms is None else check_int("max_terms", self.max_terms, 1)
         return Limits(steps, pairs, terms, max(_PAGE, _PER_CLASS * width) - width)
 
-    def _evidence(self, weights: Sequence[float]) -> list[float]:
-        """How many cases each row is worth.
-
-        Whole weights count repeats. Others only say which rows matter more, and are scaled to
-        add up to Kish's effective sample size.
-        """
-        if not getattr(self, "class_weight", None) and not any(weight % 1 for weight in weights):
-            return list(weights)
-        heaviest = max(weights)
-        shares = [max(weight / heaviest, 1e-12) for weight in weights]
-        scale = math.fsum(shares) / math.fsum(share * share for share in shares)
-        return [share * scale for share in shares]
-
     def _features(self, data: Table, rows: list[int]) -> list[Feature]:
         directions = self._directions(data)
         features: list[Feature] = []
@@ -198,6 +187,28 @@ class Scorecard(TreeModel):
     def _report(self) -> Any:
         """What to call this model in a report, and the section on how it decides."""
         return "a scorecard", optional("scorecard.pictures").report_section(self._ensemble())
+
+
+def _are_counts(weights: list[float], data: Data, rows: list[int], target: Target) -> bool:
+    """Whether weights count repeats of a row. A survey's are whole too, but add no evidence.
+
+    Among counts some row stands for one case, or else the rows are the cells of a contingency
+    table: each profile comes with several classes, and with each only once.
+    """
+    if any(weight % 1 for weight in weights):
+        return False
+    if min(weights) == 1 or not (isinstance(data, Table) and target.classes):
+        return min(weights) == 1
+    profiles = list(zip(*(column.take(rows).cells() for column in data.columns)))
+    return len(set(zip(profiles, target.values))) == len(rows) >= 1.5 * len(set(profiles))
+
+
+def _effective(weights: list[float]) -> list[float]:
+    """Weights that only say which rows matter more, scaled to Kish's effective sample size."""
+    heaviest = max(weights)
+    shares = [max(weight / heaviest, 1e-12) for weight in weights]
+    scale = math.fsum(shares) / math.fsum(share * share for share in shares)
+    return [share * scale for share in shares]
 
 
 class ScorecardClassifier(Scorecard, Classifier):

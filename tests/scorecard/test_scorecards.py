@@ -248,9 +248,10 @@ def test_weights_count_as_repeats_and_zero_as_absence():
     assert "gone" not in str(weighted)
 
 
-def test_the_scale_of_fractional_weights_changes_nothing():
+@pytest.mark.parametrize("people", [1000.5, 1000])
+def test_the_scale_of_survey_weights_changes_nothing(people):
     rows, totals = loans(300)
-    small, large = ([unit * (1 + at % 3) for at in range(300)] for unit in (2**-20, 1000.5))
+    small, large = ([unit * (1 + at % 3) for at in range(300)] for unit in (2**-20, people))
     assert str(fit("two", rows, totals, small)) == str(fit("two", rows, totals, large))
 
 
