@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Iterable
 from operator import sub
 from typing import Any
 
@@ -46,19 +47,29 @@ def spacing(series: SeriesSet) -> float | None:
     """The usual time from a step to the next, if most of the first steps keep to it."""
     times = (series.times or [])[:1000]
     starts = set(series.starts[:1000])
-    gaps = sorted(gap for at, gap in enumerate(map(sub, times[1:], times), 1) if at not in starts)
+    gaps = enumerate(map(sub, times[1:], times), 1)
+    return steady_gap(gap for at, gap in gaps if at not in starts)
+
+
+def steady_gap(between_steps: Iterable[float]) -> float | None:
+    gaps = sorted(between_steps)
     if len(gaps) < 3 or not 0 < gaps[len(gaps) * 4 // 5] <= 1.1 * gaps[len(gaps) // 5]:
         return None
     return float(f"{gaps[len(gaps) // 2]:.6g}")
 
 
 def check_spacing(series: SeriesSet, schema: Schema) -> None:
+    if not series.schema.step and (now := spacing(series)):
+        check_rate(now, schema, option("step", now))
+
+
+def check_rate(now: float, schema: Schema, way_past: str) -> None:
     """Windows and changes count steps, so at another rate a formula would mean something else."""
-    now, then = spacing(series), schema.spacing
-    if now and then and not series.schema.step and max(now, then) > 1.2 * min(now, then):
+    then = schema.spacing
+    if then and max(now, then) > 1.2 * min(now, then):
         raise InputError(
             f"the steps are {now:g} apart, but in training they were {then:g} apart; resample "
-            f"them or, to take each row as a step all the same, read with {option('step', now)}"
+            f"them or, to take each row as a step all the same, read with {way_past}"
         )
 
 

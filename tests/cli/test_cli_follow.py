@@ -131,3 +131,15 @@ def test_a_formula_is_exported_from_the_command_line():
     assert run("export", "--formula", RULE, "--to", "c").out == mt.export(mt.Formula(RULE), "c")
     assert "not as sql" in refusal("export", "--formula", RULE, "--to", "sql")
     assert "DATA" in refusal("monitor", RULE)
+
+
+def test_a_stream_at_another_rate_gets_no_answers(tmp_path):
+    log = [["time", "x", "y"], *([10 * n, n % 7, n % 7 > 4] for n in range(60))]
+    model = tmp_path / "model.json"
+    run("fit", write_csv(tmp_path / "log.csv", log), "--window", 3, "--no-score", "-o", model)
+    lines = (f"{id},{gap * n},0\n" for n in range(6) for id, gap in [("a", 10), ("b", 1)])
+    stream = tmp_path, "id,time,x\n" + "".join(lines), "predict", model, "--id", "id"
+    result = followed(*stream)
+    assert result.err.count("are 1 apart, but in training they were 10 apart") == 3
+    assert [id for id, answer in result.rows if not answer] == ["b"] * 3
+    assert not followed(*stream, "--no-time").err
