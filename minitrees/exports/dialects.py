@@ -43,14 +43,20 @@ class Dialect:
     def sum(self, terms: list[str]) -> str:
         return joined("\n+ ", terms, MOST_TERMS)
 
+    def if_present(self, name: str, value: str) -> str:
+        """The value, or an error if the column is absent: SQLite takes "name" for a text then."""
+        if type(self) is not Dialect:
+            return value
+        failure = _overflow(f"{self.text(self.name(name))} = {self.string(name)}")
+        return f"COALESCE({self.text(failure)}, /* no such column */\n    {value})"
+
     def number(self, column: str, is_filled: str) -> str:
         """A cell as a number, or NULL if it is not filled. Any other text is an error.
 
         SQLite would read "1,200" as 1, and its one way of failing that is shared is an overflow.
         PostgreSQL would take NaN for the largest number.
         """
-        value = f"CAST({column} AS FLOAT8)"
-        overflow = f"ABS(CASE WHEN {is_filled} THEN -9223372036854775808 END)"
+        value, overflow = f"CAST({column} AS FLOAT8)", _overflow(is_filled)
         return f"CASE WHEN {value} = {column} THEN NULLIF({value}, 'NaN')\n    ELSE {overflow} END"
 
 
@@ -134,6 +140,10 @@ DIALECTS = {
     "duckdb": DuckDB(),
     "mysql": MySQL(),
 }
+
+
+def _overflow(condition: str) -> str:
+    return f"ABS(CASE WHEN {condition} THEN -9223372036854775808 END)"
 
 
 def double(expression: str) -> str:

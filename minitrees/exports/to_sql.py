@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.text import exact, short_repr
+from ..data.matching import fold, spellings
 from ..tree import links
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
@@ -306,7 +307,8 @@ class Terms(TablesOnly):
             if whens:
                 listing = "\n".join(filled(whens, 3, " ")).lstrip()
                 value = f"CASE {key} {listing}\n    ELSE {value} END"
-        return value
+        is_a_category = any(fold(cell.name) in spellings(c) for c in cell.field.categories)
+        return value if is_a_category else self.dialect.if_present(cell.name, value)
 
     def _is_filled(self, column: str) -> str:
         """Whether a number is there. A word such as NA is, so it stops the query."""

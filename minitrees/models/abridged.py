@@ -97,10 +97,14 @@ def abridged(schema: Schema, named: Named) -> Schema:
 
 
 def _abridged(field: Field, named: set[Category], missing: frozenset[Any]) -> Field:
-    """A category stays, too, if its cells would otherwise be read as missing or as another."""
+    """A category stays, too, if its cells would otherwise be read as missing or as another.
+
+    So does its column's name, which SQL would otherwise take for a sign that the column is absent.
+    """
     if field.kind != "categorical" or hasattr(field.name, "part"):  # Months are no secret.
         return field
     taken = {*map(fold, missing), *(s for c in named if not field.exact for s in spellings(c))}
+    taken.add(fold(field.name))
     kept = [c for c in field.categories if c in named or not taken.isdisjoint(spellings(c))]
     if len(kept) == len(field.categories):
         return field

@@ -142,3 +142,9 @@ def test_two_models_in_one_file():
 def test_dates(timed, order):
     for model in dated.models(timed, order):
         check(model, dated.cases(order) + dated.rows(["20170630", "2017-06-30 1:05 PM", "NA"]))
+
+
+def test_a_forest_on_a_constant_gives_just_that():
+    model = mt.ForestRegressor().fit({"x": range(20)}, [0.1] * 20)
+    printed = run_c(mt.export(model, "c") + MAIN % ("{3}", 'printf("%a", predict(&cases[at]));'))
+    assert float.fromhex(printed) == 0.1

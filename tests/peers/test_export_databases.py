@@ -109,6 +109,13 @@ def test_sql_with_no_dialect_is_right_or_an_error(database):
             database.answers(model, None)
     else:
         assert database.answers(model, None) == [(2,), (1,)]
+        database.load([{"other": "a"}])
+        with pytest.raises(Exception, match="(?i)column|overflow"):
+            database.answers(model, None)
+        rows = [{"smoker": text} for text in ("smoker", "never", "former", "once")]
+        database.load(rows)
+        model = mt.TreeClassifier(prune=False).fit(rows, [1, 2, 1, 1])
+        assert database.answers(model, None) == [(1,), (2,), (1,), (1,)]
 
 
 @pytest.mark.parametrize(
