@@ -97,8 +97,9 @@ def choose_task(options: Namespace, X: Data, y: list[Any]) -> Task:
     categorical = [name.casefold() for name in options.categorical or ()]
     if texts or options.task == "classify" or str(X.schema.target).casefold() in categorical:
         return Task(True)
-    to_the_end = getattr(options, "failure_at_end", False) and options.horizon is None
-    if to_the_end or (X.schema.series and X.schema.target is None):  # the latter is @targetLabel
+    if getattr(options, "failure_at_end", False):
+        return Task(options.horizon is not None)
+    if X.schema.series and X.schema.target is None:  # a .ts file's @targetLabel
         return Task(False)
     return _task_of_numbers(X, y)
 

@@ -44,7 +44,7 @@ def as_labels(y: Any) -> list[Any]:
 def check_near_copies(labels: Sequence[Any], classes: Sequence[Any]) -> None:
     """Labels are taken as written, so a slip such as "good." beside "good" would be a class."""
     first: dict[str, Any] = {}
-    keys = (without_case(str(label).strip().removesuffix(".")) for label in classes)
+    keys = (without_case(str(label).strip().rstrip(".,;!")) for label in classes)
     pairs = [
         (first[k], label) for k, label in zip(keys, classes) if first.setdefault(k, label) != label
     ]

@@ -89,6 +89,10 @@ def ignore_reason(column: Column, table: Table, notes: list[str]) -> str | None:
     # A file has whatever was exported, but data in Python has the features that were chosen.
     if isinstance(column, NumericColumn):
         return optional("io.roles").judge_numbers(column, table, notes) if table.source else None
+    if 8 <= len(column.categories) == len(column) <= _FEW:  # as many as splits take for names
+        notes.append(
+            f"no model but ID3 learns from column {short_repr(name)}: its values all differ"
+        )
     kind = unlearnable_text(column)
     has_days = not table.schema.series and are_dates(column.categories, clocks=False)
     way = option("dates" if has_days else "categorical", [name])

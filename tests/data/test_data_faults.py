@@ -357,3 +357,16 @@ def test_quoted_arff_text_is_read_back(texts):
     head = "@relation r\n@attribute s string\n@attribute n {1,2}\n@data\n"
     table = read(head + "".join(f"'{text}',?\n" for text in escaped))
     assert cells(table) == {"s": texts, "n": [None] * len(texts)}
+
+
+def test_a_dozen_names_get_a_note():
+    text = rows(
+        "who,age,y", *(f"{name}x,{n % 5},{n % 2}" for n, name in enumerate("ABCDEFGHIJKL")), times=1
+    )
+    assert "no model but ID3 learns from column 'who'" in notes_of(fitted, text)
+    assert "who" not in fitted(text).selected_features_
+
+
+def test_a_label_with_a_stray_mark_is_no_class():
+    y = ["pass", "fail"] * 9 + ["Pass!"]
+    assert "nearly the same" in refusal(mt.TreeClassifier().fit, [[0]] * 19, y)
