@@ -10,7 +10,7 @@ from argparse import Namespace
 
 from ..core.parts import optional
 from . import mt
-from .options import Parser, check_outputs, load_model, sql_options
+from .options import Parser, check_outputs, check_replaceable, load_model, sql_options
 from .terminal import deliver
 
 
@@ -30,4 +30,6 @@ def run(options: Namespace) -> None:
     check_outputs(options, options.output)
     language = options.to or exports.language_of(options.output or "") or "python"
     model = load_model(options) if options.formula is None else mt.Formula(options.formula)
-    deliver(exports.export(model, language, **sql_options(options)), options.output)
+    code = exports.export(model, language, **sql_options(options))
+    check_replaceable(options.output or "", (".py", ".sql", ".c", ".h"), code[:2].encode(), "code")
+    deliver(code, options.output)

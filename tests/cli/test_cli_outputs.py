@@ -63,6 +63,15 @@ def test_a_data_file_is_never_replaced(option, name, tmp_path):
     assert (tmp_path / name).read_text() == "a,b\n1,2\n"
 
 
+def test_export_replaces_only_code(tmp_path):
+    run("fit", "iris", "--no-score", "-o", "model.json")
+    (tmp_path / "other.csv").write_text("a,b\n1,2\n")
+    assert "left alone" in refusal("export", "model.json", "-o", "other.csv")
+    assert (tmp_path / "other.csv").read_text() == "a,b\n1,2\n"
+    for _ in range(2):
+        run("export", "model.json", "--to", "sql", "-o", "query.txt")
+
+
 def test_our_own_outputs_are_replaced_under_any_name():
     for seed in 1, 2:
         run("fit", "iris", "--seed", seed, "-o", "model", "--report", "page")
