@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from operator import sub
 from typing import Any
 
 from ..core.errors import InputError
@@ -24,7 +23,7 @@ def is_following(options: Namespace) -> bool:
 class EachAlone:
     """Stands in for a monitor where a row's answer depends on no other row."""
 
-    needs_time = False
+    needs_time = reads_time = False
 
     def __init__(self, schema: Any, answer: Callable[[Any], Any]) -> None:
         self.schema, self.update = schema, lambda case, time: answer(case)
@@ -34,28 +33,6 @@ class EachAlone:
 
     def finish(self) -> list[Any]:
         return []
-
-
-def rate_checker(options: Namespace, rows: Any) -> Callable[[str, Sequence[str]], None] | None:
-    """A check of each series' rows, until four in turn have shown a steady rate, the right one."""
-    schema, clock = rows.schema, []
-    if schema.spacing and not isinstance(schema.window, str) and options.time is not False:
-        with suppress(InputError):  # A stream need not have a time.
-            clock = rows.time_columns(options.time or schema.time)
-    latest: dict[str, list[float]] = defaultdict(list)
-    passed = set()
-
-    def check(id: str, cells: Sequence[str]) -> None:
-        if id in passed:
-            return
-        times, stamps = latest[id], optional("temporal.stamps")
-        with suppress(InputError):
-            times[:] = *times[-3:], rows.seconds(" ".join(cells[at] for at in clock))
-        if now := stamps.steady_gap(map(sub, times[1:], times)):
-            stamps.check_rate(now, schema, "--no-time")
-            passed.add(id)
-
-    return check if clock else None
 
 
 def follow(
@@ -72,8 +49,11 @@ def follow(
     schema = monitor.schema
     rows = optional("io.stream").LiveRows(options.data or "-", schema, **reader_options(options))
     id = options.id or (schema.id if schema.id and rows.names.find(schema.id) is not None else None)
-    clock = rows.time_columns(options.time or schema.time) if monitor.needs_time else []
-    check_rate = rate_checker(options, rows)
+    # A model whose window counts steps only checks the rate, so it can do without a time.
+    unless_needed, clock = suppress(*[] if monitor.needs_time else [InputError]), []
+    if monitor.needs_time or (monitor.reads_time and options.time is not False):
+        with unless_needed:
+            clock = rows.time_columns(options.time or schema.time)
     labels = list(dict.fromkeys(filter(None, [id, *(options.keep or ())])))
     places = list(map(rows.names.position, labels))
     # For each series, a monitor and the lines that wait for its answers, in their order.
@@ -96,9 +76,10 @@ def follow(
             if id and not label[0]:
                 raise InputError(f"the id {id!r} is missing")
             own, waiting = series[label[0] if id else ""]
-            if check_rate:
-                check_rate(label[0] if id else "", cells)
-            time = rows.seconds(" ".join(cells[at] for at in clock)) if clock else None
+            time = None
+            if clock and own.reads_time:
+                with unless_needed:
+                    time = rows.seconds(" ".join(cells[at] for at in clock))
             answer = own.update(rows.case(cells), time)
         except InputError as error:
             note(f"{rows.name}, line {line}: {error}; the row has no answer", "error")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import sys
+from array import array
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -12,8 +13,10 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.events import emit
 from ..core.text import listed, printable, short_repr
+from ..data.columns import NumericColumn
 from ..data.dates import TIME_NAME, are_dates
 from ..data.matching import missing_cells
+from ..data.ranges import check_scale
 from ..data.schema import Names, Schema, option
 from ..data.spelling import TRUTH
 from .csvfile import as_in_training, layout_of
@@ -49,9 +52,17 @@ class LiveRows(Source):
         header = self._opening[self.layout.first_line - 2][1].strip() if has_header else ""
         # A table's row of empty cells is a case to predict, but in a log it is no step.
         blank = " \r\n" + self.layout.delimiter * self.schema.series
+        empty: list[tuple[int, str]] = []  # Of one column, they are cases if a row follows.
         for line, text in chain(self._opening[self.layout.first_line - 1 :], self._lines):
-            if text.strip(blank) and text.strip() != header and not self.skips(line):
-                yield line, text
+            if self.skips(line):
+                continue
+            if text.strip(blank) and text.strip() != header:
+                yield from [*empty, (line, text)]
+                empty.clear()
+            elif len(self.layout.names) == 1 and not (
+                text.strip() or self.schema.series or self._is_json
+            ):
+                empty.append((line, '""'))
 
     def cells(self, line: int, text: str) -> list[str]:
         """The cells of a row, one for each of the `names`."""
@@ -102,7 +113,11 @@ class LiveRows(Source):
             raise InputError(f"{short_repr(text)} is unclear; pass {option('decimal', ',')} or '.'")
         if value is None or (text.isdigit() and value >= 2**53):
             return TRUTH.get(text.lower(), text)
-        return None if value in self._missing else value
+        if value in self._missing:
+            return None
+        if (field := self._numeric[at]).percent or "%" in text:
+            check_scale(NumericColumn(field.name, array("d", [value])), field, "%" in text)
+        return value
 
     def _arriving(self) -> Iterator[tuple[int, str]]:
         line, piped = 0, getattr(sys.stdin, "buffer", io.BytesIO())  # the shell may have closed it
@@ -138,7 +153,7 @@ class LiveRows(Source):
         self.layout, self._is_json = layout, bool(typed)
         self._positions = [where.get(field.name) for field in schema.fields]
         self._numeric = {
-            where[field.name]
+            where[field.name]: field
             for field in schema.fields
             if field.name in where and {int, float}.issuperset(map(type, field.categories))
         }

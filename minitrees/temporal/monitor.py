@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from copy import copy
+from operator import sub
 from typing import Any
 
 from ..core.errors import InputError
@@ -15,6 +16,7 @@ from ..models.base import Model
 from ..tree.ensemble import TreeEnsemble
 from .formula import Formula
 from .plan import Lowering, Plan, schema_of, streamed
+from .stamps import check_rate, steady_gap
 from .streaming import Stream, function_of
 
 
@@ -48,7 +50,30 @@ class Monitor(Stream):
         else:
             plan, answer = _for_formula(formula_or_model, margin)
         self.schema, self.needs_time = plan.schema, plan.timed
-        super().__init__(plan.as_data(), _row_reader(plan.schema), answer)
+        data = plan.as_data()
+        if self.schema.spacing and not plan.timed and not isinstance(self.schema.window, str):
+            data["time"] = self.schema.time or "time"
+        super().__init__(data, _row_reader(plan.schema), answer)
+
+    @property
+    def reads_time(self) -> bool:
+        """Whether the next row's time is of use, to the windows or to check the rate."""
+        return bool(self._time)
+
+    def _stamp(self, row: Any, time: Any) -> float:
+        """Where windows count steps, times are read only until they show the rate of training."""
+        if self.needs_time:
+            return super()._stamp(row, time)
+        try:
+            latest = super()._stamp(row, time) / 1e6
+        except InputError:
+            self._time = None
+        else:
+            self._latest: list[float] = [*(self._latest[-3:] if self._steps else ()), latest]
+            if gap := steady_gap(map(sub, self._latest[1:], self._latest)):
+                check_rate(gap, self.schema, "no time (--no-time)")
+                self._time = None
+        return self._ticks
 
     def another(self) -> Monitor:
         """A monitor for another series, which starts afresh and shares only the plan."""

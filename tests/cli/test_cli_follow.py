@@ -143,3 +143,16 @@ def test_a_stream_at_another_rate_gets_no_answers(tmp_path):
     assert result.err.count("are 1 apart, but in training they were 10 apart") == 3
     assert [id for id, answer in result.rows if not answer] == ["b"] * 3
     assert not followed(*stream, "--no-time").err
+    monitor = mt.Monitor(mt.load(model))
+    with pytest.raises(mt.MinitreesError, match="are 1 apart"):
+        for second in range(4):
+            monitor.update({"x": 0}, time=second)
+
+
+def test_a_table_is_followed_as_it_is_read_from_a_file(tmp_path):
+    table = [["share", "y"], *([f"{n}%", "ab"[n > 40]] for n in range(0, 100, 3))]
+    model = tmp_path / "model.json"
+    run("fit", write_csv(tmp_path / "table.csv", table), "--no-score", "-o", model)
+    result = followed(tmp_path, "share\n70%\n\n0.7\n1%\n\n", "predict", model)
+    assert ["".join(row) for row in result.rows] == ["prediction", "b", "b", "", "a"]
+    assert "line 4: column 'share' had percentages" in result.err
