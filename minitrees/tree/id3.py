@@ -17,21 +17,17 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from random import Random
-from typing import cast
 
 from ..core.events import wanted
-from ..core.parts import has
 from ..data.table import Table
 from .binning import BinnedColumn, BinnedNumbers
 from .choice import ColumnTest, best_test, trace_choice, trace_tests
 from .criteria import ENTROPY, Criterion
-from .fast import objective_for
 from .grow import Split, grow
 from .multiway import Multiway
-from .node import Node, Objective
-from .quick_search import QuickSearch
+from .node import Node
+from .quick_search import objective_and_search
 from .target import Target
-from .thresholds import ThresholdSearch
 from .tree import Tree
 
 
@@ -50,10 +46,7 @@ class ID3:
         self.criterion, self.default = criterion, default
         self.max_depth, self.min_samples_split = max_depth, min_samples_split
         # The objective makes nodes that know their impurity. The search finds a cut in numbers.
-        self.objective, self.thresholds = Objective(target, criterion), ThresholdSearch()
-        if has("speed"):  # These give the same tree sooner.
-            self.objective = objective_for(target, criterion)
-            self.thresholds = QuickSearch(self.objective)
+        self.objective, self.thresholds = objective_and_search(target, criterion)
         self.columns = self.thresholds.bin(table).columns  # each category as a code: 0, 1, 2...
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
@@ -63,7 +56,7 @@ class ID3:
 
     def best_split(self, node: Node) -> Split | None:
         """Test each column, and branch on the best. With no test left, the node is a leaf."""
-        columns = self._contenders(node) if has("speed") else self.columns
+        columns = self.thresholds.worth_testing(node, self.columns)  # less any that cannot win
         tests = [test for column in columns if (test := self.test_on(node, column))]
         best = best_test(node, tests)
         if best is None:
@@ -84,10 +77,3 @@ class ID3:
         before = node.stats.weight * node.stats.impurity
         after = math.fsum([self.criterion.cost(branch) for branch in branches])
         return Multiway(column, before - after, branches, self.default)
-
-    def _contenders(self, node: Node) -> list[BinnedColumn]:
-        """The columns. For speed, those that cannot win are left out, unless their gains matter."""
-        if self.criterion.by_ratio or wanted("trace"):
-            return self.columns
-        shortlist, _ = cast(QuickSearch, self.thresholds).shortlist(node, self.columns)
-        return shortlist

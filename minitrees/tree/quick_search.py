@@ -5,15 +5,27 @@ from __future__ import annotations
 import math
 from typing import Any, cast
 
+from ..core.events import wanted
+from ..core.parts import has
 from .binning import MOST_BINS, BinnedColumn, BinnedNumbers
 from .bisection import bisect_codes, bisect_exactly, contenders
 from .bounds import regression_contenders
-from .fast import CountingNode, CountingTwoClassNode, QuickObjective
-from .node import ANY_GAIN, Cut, Node
+from .criteria import Criterion
+from .fast import CountingNode, CountingTwoClassNode, QuickObjective, objective_for
+from .node import ANY_GAIN, Cut, Node, Objective
+from .target import Target
 from .thresholds import ThresholdSearch, between_rows
 
 _FEW_CODES = 8  # counting each of them is quicker than bisection
 _LARGE_TABLE, _LARGE_NODE = 20_000, 2000  # rows, from which bounds are quicker than sweeps
+
+
+def objective_and_search(target: Target, criterion: Criterion) -> tuple[Objective, ThresholdSearch]:
+    """The quickest pair that this copy of the package has. All find the same thresholds."""
+    if not has("speed"):
+        return Objective(target, criterion), ThresholdSearch()
+    objective = objective_for(target, criterion)
+    return objective, QuickSearch(objective)
 
 
 class QuickSearch(ThresholdSearch):
@@ -34,6 +46,10 @@ class QuickSearch(ThresholdSearch):
         self.bounds &= len(objective.values) >= _LARGE_TABLE and objective.keeps_orders
         self.max_bins = max_bins or MOST_BINS
         self.coded_from = _LARGE_TABLE if self.bounds else min(self.sweep_below, self.exact_below)
+
+    def worth_testing(self, node: Node, columns: list[BinnedColumn]) -> list[BinnedColumn]:
+        needs_every_gain = node.objective.criterion.by_ratio or wanted("trace")
+        return columns if needs_every_gain else self.shortlist(node, columns)[0]
 
     def shortlist(
         self, node: Node, columns: list[BinnedColumn]
