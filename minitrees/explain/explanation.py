@@ -12,7 +12,7 @@ from ..core.text import aligned, counted, is_float32_edge, printable, rounded
 from ..data.series import Data
 from ..tree.decision import LIKELIEST, Decision
 from ..tree.ensemble import TreeEnsemble
-from ..tree.links import MEAN, SHARES
+from ..tree.links import MEAN
 from ..tree.member import Member
 from ..tree.predicates import Interval, Predicate
 from ..tree.rules import Rule
@@ -167,16 +167,15 @@ def explain(ensemble: TreeEnsemble, case: Data) -> Explanation:
     why = Explanation(ensemble.classes, ensemble.scores(case)[0], ensemble.decision)
     leaves = [route[0] for route in ensemble.routes(case)]
     alone = len(leaves) == 1
-    members_vote = ensemble.link in (MEAN, SHARES)  # otherwise they only add points
     # With SHARES each class's part depends on all the others, so no amounts add up to it.
-    if not members_vote or (ensemble.link == MEAN and not alone):
+    if ensemble.link.adds_points or (ensemble.link == MEAN and not alone):
         why.baseline, why.contributions = contributions(ensemble, leaves, why.prediction)
-        why.in_points = not members_vote
+        why.in_points = ensemble.link.adds_points
     if alone:
         _add_path(why, ensemble, ensemble.members[0], leaves[0], case)
         if not ensemble.schema.series:
             why.counterfactual = counterfactual(ensemble, case.row(0))
-    elif members_vote:
+    elif not ensemble.link.adds_points:
         typical = _add_votes(why, ensemble, leaves)
         _add_path(why, ensemble, ensemble.members[typical], leaves[typical], case)
     return why

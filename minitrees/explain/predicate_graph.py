@@ -14,7 +14,6 @@ from ..data.convert import conform
 from ..data.one_case import conform_one
 from ..data.series import Data
 from ..tree.ensemble import TreeEnsemble
-from ..tree.links import MEAN, SHARES
 from .constraints import Constraints, class_constraints
 from .counts import AsBranches, Branches, End, count_paths, premises, without_rare_paths
 from .nodes import MAX_DECIMALS, Node, NodeNumbers, Outcomes
@@ -108,7 +107,7 @@ class PredicateGraph(PathGraph):
         members = self._branches(self._arrivals(data, routes))
         view = CaseGraph(*self._count(members), self.outcomes)
         view.prediction = ensemble.predict(data)[0]
-        view.routes, view._noun = [], "vote" if ensemble.link in (MEAN, SHARES) else "path"
+        view.routes, view._noun = [], "path" if ensemble.link.adds_points else "vote"
         for member, (leaf,), branches in zip(ensemble.members, routes, members):
             numbers = [*map(self._number.__getitem__, premises(member, leaf))]
             numbers.append(branches.ends[0].outcome)
@@ -117,7 +116,7 @@ class PredicateGraph(PathGraph):
 
     def _arrivals(self, data: Data, routes: list[list[int]]) -> Arrivals:
         judge = self._judge
-        if judge.link not in (MEAN, SHARES):
+        if judge.link.adds_points:
             predictions = judge.predict_routed(data, routes)
             return [Counter(zip(route, predictions)) for route in routes]
         return [

@@ -7,7 +7,6 @@ from heapq import heappop, heappush, nlargest
 
 from ..core.text import counted, printable, rounded
 from ..tree.ensemble import TreeEnsemble
-from ..tree.links import MEAN, SHARES
 from ..tree.member import Member
 from ..tree.predicates import conjunction
 from ..tree.rules import RuleList
@@ -175,7 +174,7 @@ class _Sketch:
         """The training cases of an inner node: `versicolor: 50 of 100, 50%`."""
         member, wording = self.member, self.model.wording
         answer = svg.shortened(wording.prediction(member, node), 130)
-        if self.model.link not in (MEAN, SHARES):  # only a leaf's points count
+        if self.model.link.adds_points:  # only a leaf's points count
             return [wording.size(member.stats[node])]
         if self.model.classes is None:
             stats = member.stats[node]
@@ -186,7 +185,7 @@ class _Sketch:
 
 def favoured(model: TreeEnsemble, member: Member, node: int) -> int:
     """The position of the class that a node predicts, or to which it gives most points."""
-    if model.link in (MEAN, SHARES):
+    if not model.link.adds_points:
         return model.decision.choose(model.leaf_scores(member, node))
     return member.values[node].index(max(member.values[node]))
 

@@ -12,6 +12,7 @@ class Link(NamedTuple):
 
     name: str
     apply: Callable[[list[float], int], list[float]]
+    adds_points: bool = True  # if not, each leaf has an answer of its own, and the members vote
 
 
 def _mean(totals: list[float], n_members: int) -> list[float]:
@@ -40,8 +41,8 @@ def _softmax(totals: list[float], n_members: int) -> list[float]:
 
 LARGEST_EXPONENT = 709.0  # exp(710) is too large for a float
 
-MEAN = Link("mean", _mean)  # one tree, or a forest
-SHARES = Link("shares", _shares)  # each class's share of the votes
+MEAN = Link("mean", _mean, adds_points=False)  # one tree, or a forest
+SHARES = Link("shares", _shares, adds_points=False)  # each class's share of the votes
 IDENTITY = Link("identity", _identity)  # points that add up to a number
 EXP = Link("exp", _exp)  # points that add up to the logarithm of a number
 SOFTMAX = Link("softmax", _softmax)  # points that add up to log odds; for two classes, logistic

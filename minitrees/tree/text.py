@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.text import counted, exact, percent, printable, rounded
-from .links import MEAN, SHARES
+from .links import MEAN
 from .member import Member
 from .rules import RuleList
 from .target import NodeStats
@@ -133,7 +133,7 @@ class Wording:
 
     def prediction(self, member: Member, node: int) -> str:
         is_constant = len(member.values) == 1 and not any(member.values[0])  # it is all in the base
-        if self.ensemble.link not in (MEAN, SHARES) and not is_constant:
+        if self.ensemble.link.adds_points and not is_constant:
             return self._points(member.values[node])
         answer = self.ensemble.decide(self.ensemble.leaf_scores(member, node))
         return printable(answer) if self.classes else rounded(answer, self._digits)

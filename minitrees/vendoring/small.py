@@ -20,7 +20,7 @@ NEVER = {
         r"(field|fields\[at\])\.(percent|is_abridged|coded)|decimal == \",\"|dates is not None",
     ],
     "bagging": [
-        r"len\((ensemble|self)\.members\) > 1|[\w.]*ensemble\.link (!= MEAN|not in .*)",
+        r"len\((ensemble|self)\.members\) > 1|[\w.]*ensemble\.link( != MEAN|\.adds_points)",
         r"models.base: self\.ensemble_ is None",
     ],
     "render": ["tree.text: depth >= max_depth"],

@@ -11,7 +11,7 @@ from ...core.parts import optional
 from ...core.text import counted, percent
 from ...data.series import Data
 from ...tree.ensemble import TreeEnsemble
-from ...tree.links import MEAN, SHARES
+from ...tree.links import MEAN
 from ...tree.predicates import Predicate
 from ...tree.rules import RuleList
 from ...tree.text import member_name
@@ -49,7 +49,7 @@ class _Guides(NamedTuple):
     def tree(self, tree: Tree) -> Guide:
         count, pictures = len(self.ensemble.members), _tree_pictures(self.ensemble, tree)
         one = f"a decision tree with {counted(tree.n_leaves, 'leaf', 'leaves')}"
-        many = "a forest" if self.ensemble.link in (MEAN, SHARES) else "a sum"
+        many = "a sum" if self.ensemble.link.adds_points else "a forest"
         kind = f"{many} of {count:,} decision trees" if count > 1 else one
         reading = (
             "Start at box 1, answer its question about a case, and follow the line with your "
@@ -132,7 +132,7 @@ def _importance_section(ensemble: TreeEnsemble) -> Markup:
 def _model_section(ensemble: TreeEnsemble, guide: Guide, data: Data) -> Markup:
     several, reading = len(ensemble.members) > 1, guide.reading
     parts = []
-    if several and ensemble.link not in (MEAN, SHARES):
+    if several and ensemble.link.adds_points:
         parts.append(paragraph("Each member gives points, which are added up. The first is shown."))
     elif several:
         how = "averaged" if ensemble.link == MEAN else "combined in a vote"
