@@ -11,6 +11,8 @@ from hypothesis import given
 import minitrees as mt
 from minitrees.temporal.evaluator import Evaluator
 from minitrees.temporal.language import OPERATORS
+from minitrees.temporal.operators.modal import Eventually
+from minitrees.temporal.operators.windows import Windowed
 from tests.temporal.stepwise import SERIES, holds
 from tests.temporal.streams import STREAMABLE, formula_of, rows_of, run, step_models
 
@@ -135,3 +137,22 @@ def test_exported_python_streams_a_model(name):
     module, expected = exported(model), list(model.predict(mt.SeriesSet([log], time="time")))
     assert run(module["Monitor"](), rows_of(log)) == expected
     assert module["predict"](log) == expected[-1]
+
+
+def test_a_new_operator_needs_only_a_definition(monkeypatch):
+    class Mostly(Windowed):
+        name, parameters, phrase = "mostly", Eventually.parameters, "{0} at most steps{window}"
+
+        def definition(self, part):
+            return ">", ("share", *part[1:]), 0.5
+
+    monkeypatch.setitem(OPERATORS, "mostly", Mostly())
+    formula, xs = mt.Formula("mostly[-1,0](x > 1)"), [2, 0, 2, 2]
+    truths, margins = [True, False, False, True], [0.5, 0.0, 0.0, 0.5]
+    steps = mt.Steps({"x": xs}, window=2)
+    assert (formula.holds(steps), formula.robustness(steps)) == (truths, margins)
+    monitor = mt.Monitor(formula, margin=True)
+    assert [monitor.update({"x": x}) for x in xs] == list(zip(truths, margins))
+    exported = {}
+    exec(mt.export(formula, "python"), exported)
+    assert [exported["predict"]({"x": [x]}) for x in (0, 2)] == [False, True]
