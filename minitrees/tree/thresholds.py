@@ -12,7 +12,7 @@ from random import Random
 from ..core.text import short_between
 from ..data.columns import pick
 from ..data.table import Table
-from .binning import BinnedNumbers, BinnedTable
+from .binning import BinnedColumn, BinnedNumbers, BinnedTable
 from .choice import ColumnTest
 from .node import ANY_GAIN, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, Interval, Predicate
@@ -66,6 +66,10 @@ class ThresholdSearch:
         """The table, with codes for its numbers if any node is large enough to use them."""
         needs_codes = len(table) >= self.coded_from
         return BinnedTable(table, self.max_bins if needs_codes else None, pool_rare)
+
+    def worth_testing(self, node: Node, columns: list[BinnedColumn]) -> list[BinnedColumn]:
+        """All of them. A quicker search can tell that some cannot have the best test."""
+        return columns
 
     def best(
         self, node: Node, column: BinnedNumbers, to_beat: float = ANY_GAIN
