@@ -38,7 +38,7 @@ def test_no_labels_overlap_on_iris():
 def test_graphviz_reads_every_node_and_edge():
     program = shutil.which("dot") or pytest.skip("needs Graphviz's dot on the PATH")
     graph = iris_graph(3)
-    source = mt.draw(graph, format="dot")
+    source = mt.draw(graph, format="dot", max_nodes=len(graph.nodes))
     done = subprocess.run([program, "-Tplain"], input=source, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("\nnode ") == len(graph.nodes)
