@@ -1,6 +1,6 @@
 """Models that people can read: trees, rules, temporal logic and Gaussian processes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The registry of public names. Each is imported on first use, so that start-up is quick and a
 # trimmed copy still works. One that ends in Classifier or Regressor can be saved and loaded.
