@@ -180,8 +180,8 @@ class TreeEnsemble:
     @cached_property
     def features(self) -> set[str]:
         """The columns or channels that any member reads."""
-        tests = (test for member in self.members for test in member.tests())
-        return {name for test in tests for name in test.features}
+        tests = {id(test): test for member in self.members for test in member.tests()}
+        return {name for test in tests.values() for name in test.features}
 
     def __str__(self) -> str:
         return describe(self)
