@@ -45,8 +45,8 @@ _MEANINGS = {
     "n_candidates": """How many formulas to draw. None means 2,000 and 30 more for each channel,
         or half as many again if the grammar draws shapes.""",
     "max_features": """How many of the candidates each node tries, each at a random threshold. With
-        "auto", whole series are dealt tests from one deck, which is quick. On steps, or if another
-        parameter shapes the trees, "auto" is 70.""",
+        "auto", a classifier of whole series deals its tests from one deck, which is quick.
+        Elsewhere, or if another parameter shapes the trees, "auto" is 70.""",
     "loss": """A function `loss(yes, no)` of each class's weight on the two sides of a test. None
         means 100 times their mean Gini impurity or, for one tree on steps, entropy.""",
     "size_penalty": """What each choice in a formula's derivation adds to its loss. None means 0.5,
@@ -235,7 +235,8 @@ class _GrammarForest(Bagged, _GrammarTrees):
         n_trees, defaults = check_int("n_estimators", self.n_estimators, 1), self._defaults()
         is_free = all(repr(getattr(self, name)) == repr(defaults.get(name)) for name in _SHAPING)
         has_cuts = not isinstance(data, Steps) and as_grammar(self.grammar).fits_constants
-        if is_free and has_cuts and can_deal(target, n_trees):
+        # A deck judges a test on numbers only by high and low, which many formulas fit by luck.
+        if is_free and has_cuts and target.classes and can_deal(target, n_trees):
             learner = self._learner(data, target)
             assert isinstance(learner, FormulaLearner)
             self.ensemble_ = self._mean_of(list(learner.deal(n_trees, self.n_jobs, executor)))

@@ -53,9 +53,7 @@ def test_screening_agrees_with_measuring_everything(job, monkeypatch):
     y = [50.0 * (row in special) for row in range(1100)]
     model = mt.GrammarTreeRegressor(grammar=GRAMMAR, n_candidates=300, max_depth=1)
     if job != "rare numbers":
-        model = mt.GrammarTreeClassifier(
-            grammar=GRAMMAR, n_candidates=300, max_depth=1
-        )
+        model = mt.GrammarTreeClassifier(grammar=GRAMMAR, n_candidates=300, max_depth=1)
     if job == "weights":  # a few heavy series of a class outweigh the many that `a` tells
         spiked(X, "a", range(0, 1100, 2))
         y = [row in special or row % 2 == 0 for row in range(1100)]
@@ -73,10 +71,9 @@ def test_screening_recovers_a_pattern_of_events():
     assert tree.n_leaves_ == 2 and tree.score(*planted(300, 1, length=20)) >= 0.98
 
 
-@pytest.mark.parametrize("kind", [mt.GrammarForestClassifier, mt.GrammarForestRegressor])
-def test_a_dealt_forests_formulas_send_each_series_where_it_went_in_training(kind):
+def test_a_dealt_forests_formulas_send_each_series_where_it_went_in_training():
     X, y = noise(60), [row % 3 for row in range(60)]
-    forest = kind(n_estimators=8, n_candidates=300).fit(X, y)
+    forest = mt.GrammarForestClassifier(n_estimators=8, n_candidates=300).fit(X, y)
     for tree, leaves in zip(forest.ensemble_.members, forest.ensemble_.routes(mt.SeriesSet(X))):
         assert [list(leaves).count(leaf) for leaf in tree.leaves] == [
             tree.stats[leaf].size for leaf in tree.leaves
