@@ -270,7 +270,8 @@ class TextCells:
         by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
         meaning = {text: usual.setdefault(without_case(text), text) for text in by_use}
         if odd := next((text for text in by_use if meaning[text] != text), None):
-            self.remarks.append(f"read {short_repr(odd)} as {short_repr(meaning[odd])}; {undo}")
+            merged = f"{short_repr(odd)} as {short_repr(meaning[odd])}"
+            self.remarks.append(f"if it is a feature, models read {merged}; {undo}")
             self.written = pick(
                 [text if text in present else None for text in self.texts], self.codes
             )
