@@ -10,7 +10,7 @@ import math
 import struct
 import sys
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import Enum
 from functools import cache, partial
@@ -96,6 +96,12 @@ def infer_column(name: str, values: Any, categorical: bool, place: Place) -> Col
 def read_column(field: Field, schema: Schema, values: Any, place: Place) -> Column:
     """A column for prediction, with the type that the field had in training."""
     what = f"column {short_repr(field.name)}"
+    if has("speed") and field.kind != "numeric" and not field.coded and _is_text_series(values):
+        # Each distinct text is read just once.
+        code_of: dict[Any, int] = defaultdict(count().__next__)
+        codes = packed("i", pick(code_of, values.to_numpy(object).tolist()))
+        distinct = read_column(field, schema, list(code_of), place)
+        return distinct.refilled(recoded(codes, distinct.stored))
     if field.kind != "numeric":
         cells = as_list(values)
         if not set(map(type, cells)) <= _PLAIN_TYPES:
@@ -106,6 +112,10 @@ def read_column(field: Field, schema: Schema, values: Any, place: Place) -> Colu
     else:
         column = _numeric_column(field, schema, *plain_cells(values, what, place), place)
     return conform_column(column, field, schema, place)
+
+
+def _is_text_series(values: Any) -> bool:
+    return type(getattr(values, "dtype", None)).__name__ == "StringDtype"  # of pandas
 
 
 def conform_column(column: Column, field: Field, schema: Schema, place: Place) -> Column:
@@ -254,6 +264,14 @@ def categorical_column(name: str, cells: Sequence[Any]) -> CategoricalColumn:
 def recoded(codes: array[int], new_codes: Iterable[int]) -> array[int]:
     """Each code replaced by the new code at that position. Missing stays missing."""
     new = list(new_codes)
+    if has("speed") and new != list(range(len(new))) and max(len(new), *new) < 128:
+        # The lowest byte then says it all, and the other three repeat its sign.
+        raw, at = bytearray(codes), 0 if sys.byteorder == "little" else 3
+        lowest = raw[at::4].translate(array("b", new).tobytes().ljust(256, b"\xff"))
+        signs = lowest.translate(bytes(128).ljust(256, b"\xff"))
+        for byte in range(4):
+            raw[byte::4] = lowest if byte == at else signs
+        return array("i", raw)
     return codes if new == list(range(len(new))) else packed("i", pick([*new, -1], codes))
 
 

@@ -55,9 +55,14 @@ class BinnedTable:
             for index, column in enumerate(table.columns)
         ]
         if has("speed"):
-            by_row = CodesByRow([column.codes for column in self.columns], len(table))
-            for column in self.columns:
-                column.by_row = by_row
+            keep_by_row(self.columns, len(table))
+
+
+def keep_by_row(columns: list[BinnedColumn], size: int) -> None:
+    """Give the columns one `CodesByRow` of the codes that they now have."""
+    by_row = CodesByRow([column.codes for column in columns], size)
+    for column in columns:
+        column.by_row = by_row
 
 
 class CodesByRow:
@@ -149,9 +154,10 @@ class BinnedNumbers(BinnedColumn):
         self.codes, self.coarse = b"", False
         self.code_of_top: dict[float, int] = {}
         if max_bins:
-            self._encode(max_bins)
+            self.encode(max_bins)
 
-    def _encode(self, max_bins: int) -> None:
+    def encode(self, max_bins: int) -> None:
+        """Give each row a code."""
         keys = self.keys
         sample = keys if len(keys) <= _SAMPLE else pick(keys, _sample_rows(len(keys)))
         values = set(sample) - {math.inf}

@@ -62,7 +62,8 @@ class Bulk:
         rows, sizes = min(n_rows, self.block_size), list(map(len, self.programs))
         as_sets = sum(sizes) * (200 + rows / 20) + len(self.tests) * (6000 + rows * 0.7)
         as_sets += len(sizes) * 25_000 + len(self.ensemble.features) * (60_000 + rows * 10)
-        return as_sets < rows * sum(100 + 55 * math.log2(size) for size in sizes)
+        each_row = 15 * len(self.ensemble.features) + sum(100 + 55 * math.log2(n) for n in sizes)
+        return as_sets < rows * each_row
 
     def routes(self, data: Data) -> Iterator[list[Sequence[int]]]:
         """For each block of cases, the leaves that they reach in each member."""

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, repeat
 from operator import mul, sub, truediv
-from typing import Any
+from typing import Any, cast
 
 from ..data.columns import pick
 from .binning import AT_MOST, NOT, BinnedColumn, BinnedNumbers, count_each, count_ones, distinct
@@ -31,7 +31,7 @@ def objective_for(
     two_classes = len(target.classes or ()) == 2
     node_type: type[Node] = _FastNode
     if criterion == VARIANCE:
-        node_type = _VarianceNode
+        node_type = VarianceNode
     elif criterion == GINI:
         node_type = _TwoClassGiniNode if two_classes else _GiniNode
     elif criterion in (ENTROPY, GAIN_RATIO):
@@ -238,9 +238,24 @@ class _SquaredErrorNode(SumNode):
         return None if best is None else Cut(best, keys[below], keys[above])
 
 
-class _VarianceNode(_SquaredErrorNode, RegressionNode):
+class VarianceNode(_SquaredErrorNode, RegressionNode):
+    """A node whose targets are numbers."""
+
+    # What bounds.py knows of the bins of a large node, by column.
+    bounded: dict[int, list[tuple[float, int, float]]]
+    moments: dict[int, list[int]] | None = None
+    parent_and_sibling: tuple[dict[int, list[int]], VarianceNode] | None = None
+
     def _prepare(self) -> None:
         self._prepare_gain(0.0)
+        self.bounded = {}
+
+    def divide(self, flags: bytes) -> tuple[Node, Node]:
+        children: Any = _FastNode.divide(self, flags)
+        if self.moments:
+            smaller, larger = sorted(children, key=lambda child: len(child.rows))
+            larger.parent_and_sibling = self.moments, smaller
+        return cast("tuple[Node, Node]", children)
 
 
 class CountingNode(_FastNode):

@@ -7,17 +7,18 @@ from typing import Any, cast
 
 from ..core.events import wanted
 from ..core.parts import has
-from .binning import MOST_BINS, BinnedColumn, BinnedNumbers
+from ..data.table import Table
+from .binning import MOST_BINS, BinnedColumn, BinnedNumbers, BinnedTable, keep_by_row
 from .bisection import bisect_codes, bisect_exactly, contenders
-from .bounds import regression_contenders
+from .bounds import Moments, within_bounds
 from .criteria import Criterion
-from .fast import CountingNode, CountingTwoClassNode, QuickObjective, objective_for
+from .fast import CountingNode, CountingTwoClassNode, QuickObjective, VarianceNode, objective_for
 from .node import ANY_GAIN, Cut, Node, Objective
 from .target import Target
 from .thresholds import ThresholdSearch, between_rows
 
 _FEW_CODES = 8  # counting each of them is quicker than bisection
-_LARGE_TABLE, _LARGE_NODE = 20_000, 2000  # rows, from which bounds are quicker than sweeps
+_LARGE_TABLE, _LARGE_NODE = 20_000, 1500  # rows, from which bounds are quicker than sweeps
 
 
 def objective_and_search(target: Target, criterion: Criterion) -> tuple[Objective, ThresholdSearch]:
@@ -42,10 +43,25 @@ class QuickSearch(ThresholdSearch):
             after_sweeps = 250 if objective.keeps_orders else 80
             self.sweep_below = after_sweeps if kind.sweeps_quickly else 40
         self.bisects = issubclass(kind, CountingTwoClassNode) and not objective.weights
-        self.bounds = not (objective.classes or objective.weights or max_bins)
-        self.bounds &= len(objective.values) >= _LARGE_TABLE and objective.keeps_orders
+        plain_regression = not (objective.classes or objective.weights or max_bins)
+        large = len(objective.values) >= _LARGE_TABLE and objective.keeps_orders
+        self.bounds = Moments(objective.values) if plain_regression and large else None
         self.max_bins = max_bins or MOST_BINS
-        self.coded_from = _LARGE_TABLE if self.bounds else min(self.sweep_below, self.exact_below)
+        self.coded_from = _LARGE_NODE if self.bounds else min(self.sweep_below, self.exact_below)
+
+    def bin(self, table: Table, pool_rare: bool = False) -> BinnedTable:
+        """A search that can only sweep a column of many values needs no codes for it."""
+        needs_all = self.bisects or self.bounds or self.exact_below < math.inf
+        if needs_all or len(table) < self.coded_from:
+            return super().bin(table, pool_rare)
+        binned = BinnedTable(table, None, pool_rare)
+        for column in binned.columns:
+            if isinstance(column, BinnedNumbers):
+                column.coarse = len(set(column.keys[: 4 * MOST_BINS])) > MOST_BINS + 1
+                if not column.coarse:
+                    column.encode(MOST_BINS)
+        keep_by_row(binned.columns, len(table))
+        return binned
 
     def worth_testing(self, node: Node, columns: list[BinnedColumn]) -> list[BinnedColumn]:
         needs_every_gain = node.objective.criterion.by_ratio or wanted("trace")
@@ -58,12 +74,14 @@ class QuickSearch(ThresholdSearch):
         if self.bisects and self.sweep_below <= len(node.rows) < self.exact_below:
             return contenders(cast(CountingTwoClassNode, node), columns, ANY_GAIN)
         if self.bounds and len(node.rows) >= _LARGE_NODE:
-            return regression_contenders(node, columns)
+            return self.bounds.contenders(cast(VarianceNode, node), columns)
         return columns, ANY_GAIN
 
     def by_codes(
         self, node: Any, column: BinnedNumbers, to_beat: float, missing_left: bool
     ) -> Cut | None:
+        if self.bounds and column.index in node.bounded:
+            return within_bounds(node, column, to_beat)
         if column.coarse and len(node.rows) < self.exact_below:
             search = bisect_exactly if self.bisects else between_rows
             return search(node, column, to_beat, missing_left)

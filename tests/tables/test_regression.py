@@ -118,3 +118,17 @@ def test_ruling_out_columns_by_bounds_changes_no_tree(seed, fewest, monkeypatch)
     monkeypatch.setattr("minitrees.tree.quick_search._LARGE_TABLE", 10)
     monkeypatch.setattr("minitrees.tree.quick_search._LARGE_NODE", 10)
     assert str(model.fit(X, y)) == plain
+
+
+@pytest.mark.parametrize(
+    "scaled", [lambda v: 1e12 + v, lambda v: v * 1e-90, round, lambda v: 1e25 if v > 4 else v]
+)
+def test_bounds_hold_for_targets_of_any_size(scaled, monkeypatch):
+    rng = random.Random(0)
+    X = [[round(rng.random(), 3), rng.random(), rng.randrange(2)] for _ in range(1200)]
+    y = [scaled(4 * (a > 0.99) + b * c + rng.gauss(0, 1)) for a, b, c in X]
+    model = mt.TreeRegressor(max_depth=7, prune=False)
+    plain = str(model.fit(X, y))
+    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_TABLE", 10)
+    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_NODE", 10)
+    assert str(model.fit(X, y)) == plain
