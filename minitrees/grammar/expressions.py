@@ -75,8 +75,8 @@ def nesting(expression: Expression) -> int:
 
 def rewrite(expression: Expression, rule: Callable[[Expression], Expression]) -> Expression:
     """Apply `rule` to every part, innermost first and from left to right."""
-    if inner := arguments(expression):
-        expression = (expression[0], *[rewrite(argument, rule) for argument in inner])
+    if isinstance(expression, tuple) and len(expression) > 1 and expression[0] != "text":
+        expression = (expression[0], *[rewrite(argument, rule) for argument in expression[1:]])
     return rule(expression)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..core.checks import check_int
+from ..core.collector import collector_paused
 from ..core.errors import InputError
 from ..core.parts import optional
 from ..data.columns import NumericColumn, is_empty, pick
@@ -30,7 +31,7 @@ from .losses import LogLoss, Loss, SquaredLoss
 from .trees import as_trees, no_term
 
 _PAGE, _PER_CLASS = 100, 15  # the most numbers on a card; very many classes need more
-_FORMULAS, _MOST_RUNGS, _DRAWS = 30, 64, 8000
+_FORMULAS, _MOST_RUNGS, _DRAWS, _THRIFTY_DRAWS = 30, 64, 8000, 2000
 _PLENTY = 150  # series of each class, from which the data can place the steps
 _FRESH = 5  # cases' worth of evidence in a window of a log
 
@@ -43,7 +44,7 @@ class Scorecard(TreeModel):
     max_terms: int | str | None
     monotone: Mapping[Any, int] | None
     grammar: Any
-    n_candidates: int
+    n_candidates: int | None
     _single = False
 
     @property
@@ -59,6 +60,10 @@ class Scorecard(TreeModel):
     def importances(self, kind: str = "gain") -> Importances:
         """Each feature's share of the points at stake, or for `kind="rows"` of the rows split."""
         return card.importances(self._ensemble()) if kind == "gain" else super().importances(kind)
+
+    @collector_paused()  # which would go over a card's thousands of tests again and again
+    def _predict(self, data: Data) -> list[Any]:
+        return super()._predict(data)
 
     def _read(self, X: Any) -> Data:
         if not holds_series(X):
@@ -128,11 +133,16 @@ class Scorecard(TreeModel):
             return self._backfit([], target, evidence, limits)
         limits = limits._replace(steps=min(limits.steps, _MOST_RUNGS), pairs=0)
         limits = limits._replace(terms=_FORMULAS) if self.max_terms is None else limits
-        formulas = optional("scorecard.ladders").Formulas(series, self.grammar, self._seed())
-        draws = check_int("n_candidates", self.n_candidates, 1)
+        keeps_all = self.max_terms == "all"
+        thrifty = keeps_all and self.grammar == "temporal" and series.schema.window is None
+        ladders, usual = optional("scorecard.ladders"), _THRIFTY_DRAWS if thrifty else _DRAWS
+        formulas = ladders.Formulas(series, self.grammar, self._seed(), thrifty)
+        draws = usual if self.n_candidates is None else self.n_candidates
+        draws = check_int("n_candidates", draws, 1)
         learner = optional("scorecard.series").SeriesCard(formulas, target, limits, draws)
-        if self.max_terms == "all":
-            return learner.with_all_terms()  # type: ignore[no-any-return]
+        if keeps_all:
+            with collector_paused():
+                return learner.with_all_terms()  # type: ignore[no-any-return]
         plenty = len(series) / (_PLENTY * max(len(target.classes or ()), 2))
         if plenty < 1 and formulas.overlap == 1:
             return learner.by_ridge()  # type: ignore[no-any-return]
@@ -220,7 +230,7 @@ class ScorecardClassifier(Scorecard, Classifier):
     max_pairs: The most 2 x 2 tables, for two columns that matter together.
     max_terms: The most columns and pairs, or formulas; None for a page of them, or "all".
     grammar: For series and `Steps`, the formulas to use: "temporal", "classic" or a `Grammar`.
-    n_candidates: How many formulas to draw from it.
+    n_candidates: How many formulas to draw from it; None for a few thousand.
     monotone: A dict from column to +1 or -1: the positive class's probability never falls, or
         never rises, with it.
 
@@ -239,7 +249,7 @@ class ScorecardClassifier(Scorecard, Classifier):
         max_terms: int | str | None = None,
         monotone: Mapping[Any, int] | None = None,
         grammar: Any = "temporal",
-        n_candidates: int = _DRAWS,
+        n_candidates: int | None = None,
         positive: Any = None,
         threshold: float | None = None,
         class_weight: Any = None,
@@ -256,7 +266,7 @@ class ScorecardRegressor(Scorecard, Regressor):
     max_pairs: The most 2 x 2 tables, for two columns that matter together.
     max_terms: The most columns and pairs, or formulas; None for a page of them, or "all".
     grammar: For series and `Steps`, the formulas to use: "temporal", "classic" or a `Grammar`.
-    n_candidates: How many formulas to draw from it.
+    n_candidates: How many formulas to draw from it; None for a few thousand.
     monotone: A dict from column to +1 or -1: the prediction never falls, or never rises, with it.
 
     >>> rooms = {"rooms": [1, 2, 3, 4] * 9, "view": ["sea"] * 18 + ["yard"] * 18}
@@ -273,7 +283,7 @@ class ScorecardRegressor(Scorecard, Regressor):
         max_terms: int | str | None = None,
         monotone: Mapping[Any, int] | None = None,
         grammar: Any = "temporal",
-        n_candidates: int = _DRAWS,
+        n_candidates: int | None = None,
         categorical: Any = None,
         random_state: int = 0,
     ) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from ..core.events import emit
@@ -23,6 +23,8 @@ from ..temporal.splitter.pool import inside_out
 from ..temporal.steps import Steps
 from ..tree.node import Cut
 from .features import Branch, Feature, Groups
+
+_THRIFT = 6
 
 
 class Ladder(Feature):
@@ -42,10 +44,14 @@ class Ladder(Feature):
 
 
 class Formulas:
-    """Draws the formulas of a grammar, and measures them on some series or steps."""
+    """Draws the formulas of a grammar, and measures them on some series or steps.
 
-    def __init__(self, series: SeriesSet, grammar: Any, seed: int) -> None:
-        self.series, self.seed = series, seed
+    A `thrifty` one draws fewer of those with a `window` in the default grammar. They read every
+    value in it, where shapes and patterns read bit sets, and in a large sum they are much alike.
+    """
+
+    def __init__(self, series: SeriesSet, grammar: Any, seed: int, thrifty: bool = False) -> None:
+        self.series, self.seed, self.thrifty = series, seed, thrifty
         self.grammar = as_grammar(grammar, isinstance(series, Steps)).for_data(series)
         self._blank = Formula("true", self.grammar.plugins)
         self._evaluator = evaluator_for(series, self.grammar.operators, CACHE_MB)
@@ -65,7 +71,11 @@ class Formulas:
             some = self.series.take(cases)
             some = some.trimmed() if isinstance(some, Steps) else some
             evaluator = evaluator_for(some, self.grammar.operators, CACHE_MB)
-        choose = space.at_random(stream(self.seed, "scorecard"))
+        weights = {
+            choice: choice.weight / (_THRIFT if self.thrifty and "window" in choice.children else 1)
+            for choice in chain.from_iterable(space.choices.values())
+        }
+        choose = space.at_random(stream(self.seed, "scorecard"), weights)
         templates = dict.fromkeys(space.derive(choose)[0] for _ in range(draws))
         for done, template in enumerate(sorted(templates, key=inside_out), 1):
             yield Candidate.of(evaluator, template)

@@ -18,6 +18,7 @@ from ..data.columns import pick
 from .smoothing import mean
 
 Vectors = Sequence[Sequence[float]]
+HeldOut = dict[int, list[float]]  # for some cases, each output of a fit that did not see them
 
 BLOCK = 500  # cases that are solved for together
 _DOUBT = 100  # cases that say a column is useless; so a strong one leaves work for its likes
@@ -67,14 +68,18 @@ def ridge(
     targets: Vectors,
     weights: Sequence[float],
     penalty: float,
-) -> list[list[float]]:
+    n_left_out: int = 0,
+) -> tuple[list[list[float]], HeldOut]:
     """For each output, the slope along each column. `penalty` is a share of their total variance.
+
+    With them comes, for so many cases, what a fit without that case would add to the mean.
 
     It solves the dual problem, which has an unknown for each case. Many cases are dealt into
     blocks, whose answers are averaged (Zhang, Duchi and Wainwright, "Divide and conquer kernel
     ridge regression", 2013), so the time grows only as fast as they do.
     """
     slopes, n_blocks = [[0.0] * len(columns) for _ in targets], math.ceil(len(cases) / BLOCK)
+    held_out: HeldOut = {}
     for block in (cases[first::n_blocks] for first in range(n_blocks if columns else 0)):
         rows, own = Rows(columns, block), pick(weights, block)
         gram, size = rows.gram(), len(block)
@@ -84,11 +89,16 @@ def ridge(
         for row, weight in zip(kernel, own):
             row[-1] += penalty * variance * math.fsum(own) / size / weight
         lower = _cholesky(kernel)
+        last = _inverse_diagonal(lower, min(n_left_out - len(held_out), size))
         for total, target in zip(slopes, targets):
             centre = mean(pick(target, block), own)
             duals = _solve(lower, [(target[case] - centre) / n_blocks for case in block])
             total[:] = map(add, total, rows.weighted_sum(duals))
-    return slopes
+            # Without a case, its error is its dual over the inverse's diagonal (Allen, 1974).
+            for case, dual, entry in zip(block[::-1], duals[::-1], last[::-1]):
+                fitted = target[case] - centre - n_blocks * dual / entry
+                held_out.setdefault(case, []).append(fitted)
+    return slopes, held_out
 
 
 def forward_selection(
@@ -135,6 +145,13 @@ def _cholesky(triangle: Vectors) -> list[list[float]]:
         own = _substituted(lower, row)
         lower.append([*own, math.sqrt(row[-1] - dot(own, own))])
     return lower
+
+
+def _inverse_diagonal(lower: Vectors, n: int) -> list[float]:
+    """The last n entries on the diagonal of the inverse. They need only a corner of the factor."""
+    corners = ([row[at:] for row in lower[at:]] for at in range(len(lower) - n, len(lower)))
+    columns = (_substituted(corner, [1.0] + [0.0] * n) for corner in corners)
+    return [dot(column, column) for column in columns]
 
 
 def _substituted(lower: Vectors, right: Sequence[float]) -> list[float]:

@@ -9,11 +9,10 @@ on the terms, that regression takes every formula.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from heapq import nlargest
 from itertools import compress, product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..core.seeds import stream
 from ..data.columns import pick
@@ -21,7 +20,7 @@ from ..tree.links import SOFTMAX
 from ..tree.target import Target
 from ..tree.tree import Tree
 from .fitting import Limits
-from .ridge import BLOCK, Vectors, dot, forward_selection, ridge
+from .ridge import HeldOut, Vectors, dot, forward_selection, ridge
 from .smoothing import mean
 from .trees import as_tree
 
@@ -30,12 +29,9 @@ if TYPE_CHECKING:
 
 _SAMPLED = 1500  # cases that choose the formulas and their thresholds
 _BINS, _RANKS, _STEPS_OF_ALL = 32, 8, 4
-_PENALTY, _PENALTY_OF_ALL = 0.5, 0.02
+_PENALTY, _PENALTY_OF_ALL = 0.5, 0.05
 _FOLDS, _HELD_OUT = 4, 60  # folds are tried until so many cases have been held out
 _GOLDEN = 0.618034  # its multiples spread evenly between whole numbers
-
-# A fit maps the cases to learn from to the columns that it uses, and each output's slopes.
-Fit = Callable[[Sequence[int]], tuple[Sequence[bytes], Vectors]]
 
 
 class SeriesCard:
@@ -71,14 +67,12 @@ class SeriesCard:
         ladders = self.chosen(self.limits.steps)
         rungs = [(ladder, rung) for ladder in ladders for rung in range(1, ladder.n_bins)]
         flags = [_reaching(ladder.codes, rung) for ladder, rung in rungs]
-        first = self._ridge(flags, _PENALTY, self.cases)[1]
+        first = self._slopes(flags, self.cases)
         sizes = [dot(slopes, slopes) for slopes in zip(*first)]
         kept = sorted(nlargest(int(self.limits.lines), range(len(rungs)), sizes.__getitem__))
-        fitted = self._ridge(pick(flags, kept), _PENALTY, self.cases)[1]
+        fitted = self._slopes(pick(flags, kept), self.cases)
         rises = dict(zip(pick(rungs, kept), zip(*fitted)))
-        trees, base = self._trees(
-            ladders, rises, *self._calibration(self._refitted, self.sample), 2
-        )
+        trees, base = self._trees(ladders, rises, *self._calibration(self._in_folds()), 2)
         return sorted(
             trees, key=lambda tree: -max(math.fsum(map(abs, v)) for v in tree.values)
         ), base
@@ -91,13 +85,16 @@ class SeriesCard:
             shift = 0.1 + 0.8 * (number * _GOLDEN % 1)
             shares = [(rung + shift) / n_rungs for rung in range(n_rungs)]
             ladders += filter(None, [self.formulas.ladder(candidate, shares, self.sample)])
-        fit = partial(self._ridge, [ladder.codes for ladder in ladders], _PENALTY_OF_ALL)
-        slopes = zip(ladders, zip(*fit(self.cases)[1]))
-        rises = {(one, rung): rise for one, rise in slopes for rung in range(1, one.n_bins)}
-        return self._trees(ladders, rises, *self._calibration(fit, self.cases[:BLOCK]), 6)
+        columns = [ladder.codes for ladder in ladders]
+        slopes, held_out = ridge(
+            columns, self.cases, self.targets, self.weights, _PENALTY_OF_ALL, _HELD_OUT
+        )
+        by_ladder = zip(ladders, zip(*slopes))
+        rises = {(one, rung): rise for one, rise in by_ladder for rung in range(1, one.n_bins)}
+        return self._trees(ladders, rises, *self._calibration(held_out), 6)
 
-    def _ridge(self, columns: Sequence[bytes], penalty: float, cases: Sequence[int]) -> Any:
-        return columns, ridge(columns, cases, self.targets, self.weights, penalty)
+    def _slopes(self, flags: Sequence[bytes], cases: Sequence[int]) -> Vectors:
+        return ridge(flags, cases, self.targets, self.weights, _PENALTY)[0]
 
     def _selected(self, cases: Sequence[int]) -> list[int]:
         """Forward selection on some cases of the sample."""
@@ -105,31 +102,32 @@ class SeriesCard:
         targets = [pick(target, self.sample) for target in self.targets]
         return forward_selection(self._ranks, pick(position, cases), targets, self.limits.terms)
 
-    def _refitted(self, cases: Sequence[int]) -> Any:
-        """`by_ridge` in outline. It must choose afresh, or held-out cases would look too easy."""
-        chosen = pick(self._ranks, self._selected(cases))
-        by_case = (dict(zip(self.sample, column)) for column in chosen)
-        columns = [bytes(own.get(case, 0) for case in range(len(self.cases))) for own in by_case]
-        flags = [_reaching(column, rung) for column in columns for rung in range(1, _RANKS)]
-        return self._ridge(flags, _PENALTY, cases)
+    def _in_folds(self) -> HeldOut:
+        """`by_ridge` in outline. Each fold must choose afresh, or its cases would look too easy."""
+        cases, held_out = sorted(self.sample, key=self.target.values.__getitem__), {}
+        n_folds = min(_FOLDS, len(cases), math.ceil(_FOLDS * _HELD_OUT / len(cases)))
+        for fold in range(n_folds if self.target.classes else 0):
+            train = [case for at, case in enumerate(cases) if at % _FOLDS != fold]
+            chosen = pick(self._ranks, self._selected(train))
+            by_case = (dict(zip(self.sample, column)) for column in chosen)
+            ranks = [bytes(own.get(case, 0) for case in range(len(self.cases))) for own in by_case]
+            flags = [_reaching(column, rung) for column in ranks for rung in range(1, _RANKS)]
+            slopes = self._slopes(flags, train)
+            centre = [sum(pick(column, train)) / len(train) for column in flags]
+            for case in cases[fold::_FOLDS]:
+                row = [column[case] - middle for column, middle in zip(flags, centre)]
+                held_out[case] = [dot(row, own) for own in slopes]
+        return held_out
 
-    def _calibration(self, fit: Fit, cases: Sequence[int]) -> tuple[float, list[float]]:
+    def _calibration(self, held_out: HeldOut) -> tuple[float, list[float]]:
         """The scale and the base that turn a fit into the likeliest log odds for held-out cases."""
         means = [mean(target, self.weights) for target in self.targets]
         if not self.target.classes:
             return 1.0, means
-        cases, held_out = sorted(cases, key=self.target.values.__getitem__), []
-        for fold in range(min(_FOLDS, len(cases), math.ceil(_FOLDS * _HELD_OUT / len(cases)))):
-            train = [case for at, case in enumerate(cases) if at % _FOLDS != fold]
-            columns, slopes = fit(train)
-            centre = [sum(pick(column, train)) / len(train) for column in columns]
-            for case in cases[fold::_FOLDS]:
-                row = [column[case] - middle for column, middle in zip(columns, centre)]
-                held_out.append((case, [dot(row, own) for own in slopes]))
 
         def log_likelihood(choice: tuple[float, list[float]]) -> float:
             (scale, base), terms, doubt = choice, [], 1 / (len(held_out) + 2)
-            for case, fitted in held_out:
+            for case, fitted in held_out.items():
                 chances = SOFTMAX.apply([b + scale * f for b, f in zip(base, fitted)], 1)
                 # As in Platt's scaling, a label is a little in doubt, or no scale is too large.
                 logs = [math.log(chance + 1e-300) for chance in chances]

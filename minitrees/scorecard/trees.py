@@ -38,8 +38,14 @@ def as_tree(
         rows[code].append(row)
     tree, nothing = Tree(), (0.0,) * len(values[0])
     tree.values = []
+    counts = list(map(target.class_counts, rows)) if target.classes and not target.weights else []
     for parent, test, bins in [(-1, None, range(len(values))), *feature.branches(groups)]:
-        stats = _stats(target, [row for b in bins for row in rows[b]]) if bins else None
+        stats = None
+        if bins and counts:  # they add up, so each row is counted only once
+            total = tuple(map(sum, zip(*pick(counts, bins))))
+            stats = GINI.stats(total, total)
+        elif bins:
+            stats = _stats(target, [row for b in bins for row in rows[b]])
         tree.add(parent, test, stats or NodeStats(0, 0.0, tree.stats[0].value, 0.0))
         is_step = len(set(pick(values, bins))) == 1
         tree.values.append(values[bins[0]] if is_step else nothing)

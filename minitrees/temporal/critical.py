@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ Path = tuple[int, ...]
 SOON = ("window", 0, (Duration.name, (FITTED,)))  # from now until a fitted time
 
 _MOST_OVERLAP = 20
-_FEWEST_FOR_PLANES = 300  # fewer scores do not repay building their planes
+_is_near = partial(math.isclose, rel_tol=1e-8)
+_FEWEST_FOR_PLANES = 1000  # fewer scores do not repay building their planes
 
 
 class Critical(NamedTuple):
@@ -138,10 +139,12 @@ def holding(evaluator: Evaluator, formula: Expression) -> int:
     template, relation = replaced(formula, path, (FITTED,)), part_at(formula, path[:-1])[0]
     known = evaluator.memo.get(template)
     if known is None:
-        scores, sign = critical(evaluator, template, path)
-        known = scores, sign, Planes(packed("d", scores))
-        evaluator.memo.keep(template, known, 48 * len(scores))
+        solved = critical(evaluator, template, path, roughly=True)
+        known = (scores := packed("d", solved.scores)), solved.sign, Planes(scores)
+        evaluator.memo.keep(template, known, 16 * len(scores))
     scores, sign, planes = known
+    if head(formula[1]) == "sd" and any(map(_is_near, scores, repeat(sign * constant))):
+        return evaluator.members(formula)  # a rough score could be on the wrong side
     relation = relation.replace("<", ">")
     if len(scores) < _FEWEST_FOR_PLANES:
         return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))

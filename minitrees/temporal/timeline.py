@@ -11,11 +11,13 @@ ahead or back is a shift, masked so that no series reads another. Step 0 is the 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from operator import itemgetter, mul, sub
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import repeat
+from operator import and_, itemgetter, mul, sub
 
 from ..core.bits import bit_set, from_flags, full_mask
+from ..core.compat import popcount
 
 Spans = tuple[Sequence[int], Sequence[int]]  # where stretches of steps start, and where they stop
 
@@ -90,6 +92,18 @@ class Timeline:
         picked = bytes(self._last_bytes(carried.to_bytes(self.size // 8 + 1, "little")))
         flags = int.from_bytes(picked, "little") & self._last_bits
         return from_flags(flags.to_bytes(len(self.ends), "little"))
+
+    def counts(self, truth: int) -> Iterator[int]:
+        """The number of true steps in each series: the bits that it owns of the bytes it is in."""
+        slices, masks = self._own_bytes
+        pieces = map(truth.to_bytes(self.size // 8 + 1, "little").__getitem__, slices)
+        as_number: Callable[..., int] = int.from_bytes
+        return map(popcount, map(and_, map(as_number, pieces, repeat("little")), masks))
+
+    @cached_property
+    def _own_bytes(self) -> tuple[list[slice], list[int]]:
+        slices = [slice(start // 8, end // 8 + 1) for start, end in zip(self.starts, self.ends)]
+        return slices, [full_mask(n) << start % 8 for start, n in zip(self.starts, self.lengths)]
 
     def steps_of(self, series: int) -> int:
         """All the steps of a set of series."""

@@ -89,7 +89,7 @@ class TreeEnsemble:
         if len(self.members) == 1:
             return list(pick(self._decisions, self.routes(data)[0]))
         highest_wins = len(self.base) > 1 and self.decision.threshold is None and self.link != EXP
-        if not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
+        if self._is_dense or not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
             return list(map(self.decide, self._each_score(data)))
         winners: list[Any] = list(self._bulk.winners(data))
         if close := [case for case, winner in enumerate(winners) if winner is None]:
@@ -195,10 +195,16 @@ class TreeEnsemble:
     def _each_score(self, data: Data) -> Iterator[list[float]]:
         if len(self.members) == 1:
             return map(list, pick(self._leaf_scores, self.routes(data)[0]))
-        if len(self.base) < _MANY_CLASSES and len(data) > _FEW_ROWS and self._in_bulk(data):
+        few_classes = len(self.base) < _MANY_CLASSES
+        if self._is_dense or few_classes and len(data) > _FEW_ROWS and self._in_bulk(data):
             return map(self.link.apply, self._bulk.totals(data), repeat(len(self.members)))
         batches = self._routes_in_batches(data)
         return (self._score(leaves) for routes in batches for leaves in zip(*routes))
+
+    @property
+    def _is_dense(self) -> bool:
+        """Whether it is a card of formulas. Its leaves all differ, with points for every class."""
+        return self.schema.series and self.link.adds_points
 
     def _in_bulk(self, data: Data) -> bool:
         """Whether to route the cases as bit sets. Series always are."""

@@ -176,7 +176,7 @@ def problem(seed, size=12, width=6):
 @given(st.integers(0, 999))
 def test_ridge_has_no_slope_left_to_follow(seed):
     columns, y, weights = problem(seed)
-    (slopes,) = ridge.ridge(columns, range(12), [y], weights, 0.1)
+    (slopes,), _ = ridge.ridge(columns, range(12), [y], weights, 0.1)
     errors = [v - ridge.dot(row, slopes) for v, row in zip(y, zip(*columns))]
     intercept = ridge.dot(errors, weights) / sum(weights)
     variance = sum(ridge.dot(c, c) / 12 - (sum(c) / 12) ** 2 for c in columns)
@@ -189,7 +189,7 @@ def test_blocks_of_many_cases_average_to_the_true_slopes(monkeypatch):
     monkeypatch.setattr(ridge, "BLOCK", 40)
     columns, noise, _ = problem(0, 400, 3)
     y = [2 * a - b + e for a, b, e in zip(*columns[:2], noise)]
-    (slopes,) = ridge.ridge(columns, range(400), [y], [1] * 400, 0.01)
+    (slopes,), _ = ridge.ridge(columns, range(400), [y], [1] * 400, 0.01)
     assert slopes == pytest.approx([2, -1, 0], abs=0.06)
 
 
@@ -197,3 +197,33 @@ def test_selection_passes_over_a_copy_for_what_is_still_unexplained():
     (a, b, c), noise, _ = problem(0, 2000, 3)
     y = [2 * x - z + e for x, z, e in zip(a, c, noise)]
     assert ridge.forward_selection([bytes(2000), b, a, a, c], range(2000), [y], 2) == [2, 4]
+
+
+def test_left_out_cases_get_the_fit_of_the_others():
+    rng = Random(1)
+    columns = [bytes(rng.choices(range(4), k=14)) for _ in range(40)]
+    y, weights = [rng.gauss(0, 1) for _ in range(14)], [1] * 14
+    held_out = ridge.ridge(columns, range(14), [y], weights, 0.01, 5)[1]
+    assert sorted(held_out) == [9, 10, 11, 12, 13]
+    for case, (fitted,) in held_out.items():
+        others = [at for at in range(14) if at != case]
+        (slopes,), _ = ridge.ridge(columns, others, [y], weights, 0.01)
+        row = [column[case] - sum(column[at] for at in others) / 13 for column in columns]
+        refitted = (sum(y) - y[case]) / 13 + ridge.dot(row, slopes)
+        assert sum(y) / 14 + fitted == pytest.approx(refitted, abs=0.005)
+
+
+def test_a_share_counts_only_the_steps_of_its_own_series():
+    rng = Random(2)
+    series = [[rng.choice([0, 1]) for _ in range(length)] for length in [*range(1, 40), 8, 8, 1]]
+    X = mt.SeriesSet([{"x": [2.5 * v for v in values]} for values in series])
+    for share in 0.1, 0.3, 0.5, 0.6, 0.9:
+        expected = [sum(values) / len(values) > share for values in series]
+        assert mt.Formula(f"share(x > 1) > {share}").holds(X) == expected
+
+
+def test_a_deviation_on_its_threshold_is_judged_exactly():
+    series = [{"x": [-0.1, 0.1]}]
+    for bound, above in (0.1 - 1e-15, True), (0.1 + 1e-15, False):
+        assert mt.Formula(f"sd(x) > {bound!r}").holds(series) == [above]
+        assert mt.Formula(f"sd(x) < {bound!r}").holds(series) == [not above]

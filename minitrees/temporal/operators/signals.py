@@ -10,12 +10,13 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from ...core.text import exact
+from ...data.columns import packed
 from ...grammar.expressions import Expression
 from ...grammar.operators import CONDITION, SIGNAL, WHOLE_NUMBER, Parameter, table_of
 from .. import sliding, stepwise
 from ..timeline import Spans
 from .base import Reach, TemporalOperator
-from .windows import WINDOW, Windowed, offset
+from .windows import WHOLE, WINDOW, Windowed, offset
 
 if TYPE_CHECKING:
     from ..english import English
@@ -57,7 +58,7 @@ class Change(TemporalOperator):
         missing, earlier = array("d", [math.nan]), array("d")
         for start, end in zip(evaluator.timeline.starts, evaluator.timeline.ends):
             earlier += missing * min(lag, end - start) + values[start : max(end - lag, start)]
-        return array("d", map(operator.sub, values, earlier))
+        return packed("d", list(map(operator.sub, values, earlier)))
 
 
 class ChangeOver(Change):
@@ -112,6 +113,9 @@ class Count(Windowed):
         return array("d", map(self.of, hits, map(operator.sub, highs, lows)))
 
     def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
+        if part[1] == WHOLE:
+            time = evaluator.timeline
+            return list(map(self.of, time.counts(evaluator.truth(part[2])), time.lengths))
         lows, highs = evaluator.spans(part[1], False)
         hits = map(evaluator.flags(part[2]).count, repeat(1), lows, highs)
         return list(map(self.of, hits, map(operator.sub, highs, lows)))
