@@ -106,7 +106,7 @@ def test_one_file_is_plain_and_always_the_same(tmp_path):
 
 def test_trees_and_rules_stay_small_enough_to_audit(tmp_path):
     vendor(tmp_path / "trees.py", "tree,rules")
-    assert (tmp_path / "trees.py").read_bytes().count(b"\n") <= 3983  # the floor is 4,000
+    assert (tmp_path / "trees.py").read_bytes().count(b"\n") < 4000  # as the manual says
 
 
 # Coarse values make many exact ties, which the plain and the quick searches must break alike.

@@ -1,7 +1,8 @@
 """What is always so in a small copy: one file, with single trees or rule sets on tables in memory.
 
 Each table is keyed by a part, and holds for a copy that lacks it. Conditions are matched as the
-source words them. One that is reworded there stops matching, and the copy only gets longer.
+source words them. One that is reworded there stops matching, so tests/test_vendoring.py checks the
+copy's length, and that it gives the package's results.
 """
 
 # A file with no other parts than these is a small copy. Any other copy has the options unasked.
@@ -54,7 +55,6 @@ SIMPLER = {
         r"paired\(X, (\w+)\)": r"\1",
         r"\bdata\.steps\b": "data",
         r"cases\(self\.ensemble, stats\.size\)": 'counted(stats.size, "case")',
-        r"name for test in tests for name in test\.features": "test.feature for test in tests",
     },
     "bagging": {
         r"self\._predictor\(\)": "self._ensemble()",
@@ -109,7 +109,6 @@ UNUSED = {
     "extras": [
         *("Table.__repr__", "Table.__getstate__", "RulesetClassifier._read"),
         *("Member.lineage", "RuleList.lineage"),
-        *("Predicate.features", "Interval.features", "InSet.features"),
     ],
     "listen": ["ColumnTest.label", "Multiway.label"],
 }

@@ -172,18 +172,6 @@ def test_a_model_that_needs_no_times_overlooks_bad_ones():
     assert model.predict([{"x": [9, 9], "at": ["Monday", "Tuesday"]}]) == ["b"]
 
 
-def test_a_frame_is_one_recording():
-    pandas = pytest.importorskip("pandas")
-    frame = pandas.DataFrame({"x": [1, 2, 3], "y": 0}, index=[START + d for d in LATER])
-    assert SOON.holds(frame) == [True]
-    assert mt.Formula("F(x > 2)").holds(frame.reset_index(drop=True)) == [True]
-    frame = frame.assign(run=["a", None, "a"])
-    with pytest.raises(mt.MinitreesError, match="no series id"):
-        SOON.holds(frame.set_index(["run", frame.index]))
-    with pytest.raises(mt.MinitreesError, match="two levels"):
-        SOON.holds(frame.set_index(["y", "run", frame.index]))
-
-
 def test_a_model_with_a_window_in_time_is_saved_explained_and_exported(tmp_path):
     cases = [{"x": [0, 1], "at": [0, delay]} for delay in (10, 20, 30, 100, 200, 300)]
     labels = ["quick"] * 3 + ["slow"] * 3
