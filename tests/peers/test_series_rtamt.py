@@ -24,7 +24,9 @@ ATOMS = filled(
     SIGNALS,
     SIGNALS | st.sampled_from(["0.5", "2"]),
 )
-UNARY = [f"({word}{{}}({{}}))" for word in "always eventually once historically G F".split()]
+UNARY = [
+    f"({word}{{}}({{}}))" for word in ["always", "eventually", "once", "historically", "G", "F"]
+]
 FORMULAS = st.recursive(
     ATOMS,
     lambda p: st.one_of(
