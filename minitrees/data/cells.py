@@ -228,8 +228,8 @@ def may_be_rounded(values: array[float]) -> bool:
 
 def _may_be_infinite(values: array[float]) -> bool:
     raw = values.tobytes()  # which is far quicker to search than the floats are
-    top = raw[_TOP::8]  # infinity starts with 7ff0 or fff0, and NaN with 7ff8
-    return (b"\x7f" in top or b"\xff" in top) and b"\xf0" in raw[abs(_TOP - 1) :: 8]
+    top, ends = raw[_TOP::8], (math.inf, -math.inf)  # They start with 7f and ff, as NaN does.
+    return (b"\x7f" in top or b"\xff" in top) and any(struct.pack("d", x) in raw for x in ends)
 
 
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:

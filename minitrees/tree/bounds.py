@@ -21,6 +21,7 @@ from .node import ANY_GAIN, Bin, Cut
 
 _DIGITS = 72  # binary ones, to which the largest target is kept
 _COUNT, _SUM = 32, 32 + _DIGITS + 1  # the bits of these two fields of `Moments`
+_BLOCK = 2048  # rows, whose moments stay in the processor's cache from column to column
 _LEAST_SPREAD = 2**40  # units; where targets differ less, rounding could matter
 
 
@@ -62,11 +63,14 @@ class Moments:
     def _added_up(self, node: VarianceNode, columns: list[BinnedColumn]) -> dict[int, list[int]]:
         """The moments of each bin, for each column of numbers that lacks no value."""
         if node.moments is None:
-            node.moments, packed = {}, pick(self.packed, node.rows)
-            for column in columns:
-                if isinstance(column, BinnedNumbers) and not column.has_missing:
-                    totals = node.moments[column.index] = [0] * column.missing
-                    for code, amount in zip(node.codes(column), packed):
+            whole = [c for c in columns if isinstance(c, BinnedNumbers) and not c.has_missing]
+            node.moments = {column.index: [0] * column.missing for column in whole}
+            by_row = columns[0].by_row
+            for start in range(0, len(node.rows), _BLOCK):
+                rows = node.rows[start : start + _BLOCK]
+                packed, codes = pick(self.packed, rows), b"".join(pick(by_row.rows, rows))
+                for at, totals in node.moments.items():
+                    for code, amount in zip(codes[at :: by_row.width], packed):
                         totals[code] += amount
         return node.moments
 
