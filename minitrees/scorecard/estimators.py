@@ -31,7 +31,7 @@ from .losses import LogLoss, Loss, SquaredLoss
 from .trees import as_trees, no_term
 
 _PAGE, _PER_CLASS = 100, 15  # the most numbers on a card; very many classes need more
-_FORMULAS, _MOST_RUNGS, _DRAWS, _THRIFTY_DRAWS = 30, 64, 8000, 2000
+_FORMULAS, _MOST_RUNGS, _DRAWS, _THRIFTY_DRAWS = 30, 64, 8000, 1500
 _PLENTY = 150  # series of each class, from which the data can place the steps
 _FRESH = 5  # cases' worth of evidence in a window of a log
 

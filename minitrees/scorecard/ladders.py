@@ -24,7 +24,7 @@ from ..temporal.steps import Steps
 from ..tree.node import Cut
 from .features import Branch, Feature, Groups
 
-_THRIFT = 6
+_THRIFT = 12
 
 
 class Ladder(Feature):

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _SAMPLED = 1500  # cases that choose the formulas and their thresholds
 _BINS, _RANKS, _STEPS_OF_ALL = 32, 8, 4
-_PENALTY, _PENALTY_OF_ALL = 0.5, 0.05
+_PENALTY, _PENALTY_OF_ALL = 0.5, 0.1
 _FOLDS, _HELD_OUT = 4, 60  # folds are tried until so many cases have been held out
 _GOLDEN = 0.618034  # its multiples spread evenly between whole numbers
 

@@ -35,6 +35,7 @@ from .sliding import least
 from .stepwise import deviation, mean
 
 Path = tuple[int, ...]
+Solved = tuple[Sequence[float], int, Planes]
 
 SOON = ("window", 0, (Duration.name, (FITTED,)))  # from now until a fitted time
 
@@ -112,6 +113,8 @@ def critical(
         values = list(map(_rough_deviation, windows))
     else:
         values = evaluator.first_values(owner[1])
+    if sign > 0 and not math.isnan(sum(values)):
+        return Critical(values, sign)
     return Critical([sign * value if value == value else -math.inf for value in values], sign)
 
 
@@ -137,19 +140,24 @@ def holding(evaluator: Evaluator, formula: Expression) -> int:
     if not isinstance(constant, (int, float)) or not path or math.isinf(constant):
         return evaluator.members(formula)
     template, relation = replaced(formula, path, (FITTED,)), part_at(formula, path[:-1])[0]
-    known = evaluator.memo.get(template)
-    if known is None:
-        solved = critical(evaluator, template, path, roughly=True)
-        known = (scores := packed("d", solved.scores)), solved.sign, Planes(scores)
-        evaluator.memo.keep(template, known, 16 * len(scores))
-    scores, sign, planes = known
+    scores, sign, planes = _solved(evaluator, template, path, roughly=True)
     if head(formula[1]) == "sd" and any(map(_is_near, scores, repeat(sign * constant))):
-        return evaluator.members(formula)  # a rough score could be on the wrong side
+        scores, sign, planes = _solved(evaluator, template, path, roughly=False)
     relation = relation.replace("<", ">")
     if len(scores) < _FEWEST_FOR_PLANES:
         return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))
     below, equal = planes.compare(sign * constant)
     return select(relation, below, equal, evaluator.everyone)
+
+
+def _solved(evaluator: Evaluator, template: Expression, path: Path, roughly: bool) -> Solved:
+    """The critical values and their planes, which serve every threshold."""
+    known: Solved | None = evaluator.memo.get((template, roughly))
+    if known is None:
+        scores, sign = critical(evaluator, template, path, roughly)
+        known = (stored := packed("d", scores)), sign, Planes(stored)
+        evaluator.memo.keep((template, roughly), known, 16 * len(scores))
+    return known
 
 
 def main_threshold(formula: Expression) -> Path:

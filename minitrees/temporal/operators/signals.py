@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ..evaluator import Evaluator
     from ..to_python import FormulaWriter
 
+_AT_ONCE = 2000  # floats in a list, so that they stay in the processor's cache
+
 
 class Arithmetic(TemporalOperator):
     """Works on each step alone, so its `meaning` serves for all the series at once too."""
@@ -58,7 +60,10 @@ class Change(TemporalOperator):
         missing, earlier = array("d", [math.nan]), array("d")
         for start, end in zip(evaluator.timeline.starts, evaluator.timeline.ends):
             earlier += missing * min(lag, end - start) + values[start : max(end - lag, start)]
-        return packed("d", list(map(operator.sub, values, earlier)))
+        changes = array("d")
+        for piece in (slice(at, at + _AT_ONCE) for at in range(0, len(values), _AT_ONCE)):
+            changes += packed("d", list(map(operator.sub, values[piece], earlier[piece])))
+        return changes
 
 
 class ChangeOver(Change):
@@ -113,9 +118,6 @@ class Count(Windowed):
         return array("d", map(self.of, hits, map(operator.sub, highs, lows)))
 
     def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
-        if part[1] == WHOLE:
-            time = evaluator.timeline
-            return list(map(self.of, time.counts(evaluator.truth(part[2])), time.lengths))
         lows, highs = evaluator.spans(part[1], False)
         hits = map(evaluator.flags(part[2]).count, repeat(1), lows, highs)
         return list(map(self.of, hits, map(operator.sub, highs, lows)))
@@ -141,6 +143,12 @@ class Share(Count):
     name = "share"
     phrase = "the share of steps{window} at which ({0})"
     meaning = staticmethod(stepwise.share)
+
+    def first_values(self, evaluator: Evaluator, part: Expression) -> list[float]:
+        if part[1] != WHOLE:
+            return super().first_values(evaluator, part)
+        time = evaluator.timeline
+        return list(map(operator.truediv, time.counts(evaluator.truth(part[2])), time.lengths))
 
     def of(self, hits: float, width: int) -> float:
         return hits / width if width else math.nan
