@@ -55,7 +55,8 @@ def case_weight(stats: NodeStats) -> float:
 
     Weighting a rare class makes a node look more mixed, and its gains larger, but proves no more.
     """
-    inflation = gini(stats.value, 1.0) / gini(stats.counts, stats.size) if stats.counts else 1.0
+    ratios = (mix(stats.value, 1.0) / mix(stats.counts, stats.size) for mix in (gini, entropy))
+    inflation = max(ratios) if stats.counts else 1.0
     return inflation * stats.weight / stats.size
 
 

@@ -47,7 +47,7 @@ OTHERWISE = {
 RESAMPLING = {"check_sample_weight_equivalence_on_dense_data": "rows are drawn, not weights"}
 UNPRUNED = {"check_class_weight_classifiers": "pure leaves ignore class weights"}
 BY_MODEL = {
-    mt.TreeClassifier: dict.fromkeys(RESAMPLING, "pruning and smoothing count rows as evidence"),
+    mt.TreeClassifier: {**dict.fromkeys(RESAMPLING, "pruning counts rows as evidence"), **UNPRUNED},
     mt.ID3Classifier: UNPRUNED,
     mt.RulesetClassifier: RESAMPLING,
     mt.BaggingClassifier: RESAMPLING,

@@ -235,3 +235,10 @@ def test_a_forest_on_a_constant_predicts_just_that(constant, tmp_path):
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("CREATE TABLE data AS SELECT 3 AS x")
         assert database.execute(mt.export(forest, "sql", table="data")).fetchone()[-1] == constant
+
+
+def test_extreme_class_weights_make_noise_no_more_convincing():
+    rng = random.Random(0)
+    X, y = [[rng.random(), rng.random()] for _ in range(200)], [0, 1] * 100
+    model = mt.TreeClassifier(class_weight={0: 1000, 1: 0.0001}).fit(X, y)
+    assert model.n_leaves_ <= 2
