@@ -2,7 +2,7 @@
 
 1. Try every candidate at its best cut.
 2. Solve for the other constants of the most promising ones.
-3. Rank the finalists again by their soft splits.
+3. Rank the finalists again by their soft splits, and by how well they agree with each other.
 4. Leave the node a leaf if the winner gains no more than chance would: the significance stop.
 
 On a log, step 1 first screens the candidates on a few rows, and step 4 counts episodes.
@@ -41,6 +41,7 @@ _AFTER_FIRST, _AFTER_SECOND = 48, 5  # the candidates that go on from a large se
 _REFITTED = 4  # of the formulas that have constants left to solve for
 _PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
 _SOFT_SHARE = 0.8  # of a finalist's loss; the rest keeps an exact rule ahead of a near one
+_CONSENSUS = 0.2  # the share of a node's loss that full agreement with other finalists is worth
 _FEWEST_TO_STOP = 10  # a handful of series is an example to be learned, not a sample
 _WEAK = 0.25  # a split is always kept if it gains this share of what a perfect one would
 _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doubling of the node
@@ -177,11 +178,21 @@ def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -
         loss = trial.total() + price + softening + tie_break(1 - share)
         finalists.append(_Finalist(trial, loss, impurity_left + price, failing))
     finalists.sort(key=attrgetter("soft_loss"))
+    # A pattern of events is like no other formula, so consensus would drop it for its symptoms.
+    if finalists[0].trial.candidate.free and not finalists[0].trial.candidate.others:
+        finalists = _by_consensus(soft, finalists, _CONSENSUS * node.loss(0.0))
     for trial, loss, *_ in finalists[:3] if wanted("trace") else ():
         formula = show(trial.candidate.closed(trial.cut))
         text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
         emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
     return finalists
+
+
+def _by_consensus(soft: SoftSplit, finalists: list[_Finalist], worth: float) -> list[_Finalist]:
+    """The finalists, best first, when agreeing with the leaders takes up to `worth` off a loss."""
+    agreed = soft.consensus([finalist.trial.candidate.per_series() for finalist in finalists])
+    helped = [f._replace(soft_loss=f.soft_loss - worth * a) for f, a in zip(finalists, agreed)]
+    return sorted(helped, key=attrgetter("soft_loss"))
 
 
 def _strength(before: float, after: float) -> float:

@@ -3,6 +3,7 @@
 With few series and thousands of formulas, many split a node perfectly by luck. So each finalist
 is judged again as new series would find it. Its scores are taken to be as uncertain as they vary
 within a class, and a series near the threshold counts partly on each side: a soft split.
+Also, a real difference between classes shows in many formulas, while a lucky one stands alone.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from ...tree.node import Cut, Node, Totals
 _WIDTH = 0.6  # standard deviations within a class, at 30 cases; it shrinks slowly with more
 _BORROWED = 4.0  # what all the series of a class would weigh, in cases, if borrowed
 _MOST_BORROWED, _MOST_FOR_NOISE = 24, 100  # series of one class
+_LEADERS = 20  # the finalists that the others are compared with
 _BANDS = 6  # of a numeric target, which stand in for classes
 
 
@@ -57,6 +59,21 @@ class SoftSplit:
         soft = [(1 + math.tanh((at - score) * sharpness)) / 2 for score in scaled[: len(rows)]]
         parts = list(map(mul, soft, self._parts))
         return self._node.totals_of(rows, parts), math.fsum(parts) / self.size
+
+    def consensus(self, ranked: Sequence[Sequence[float]]) -> list[float]:
+        """For each finalist's scores, their mean absolute correlation with those of the leaders."""
+        units = [_unit(self._select(scores)[len(self._rows) :]) for scores in ranked]
+        # Two unit vectors that are d apart have a correlation of 1 - d * d / 2.
+        table = [[abs(1 - math.dist(u, v) ** 2 / 2) for v in units[:_LEADERS]] for u in units]
+        return [round(math.fsum(row) / len(row), 6) for row in table]
+
+
+def _unit(scores: Sequence[float]) -> tuple[float, ...]:
+    """The scores around their mean, as a vector of length 1."""
+    scaled = _rescaled(scores)
+    centre = math.fsum(scaled) / len(scaled)
+    length = math.dist(scaled, [centre] * len(scaled)) or 1.0
+    return tuple([(score - centre) / length for score in scaled])
 
 
 def _borrowed(node: Node, rows_by_class: Sequence[Sequence[int]]) -> Iterator[tuple[int, float]]:
