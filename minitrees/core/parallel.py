@@ -77,7 +77,7 @@ def _run_on(
     except broken as error:
         raise MinitreesError(f"a worker died while {task}; {_why_workers_die()}") from error
     except Exception as error:
-        if "pickle" not in str(error):
+        if "pickle" not in str(error) and "local object" not in str(error):
             raise
         raise InputError(
             f"workers cannot be sent a lambda or a local function ({error}); "

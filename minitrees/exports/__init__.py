@@ -70,6 +70,9 @@ def export(
     check_exportable(model, language, ensemble.schema.series, proba)
     if language != "sql" and (dialect or table):
         raise InputError(f"a dialect or a table is for sql, not for {language}")
+    if ensemble.schema.series:
+        tests: list[Any] = [test for member in ensemble.members for test in member.tests()]
+        optional("temporal.plan").refuse_plugins(test.formula for test in tests)
     kind = "formula" if is_formula else _kind_of(ensemble)
     module, name = _WRITERS[kind, language]
     writer = getattr(optional(module), name)

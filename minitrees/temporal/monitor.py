@@ -15,7 +15,7 @@ from ..data.schema import Schema
 from ..models.base import Model
 from ..tree.ensemble import TreeEnsemble
 from .formula import Formula
-from .plan import Lowering, Plan, schema_of, streamed
+from .plan import Lowering, Plan, refuse_plugins, schema_of, streamed
 from .stamps import check_rate, steady_gap
 from .streaming import Stream, function_of
 
@@ -83,8 +83,9 @@ class Monitor(Stream):
 
 
 def _for_formula(formula: Any, margin: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:
-    expression = (formula if isinstance(formula, Formula) else Formula(formula)).expression
-    plan, term = streamed(expression, schema_of(expression), margin)
+    formula = formula if isinstance(formula, Formula) else Formula(formula)
+    refuse_plugins([formula])
+    plan, term = streamed(formula.expression, schema_of(formula.expression), margin)
     return plan, function_of(term)
 
 
@@ -96,6 +97,8 @@ def _for_model(ensemble: TreeEnsemble, proba: bool) -> tuple[Plan, Callable[[lis
             if ensemble.schema.series
             else "a model of a table needs no monitor; call its predict_one for each row"
         )
+    tests: list[Any] = [test for member in ensemble.members for test in member.tests()]
+    refuse_plugins(test.formula for test in tests)
     plan, lowering = Plan(ensemble.schema), Lowering(ensemble.schema.fields)
 
     def question(test: Any, yes: Any, no: Any) -> Any:

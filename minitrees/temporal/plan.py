@@ -9,7 +9,7 @@ controllers from bounded-response properties", 2007).
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -222,3 +222,10 @@ def built_in(part: Expression) -> Any:
 def _ends(window: Expression) -> tuple[float, float, bool]:
     first, last = (microseconds(end[1]) if head(end) else end for end in window[1:])
     return first, last, in_time(window)
+
+
+def refuse_plugins(formulas: Iterable[Any]) -> None:
+    """A plugin's operator may have a built-in one's name, so its name alone cannot tell."""
+    for formula in formulas:
+        for name in formula.plugin_operators():
+            raise InputError(f"the plugin operator {name!r} cannot be exported or monitored")

@@ -20,7 +20,7 @@ from ..tree.ensemble import TreeEnsemble
 from ..tree.rules import RuleList
 from .formula import Formula
 from .operators.windows import WHOLE, in_time, offset
-from .plan import Lowering, Plan, built_in, schema_of, streamed
+from .plan import Lowering, Plan, built_in, refuse_plugins, schema_of, streamed
 from .predicate import FormulaTest
 
 _MONITOR = '''
@@ -100,6 +100,7 @@ class FormulaWriter:
 
 def as_rule(formula: Formula) -> TreeEnsemble:
     """A formula in the shape of a model, which is what the writers take."""
+    refuse_plugins([formula])
     rule = RuleList([(FormulaTest(formula),), ()], [])
     return TreeEnsemble(schema_of(formula.expression), None, [rule])
 

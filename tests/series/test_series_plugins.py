@@ -87,3 +87,17 @@ def test_faulty_plugins_are_named(tmp_path):
     ]:
         with pytest.raises(mt.MinitreesError, match=message):
             work()
+
+
+def test_a_plugin_with_a_built_in_name_is_not_monitored_as_the_built_in():
+    plugin = mt.Plugin("mine")
+
+    @plugin.operator("{0} since {1}")
+    def since(first: mt.Condition, second: mt.Condition) -> bool:
+        return False
+
+    formula = mt.Formula("since(x > 0, x > 0)", [plugin])
+    assert formula.holds([{"x": [1, 1]}]) == [False]
+    for use in mt.Monitor, mt.export:
+        with pytest.raises(mt.MinitreesError, match="plugin operator 'since'"):
+            use(formula)
