@@ -38,6 +38,20 @@ def write_table(path: Path, rows: int, columns: int, kind: str = "numbers") -> P
     return path
 
 
+def write_orders(path: Path, rows: int) -> None:
+    """A narrow table in no order, whose first column is a different time stamp in every row."""
+    draw, start = random.Random(0), datetime(2024, 1, 1)
+    with path.open("w") as file:
+        file.write("placed,due,price,items,colour,y\n")
+        for _ in range(rows):
+            placed = start + timedelta(seconds=draw.randrange(10**8))
+            due = start.date() + timedelta(days=draw.randrange(1000))
+            colour, label = draw.choice(["red", "green", "blue"]), draw.choice("ab")
+            file.write(
+                f"{placed},{due},{draw.random():.4f},{draw.randrange(999)},{colour},{label}\n"
+            )
+
+
 def write_long(path: Path, lengths: list[int], stamp=lambda run, step: step) -> Path:
     draw = random.Random(0)
     steps = [",".join(f"{draw.gauss(0, 1):.5f}" for _ in range(6)) for _ in range(997)]
@@ -80,6 +94,12 @@ def tables(folder: Path, data: Path | None) -> Iterator[Row]:
         yield compared(f"20,000 x 20, {kind}", write_table(path, 20_000, 20, kind))
     write_table(path, 20_000, 20, "decimal commas")
     yield compared("20,000 x 20, decimal commas", path, sep=";", decimal=",")
+    write_orders(path, 40_000)
+    yield compared("40,000 x 6, two of dates", path)
+    dates = ["placed", "due"]
+    ours, theirs = partial(mt.read_table, path, dates=dates), pandas and pandas.read_csv
+    job = "read_table, the same with dates="
+    yield against(job, ours, "pandas", theirs and partial(theirs, path, parse_dates=dates))
     if data:
         yield compared("adult.csv", Path(data) / "tables/adult.csv")
 

@@ -228,8 +228,8 @@ def may_be_rounded(values: array[float]) -> bool:
 
 def _may_be_infinite(values: array[float]) -> bool:
     raw = values.tobytes()  # which is far quicker to search than the floats are
-    top, ends = raw[_TOP::8], (math.inf, -math.inf)  # They start with 7f and ff, as NaN does.
-    return (b"\x7f" in top or b"\xff" in top) and any(struct.pack("d", x) in raw for x in ends)
+    top, ends = raw[_TOP::8], (struct.pack("d", math.inf), struct.pack("d", -math.inf))
+    return any(end[_TOP] in top and end in raw for end in ends)
 
 
 def finite_column(name: str, values: array[float], place: Place) -> NumericColumn:
@@ -264,7 +264,9 @@ def categorical_column(name: str, cells: Sequence[Any]) -> CategoricalColumn:
 def recoded(codes: array[int], new_codes: Iterable[int]) -> array[int]:
     """Each code replaced by the new code at that position. Missing stays missing."""
     new = list(new_codes)
-    if has("speed") and new != list(range(len(new))) and max(len(new), *new) < 128:
+    if new == list(range(len(new))):
+        return codes
+    if has("speed") and len(new) < 128 and max(new) < 128:
         # The lowest byte then says it all, and the other three repeat its sign.
         raw, at = bytearray(codes), 0 if sys.byteorder == "little" else 3
         lowest = raw[at::4].translate(array("b", new).tobytes().ljust(256, b"\xff"))
@@ -272,7 +274,7 @@ def recoded(codes: array[int], new_codes: Iterable[int]) -> array[int]:
         for byte in range(4):
             raw[byte::4] = lowest if byte == at else signs
         return array("i", raw)
-    return codes if new == list(range(len(new))) else packed("i", pick([*new, -1], codes))
+    return packed("i", pick([*new, -1], codes))
 
 
 def int_if_whole(cell: Any) -> Any:

@@ -14,7 +14,9 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 from ..core.checks import check_choice
@@ -28,10 +30,12 @@ from ..data.matching import missing_cells
 from ..data.one_case import case_reader
 from ..data.schema import Names, Schema, check_distinct
 from ..data.table import Table
+from .numerals import shapes_of
 from .times import day_start, evident_order
 
 EPOCH = datetime(1970, 1, 1)
 UNITS = {"day": timedelta(days=1), "second": timedelta(seconds=1)}
+_ISO_SHAPES = {"1111-11-11"}, {"1111-11-11 11:11:11"}
 CYCLES = {
     "month": tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
     "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
@@ -67,16 +71,16 @@ def parts_of(column: str, timed: bool) -> list[DatePart]:
     return names
 
 
-def to_moment(cell: Any, order: Any, missing: Any) -> Any:
+def to_moment(cell: Any, order: Any, missing: Any, midnight: Any = day_start) -> Any:
     """A cell as the datetime that its own clock showed, whatever the zone, or None if missing."""
     text = str(cell).strip()
     if cell is None or text in missing or cell in missing:
         return None
-    if re.fullmatch(r"\d{4}-[01]\d-[0-3]\d( [01]\d:\d\d:\d\d)?", text):  # only for speed
+    if re.fullmatch(r"\d{4}-[01]\d-[0-3]\d( ([01]\d|2[0-3])(:[0-5]\d){2})?", text):  # for speed
         return datetime.fromisoformat(text)
     local = re.sub(r"(:\d\d[^+-]*)[+-]\d\d(:?\d\d)?$", r"\1", text).removesuffix(".0")
     day, clock = split_clock(local.strip())
-    starts = {day_start(day, each) for each in ([order] if order else ["dmy", "mdy"])}
+    starts = {midnight(day, each) for each in ([order] if order else ["dmy", "mdy"])}
     readings = [start for start in starts if start is not None]
     if len(readings) > 1:
         raise ValueError("its day and month could be swapped; pass date_order= (--date-order)")
@@ -99,16 +103,28 @@ def _moments(table: Table, name: str, schema: Schema) -> tuple[Any, list[Any]]:
     """Each row's code and each code's datetime, so that a date is read only once."""
     column: Any = table.column(name)
     column = column if column.field.categories else categorical_column(name, column.cells())
+    if iso := _iso_moments(column, schema):
+        return column.codes, iso
     order = schema.date_order or evident_order(column.categories)
-    missing, moments = missing_cells(schema.missing), []
+    missing, moments, midnight = {*missing_cells(schema.missing), OTHER_TEXT}, [], cache(day_start)
     for code, cell in enumerate(column.categories):
         try:
-            moments.append(None if cell == OTHER_TEXT else to_moment(cell, order, missing))
+            moments.append(to_moment(cell, order, missing, midnight))
         except (ValueError, OverflowError) as error:
             place = f"{table.place(column.codes.index(code))}: " if code in column.codes else ""
             cause = f"column {short_repr(name)} has {short_repr(cell)}, but {error}"
             raise InputError(place + cause) from None
     return column.codes, moments
+
+
+def _iso_moments(column: Column, schema: Schema) -> list[datetime]:
+    """Each category's datetime, at once, if the column is spelt as `with_dates` would spell it."""
+    cells: Any = column.field.categories
+    with suppress(TypeError, ValueError):  # `_moments` says which cell is at fault.
+        if shapes_of(cells) in _ISO_SHAPES and not any(word in cells for word in schema.missing):
+            moments = list(map(datetime.fromisoformat, cells))
+            return moments if _are_timed(moments) == (":" in cells[0]) else []
+    return []
 
 
 def _are_timed(moments: Iterable[Any]) -> bool:
@@ -119,8 +135,9 @@ def with_dates(table: Table, wanted: Any, order: str | None) -> Table:
     """The table with these columns marked as dates, and spelt in one way."""
     check_choice("date_order", order, (None, *ORDERS))
     columns, chosen = list(table.columns), sorted(Names(table.names).select(wanted))
-    order = order or evident_order(c for at in chosen for c in columns[at].field.categories)
-    for at in chosen:
+    respelt = [at for at in chosen if not _iso_moments(columns[at], table.schema)]
+    order = order or evident_order(c for at in respelt for c in columns[at].field.categories)
+    for at in respelt:
         codes, moments = _moments(table, columns[at].name, table.schema._replace(date_order=order))
         length = None if _are_timed(moments) else len("2024-01-31")
         distinct = categorical_column(columns[at].name, [m and str(m)[:length] for m in moments])

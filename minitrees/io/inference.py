@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import count
+from itertools import count, filterfalse
+from math import nan
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
@@ -33,7 +34,16 @@ from ..data.columns import (
 )
 from ..data.schema import option
 from ..data.spelling import MISSING, MISSING_AMONG_NUMBERS, TRUTH, without_case
-from .numerals import are_codes, fitting_marks, is_code, number, numbers_among, unit
+from .numerals import (
+    are_codes,
+    fitting_marks,
+    is_code,
+    is_number,
+    number,
+    numbers_among,
+    shapes_of,
+    unit,
+)
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")
@@ -48,12 +58,12 @@ class MissingWords:
     def __init__(self, own: Sequence[str]) -> None:
         self.own = frozenset(own)
         self.in_text = MISSING | self.own
-        self.in_numbers = dict.fromkeys(MISSING_AMONG_NUMBERS | self.own, "nan")
+        self.in_numbers = MISSING_AMONG_NUMBERS | self.own
         self.numbers = {number(word) for word in own} - {None}  # -999 stands for -999.0 too
 
     def without_sentinels(self, values: list[Any]) -> list[float]:
         """The values, with NaN for each number that the user says stands for a missing one."""
-        return [math.nan if v in self.numbers else v for v in values] if self.numbers else values
+        return [nan if v in self.numbers else v for v in values] if self.numbers else values
 
 
 class Marks(NamedTuple):
@@ -74,31 +84,26 @@ class NumberCells:
 
     def __init__(self, missing: MissingWords, most_spellings: int) -> None:
         self.missing = missing
-        self._spellings: set[str] = set()  # kept while they are as few as labels would be
-        self._most_spellings = most_spellings
         self.values = array("d")
         self.mark = ""  # the point or comma in these numbers
         self.proven = False  # that it is a decimal mark, by a number unlike 1,234
-        self._has_missing = bool(missing.own)
+        self._value_of: dict[str, float] = {}  # kept while the cells are as few as labels would be
+        self._most_spellings = most_spellings
+        self._blank: str | None = None  # how this column usually writes a missing value
 
     def add(self, cells: Sequence[str]) -> bool:
         """Take these cells, or say that they are not plain numbers."""
-        values: Sequence[float] | None = None
-        if not self._has_missing:
-            values = self._floats(cells)
-        elif not self.missing.own and len(set(cells[:40])) > 20:  # too few repeats to pay below
-            values = self._floats(list(map(self.missing.in_numbers.get, cells, cells)))
-        if values is None:
-            self._has_missing = True
-            distinct = list(set(cells))
-            texts = list(map(str.strip, distinct))
-            numbers = self._floats(list(map(self.missing.in_numbers.get, texts, texts)))
-            if numbers is None:
-                return False
-            values = pick(dict(zip(distinct, self.missing.without_sentinels(numbers))), cells)
+        are_few = len(self._value_of) <= self._most_spellings
+        if are_few:
+            with suppress(KeyError):  # Looking a cell up is quicker than reading it again.
+                self.values += packed("d", pick(self._value_of, cells))
+                return True
+        values = None if self.missing.own else self._floats(cells, self._blank)
+        if values is None and (values := self._among_missing_words(cells)) is None:
+            return False
         self.values += packed("d", values)
-        if self.mark and len(self._spellings) <= self._most_spellings:
-            self._spellings.update(cells)
+        if are_few:
+            self._value_of.update(zip(cells, values))
         return True
 
     def is_settled(self, marks: Marks) -> bool:
@@ -112,13 +117,20 @@ class NumberCells:
 
     def twins(self) -> list[str]:
         """Two spellings of one number, such as 250.1 and 250.10, which may be two labels."""
-        if len(self._spellings) > self._most_spellings:
+        if not self.mark or len(self._value_of) > self._most_spellings:
             return []
-        texts = set(map(str.strip, self._spellings))
+        texts = set(map(str.strip, self._value_of))
         padded = (text for text in sorted(texts) if re.search("[.,][0-9]*[1-9]0+$", text))
         return next(([text.rstrip("0"), text] for text in padded if text.rstrip("0") in texts), [])
 
-    def _floats(self, cells: Sequence[str]) -> list[float] | None:
+    def _among_missing_words(self, cells: Sequence[str]) -> list[float] | None:
+        words = {cell for cell in set(cells) if cell.strip() in self.missing.in_numbers}
+        # `_floats` may meet such a word itself from now on, unless it looks like part of a number.
+        self._blank = min((word for word in words if "." not in word), default=self._blank)
+        values = self._floats(["" if cell in words else cell for cell in cells], "")
+        return values and self.missing.without_sentinels(values)
+
+    def _floats(self, cells: Sequence[str], blank: str | None) -> list[float] | None:
         text = "\n".join(["", *cells, ""])  # so that each test below is one search
         mark = "".join(mark for mark in ".," if mark in text)
         if "_" in text or not text.isascii():  # `float` takes 1_000, and the digits of all scripts
@@ -128,7 +140,10 @@ class NumberCells:
         if mark == ",":
             cells = text[1:-1].replace(",", ".").split("\n", len(cells) - 1)
         try:
-            values = list(map(float, cells))
+            if blank is None:
+                values = list(map(float, cells))
+            else:
+                values = [nan if cell == blank else float(cell) for cell in cells]
         except ValueError:
             return None
         if mark and not self.proven:
@@ -158,8 +173,13 @@ class TextCells:
         return list(map(str.strip, self._code_of))
 
     @cached_property
+    def shapes(self) -> set[str]:
+        return shapes_of(self.texts)
+
+    @cached_property
     def numbers(self) -> set[str]:
-        return numbers_among(self.texts).difference(self.missing.in_numbers)
+        candidates = self.texts if any(map(is_number, self.shapes)) else []
+        return numbers_among(candidates) - self.missing.in_numbers
 
     @cached_property
     def words(self) -> set[str]:
@@ -186,8 +206,10 @@ class TextCells:
         """Whether these are numbers, perhaps with stray words, rather than codes or categories."""
         if are_codes(self.numbers):
             return False
-        if not self.words or not self.numbers:
-            return not self.words
+        if not self.numbers:
+            return all(map(self.missing.in_numbers.__contains__, self.texts))
+        if not self.words:
+            return True
         rows = self.rows_with
         return are_slips([rows[w] for w in self.words], [rows[n] for n in self.numbers])
 
@@ -204,7 +226,7 @@ class TextCells:
         self.mark, self.percent = mark if grouped else "", any("%" in text for text in value_of)
         for text in (grouped or [t for t in sorted(value_of) if unit(t) or is_code(t)])[:1]:
             self.remarks.append(f"read {short_repr(text)} as {value_of[text]:.15g}, and so on")
-        values = self.missing.without_sentinels([value_of.get(t, math.nan) for t in self.texts])
+        values = self.missing.without_sentinels([value_of.get(t, nan) for t in self.texts])
         return finite_column(name, packed("d", pick(values, self.codes)), place)
 
     def _faults(
@@ -232,50 +254,52 @@ class TextCells:
 
     def _as_categories(self, name: str, place: Place, literally: bool) -> CategoricalColumn:
         """Unless taken `literally`, NA may be missing, and Yes and yes are one category."""
-        present = set(self.texts) - self.missing.in_text
-        solid = present.difference(self.missing.in_numbers)
-        meaning: Mapping[str, Category]
+        solid = list(filterfalse(self.missing.in_numbers.__contains__, self.texts))
+        meaning: dict[str, Category | None] = dict.fromkeys(self.missing.in_numbers)
         if solid and all(text.lower() in TRUTH for text in solid):
-            meaning = {text: TRUTH[text.lower()] for text in solid}
+            meaning.update((text, TRUTH[text.lower()]) for text in solid)
         elif solid and all(map(_survives_as_number, solid)):
-            meaning = {text: float(text) for text in solid}
+            meaning.update((text, float(text)) for text in solid)
         else:
-            meaning = {text: text for text in present} if literally else self._tidied(name, present)
+            meaning = dict.fromkeys(self.missing.in_text)
+            if not literally:
+                meaning.update(self._tidied(name))
             if self.numbers and self.words and not literally:
                 word = min(self.words, key=self.texts.index)
                 where = place(self.codes.index(self.texts.index(word)))
                 example = f"{short_repr(word)} ({where})"
                 self.remarks.append(f"words such as {example} make its numbers categories")
-        return self._column(name, list(map(meaning.get, self.texts)))
+        return self._column(name, meaning)
 
-    def _tidied(self, name: str, present: set[str]) -> dict[str, str]:
+    def _tidied(self, name: str) -> dict[str, str | None]:
+        """The meaning of the texts that do not just stand for themselves."""
         undo = f"to take it as written, pass {option('categorical', [name])}"
+        present = list(filterfalse(self.missing.in_text.__contains__, self.texts))
+        meaning: dict[str, str | None] = {}
         if self.numbers and not self.words:
             self.remarks.append(f"it holds codes; for numbers, pass {option('numeric', [name])}")
-        elif not self.numbers and len(present) > 12 and all(map(_MEASURE.fullmatch, present)):
+        elif not self.numbers and all(map(_MEASURE.fullmatch, present)) and len(set(present)) > 12:
             self.remarks.append(
                 f"values such as {short_repr(min(present))} are categories, not numbers"
             )
-        if "NA" in present:  # among US and DE it is Namibia, and among words it is missing
-            others = present - {"NA"}
+        if "NA" in self.shapes and "NA" in present:  # Among US and DE it is Namibia.
+            others = [text for text in present if text != "NA"]
             if any(map(str.isupper, others)) and min(map(len, others)) > 1:
                 as_missing = f"for a missing value, pass {option('missing', ['NA'])}"
                 self.remarks.append(f"'NA' is a code; {as_missing}")
             else:
-                present = others
+                present, meaning["NA"] = others, None
                 self.remarks.append(f"'NA' is a missing value; {undo}")
-        if len(set(map(str.lower, present))) == len(present):
-            return dict(zip(present, present))
+        if len(set(map(str.lower, self.shapes))) == len(self.shapes):
+            return meaning
         usual: dict[str, str] = {}
-        by_use = sorted(present, key=lambda text: (-self.rows_with[text], text))
-        meaning = {text: usual.setdefault(without_case(text), text) for text in by_use}
-        if odd := next((text for text in by_use if meaning[text] != text), None):
-            merged = f"{short_repr(odd)} as {short_repr(meaning[odd])}"
+        by_use = sorted(set(present), key=lambda text: (-self.rows_with[text], text))
+        spelt = {text: usual.setdefault(without_case(text), text) for text in by_use}
+        if odd := next((text for text in by_use if spelt[text] != text), None):
+            merged = f"{short_repr(odd)} as {short_repr(spelt[odd])}"
             self.remarks.append(f"if it is a feature, models read {merged}; {undo}")
-            self.written = pick(
-                [text if text in present else None for text in self.texts], self.codes
-            )
-        return meaning
+            self.written = pick([t if t in spelt else None for t in self.texts], self.codes)
+        return {**meaning, **spelt}
 
     def _as_known(self, name: str, field: Field, mark: str) -> CategoricalColumn:
         """The cells as text or, where training's categories were numbers, as numbers."""
@@ -284,10 +308,11 @@ class TextCells:
         if all(type(c) in (int, float) or c == OTHER_NUMBER for c in field.categories):
             spelt = (text for text in self.numbers if not text.isdigit())
             meaning.update((text, v) for text in spelt if (v := number(text, mark)) is not None)
-        return self._column(name, list(map(meaning.get, self.texts, self.texts)))
+        return self._column(name, meaning)
 
-    def _column(self, name: str, meanings: list[Category | None]) -> CategoricalColumn:
-        distinct = categorical_column(name, meanings)
+    def _column(self, name: str, meaning: Mapping[str, Category | None]) -> CategoricalColumn:
+        """A text that has no other `meaning` is its own category."""
+        distinct = categorical_column(name, list(map(meaning.get, self.texts, self.texts)))
         return CategoricalColumn(name, recoded(self.codes, distinct.codes), distinct.categories)
 
 

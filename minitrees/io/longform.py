@@ -200,7 +200,7 @@ def _times(table: Table, column: Column, date_order: str | None) -> list[float]:
         raise InputError(f"{where}: the time {short_repr(column.name)} is missing")
     if column.field.kind == "numeric" and not are_compact_dates(map(exact, cells)):
         return cells
-    distinct = list(dict.fromkeys(cells))
+    distinct = cells if len(column.field.categories) == len(cells) else list(dict.fromkeys(cells))
     texts = list(
         map(str, map(int_if_whole, distinct) if column.field.kind == "numeric" else distinct)
     )

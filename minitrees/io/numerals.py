@@ -22,6 +22,7 @@ _NUMBER = {
     )
     for mark, grouper in (".,", ",.")
 }
+_DIGITS_TO_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 _TO_PLAIN = {mark: str.maketrans(mark, ".", grouper + _SPACERS) for mark, grouper in (".,", ",.")}
 
 
@@ -53,6 +54,16 @@ def is_number(text: str) -> bool:
 
 def numbers_among(texts: Iterable[str]) -> set[str]:
     return set(filter(is_number, filterfalse(_NO_NUMBER.search, texts)))
+
+
+def shapes_of(texts: Iterable[str]) -> set[str]:
+    """The texts with 1 for every digit. Thousands of dates or ids can be judged by a few shapes.
+
+    >>> shapes_of(["2024-01-31", "1999-12-05"])
+    {'1111-11-11'}
+    """
+    joined = "\0".join(texts).encode(errors="replace")
+    return set(joined.translate(_DIGITS_TO_ONES).decode().split("\0"))
 
 
 def fitting_marks(numbers: Collection[str]) -> list[str]:

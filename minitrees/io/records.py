@@ -86,7 +86,8 @@ def _regular_batch(block: Block, layout: Layout) -> Batch | None:
         height, stride = len(lines), width
         regular = row_ends == list(range(0, width * height + 1, width))
     else:  # Without quotes, cutting is all that `csv` would do. Each line end becomes a cell.
-        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)[:-1]
+        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+        del cells[-1]
         height, stride = text.count("\n"), width + 1
         regular = len(cells) == height * stride and cells[width::stride] == ["\n"] * height
     if not regular:

@@ -214,6 +214,23 @@ def test_a_column_may_change_late_in_a_large_file():
 
 @given(
     st.lists(
+        st.sampled_from(["", " ", "NA", ".", "n.a.", "–", "?", "-99"]), min_size=1, max_size=3
+    ),
+    st.sampled_from([3, 10**6]),
+    st.sampled_from([(",", ""), (",", ".25"), (";", ",25")]),
+    st.integers(0, 4000),
+)
+def test_missing_words_may_start_anywhere_and_change(words, distinct, marks, first):
+    (delimiter, fraction), rows = marks, range(6000)
+    absent = {n: words[n * len(words) // 6000] for n in rows[first + 1 :: 7]}
+    lines = [absent.get(n, f"{n % distinct}{fraction}") + f"{delimiter}a\n" for n in rows]
+    table = read(f"x{delimiter}y\n" + "".join(lines), missing=[-99] if "-99" in words else None)
+    expected = [None if n in absent else n % distinct + 0.25 * bool(fraction) for n in rows]
+    assert cells(table)["x"] == expected
+
+
+@given(
+    st.lists(
         st.tuples(
             st.none() | st.floats(allow_nan=False, allow_infinity=False),
             st.text('ab,;"\n é', min_size=1).filter(lambda text: text == text.strip()),

@@ -52,6 +52,18 @@ def test_a_printed_threshold_is_true_to_the_second():
     assert model.predict(dated.rows(around)) == [False, False, True]
 
 
+def test_iso_dates_are_read_as_any_others():
+    def read(*cells, **options):
+        text = io.StringIO("at,y\n" + "".join(f"{cell},a\n" for cell in cells))
+        return mt.read_table(text, dates="at", **options).column("at").cells()
+
+    assert read("2024-01-31 23:59:59", "2024-01-02 00:00:00")[0] == "2024-01-31 23:59:59"
+    assert read("2024-01-31 00:00:00", "2024-01-02 00:00:00") == ["2024-01-31", "2024-01-02"]
+    assert read("2024-01-31", "9999-12-31", missing="9999-12-31") == ["2024-01-31", None]
+    with pytest.raises(InputError, match="line 3: column 'at' has '2024-02-31'"):
+        read("2024-01-31", "2024-02-31")
+
+
 def test_hours_and_missing_dates():
     X, y = dated.training(timed=True)
     model = mt.TreeRegressor(prune=False).fit(X, y)
