@@ -72,7 +72,8 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
         if (value := plain(cell)) in known or value is None or field.ignored:
             return known.get(value)  # type: ignore[arg-type]
         given = cell if isinstance(cell, Enum) else value
-        given = read_number(given) if field.coded and field.used else given
+        if field.coded and field.used:
+            given = read_number(given)
         return plain(to_category(given, table(), field.exact, missing))
 
     return read_number if field.kind == "numeric" else read_category
@@ -236,10 +237,10 @@ def finite_column(name: str, values: array[float], place: Place) -> NumericColum
     if (not has("speed") or _may_be_infinite(values)) and any(map(math.isinf, values)):
         row = list(map(math.isinf, values)).index(True)
         fault = f"{place(row)}: column {short_repr(name)} has an infinite value"
-        way = ""
+        fix = "correct it, or leave it empty"
         if has("io"):
-            way = f", or read the file with {option('missing', [str(values[row])])}"
-        raise InputError(f"{fault}; correct it, or leave it empty{way}")
+            fix += f", or read the file with {option('missing', [str(values[row])])}"
+        raise InputError(f"{fault}; {fix}")
     return NumericColumn(name, values)
 
 
@@ -264,7 +265,7 @@ def categorical_column(name: str, cells: Sequence[Any]) -> CategoricalColumn:
 def recoded(codes: array[int], new_codes: Iterable[int]) -> array[int]:
     """Each code replaced by the new code at that position. Missing stays missing."""
     new = list(new_codes)
-    if new == list(range(len(new))):
+    if has("speed") and new == list(range(len(new))):
         return codes
     if has("speed") and len(new) < 128 and max(new) < 128:
         # The lowest byte then says it all, and the other three repeat its sign.

@@ -27,6 +27,8 @@ from .shapes import (
 )
 from .table import Table, describe_columns, infer_table, positions
 
+_BLOCK = 400_000  # steps, so that an evaluator can keep ten signals
+
 
 class Recording(dict[str, list[Any]]):
     """One series as {channel: values}, which remembers its time stamps."""
@@ -120,7 +122,9 @@ class SeriesSet:
 
     def blocks(self) -> Iterator[SeriesSet]:
         """The cases in order, in sets that are small enough to predict at once."""
-        yield self
+        count = min(len(self), self.starts[-1] // _BLOCK + 1)
+        edges = [len(self) * block // count for block in range(count + 1)] if count > 1 else []
+        yield from map(self.take, map(range, edges, edges[1:])) if edges else [self]
 
     def row(self, row: int) -> dict[str, list[Any]]:
         """The series at this position as {channel: values}, with None for a missing value."""

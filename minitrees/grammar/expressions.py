@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -57,16 +57,17 @@ def head(expression: Expression) -> str:
 
 
 def arguments(expression: Expression) -> tuple[Expression, ...]:
-    return () if head(expression) in ("", "text") else tuple(expression[1:])
+    return expression[1:] if isinstance(expression, tuple) and expression[0] != "text" else ()
 
 
-def parts(expression: Expression) -> Iterator[Expression]:
+def parts(expression: Expression) -> list[Expression]:
     """The expression and everything inside it, from left to right."""
-    waiting = [expression]
+    found, waiting = [], [expression]
     while waiting:
-        yield (part := waiting.pop())
+        found.append(part := waiting.pop())
         if isinstance(part, tuple) and part[0] != "text":
             waiting += part[:0:-1]
+    return found
 
 
 def nesting(expression: Expression) -> int:

@@ -25,7 +25,7 @@ from ..data.columns import packed, pick
 from ..grammar.expressions import FITTED, Expression, arguments, head
 from ..grammar.operators import CONDITION, WHOLE_NUMBER
 from .evaluator import Evaluator
-from .language import COMPARE, OPERATORS, ORDERINGS
+from .language import OPERATORS, ORDERINGS
 from .looking_back import StepEvaluator
 from .memo import remembered
 from .operators.base import Given, Quorum
@@ -145,7 +145,8 @@ def holding(evaluator: Evaluator, formula: Expression) -> int:
         scores, sign, planes = _solved(evaluator, template, path, roughly=False)
     relation = relation.replace("<", ">")
     if len(scores) < _FEWEST_FOR_PLANES:
-        return from_flags(map(COMPARE[relation], scores, repeat(sign * constant)))
+        bar = sign * constant if relation == ">" else math.nextafter(sign * constant, -math.inf)
+        return from_flags([score > bar for score in scores])
     below, equal = planes.compare(sign * constant)
     return select(relation, below, equal, evaluator.everyone)
 

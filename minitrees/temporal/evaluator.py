@@ -12,7 +12,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from operator import ne
 
 from ..core.bits import full_mask, to_flags
 from ..core.errors import InputError
@@ -185,5 +184,5 @@ class Evaluator:
     @remembered
     def _missing(self, signal: Expression) -> bytes:
         """A flag for each step at which the value is missing, or no bytes if none is."""
-        values = self.values(signal)
-        return bytes(map(ne, values, values)) if math.isnan(sum(values)) else b""
+        missing = self.timeline.all ^ self.planes(signal).present
+        return to_flags(missing, self.timeline.size) if missing else b""

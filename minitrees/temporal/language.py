@@ -38,7 +38,8 @@ class Operators(dict[str, TemporalOperator]):
         """Whether its text would parse. A grammar can derive a window that runs backwards."""
         try:
             for part in parts(expression):
-                self[head(part)].build(list(arguments(part)))
+                if isinstance(part, tuple):
+                    self[part[0]].build(list(arguments(part)))
         except ValueError:
             return False
         return True

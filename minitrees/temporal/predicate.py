@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from ..data.schema import Schema
 from ..data.series import SeriesSet
+from ..grammar.expressions import parts
 from ..tree.predicates import Predicate, PredicateVisitor, T
 from .cases import with_attributes
 from .english import English
 from .formula import Formula
+from .operators.signals import ChangeOver
 from .simplify import implies
 from .steps import Steps
 
@@ -44,6 +46,12 @@ class FormulaTest(NamedTuple):
 
     def mask(self, data: Any) -> int:
         return self.formula.members(data)
+
+    def signals(self) -> tuple[list[str], int]:
+        """Its first channel and longest stride. Tests that agree in these share much work."""
+        inside = parts(self.formula.expression)
+        strides = (part[2] for part in inside if type(part) is tuple and part[0] == ChangeOver.name)
+        return [part for part in inside if type(part) is str][:1], max(strides, default=0)
 
     def english(self) -> str:
         if self.read_at == "first":

@@ -16,7 +16,7 @@ _DUAL = {"G": "F", "F": "G", "and": "or", "or": "and"}
 
 
 def simplify(formula: Expression) -> Expression:
-    return rewrite(formula, _simpler)
+    return rewrite(formula, simpler)
 
 
 def negation(formula: Expression) -> Expression:
@@ -25,7 +25,7 @@ def negation(formula: Expression) -> Expression:
     return formula[1] if head(formula) == "not" else ("not", formula)
 
 
-def _simpler(part: Expression) -> Expression:
+def simpler(part: Expression) -> Expression:
     """One part, whose arguments are already simple."""
     name = head(part)
     if name == "not":

@@ -18,6 +18,7 @@ from operator import and_, itemgetter, mul, sub
 
 from ..core.bits import bit_set, from_flags, full_mask
 from ..core.compat import popcount
+from ..data.columns import pick
 
 Spans = tuple[Sequence[int], Sequence[int]]  # where stretches of steps start, and where they stop
 
@@ -96,7 +97,7 @@ class Timeline:
     def counts(self, truth: int) -> Iterator[int]:
         """The number of true steps in each series: the bits that it owns of the bytes it is in."""
         slices, masks = self._own_bytes
-        pieces = map(truth.to_bytes(self.size // 8 + 1, "little").__getitem__, slices)
+        pieces = pick(truth.to_bytes(self.size // 8 + 1, "little"), slices)
         as_number: Callable[..., int] = int.from_bytes
         return map(popcount, map(and_, map(as_number, pieces, repeat("little")), masks))
 

@@ -16,7 +16,7 @@ from itertools import groupby, repeat
 from operator import add, attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
-from ..core.bits import full_mask, members
+from ..core.bits import full_mask, members, to_flags
 from ..core.planes import Planes, transposed
 from ..data.columns import pick
 from ..data.series import Data
@@ -32,14 +32,17 @@ _MOST_ROWS = 32_768  # in a block, so that its sets stay in the processor's cach
 _MOST_BITS = 2**28  # in the answers of all tests for a block
 _PLACES = 12  # the binary places to which votes are counted
 _MEMBERS_AT_ONCE = 8  # are added in one pass, with no list of the sums between them
-_FEW_CASES = 32  # are quicker to number one by one
+_FEW_SERIES = 100  # meet only some of the formulas of a forest
+_FEW_CASES = 2000  # are quicker to number a set at a time than by transposing
 
 
 class Bulk:
     """An ensemble's members as flat lists of steps, over one numbered list of distinct tests."""
 
     def __init__(self, ensemble: TreeEnsemble) -> None:
-        self.ensemble = ensemble
+        # Holding the ensemble itself would make a cycle, which is slow to free.
+        self.members, self.features = ensemble.members, ensemble.features
+        self.base = ensemble.base
         self.numbers: dict[Any, int] = {}
         self.programs = list(map(self._program, ensemble.members))
         self.tests = list(self.numbers)
@@ -61,8 +64,8 @@ class Bulk:
         """Whether sets are quicker than following each row down. The costs are in nanoseconds."""
         rows, sizes = min(n_rows, self.block_size), list(map(len, self.programs))
         as_sets = sum(sizes) * (200 + rows / 20) + len(self.tests) * (6000 + rows * 0.7)
-        as_sets += len(sizes) * 25_000 + len(self.ensemble.features) * (60_000 + rows * 10)
-        each_row = 15 * len(self.ensemble.features) + sum(100 + 55 * math.log2(n) for n in sizes)
+        as_sets += len(sizes) * 25_000 + len(self.features) * (60_000 + rows * 10)
+        each_row = 15 * len(self.features) + sum(100 + 55 * math.log2(n) for n in sizes)
         return as_sets < rows * each_row
 
     def routes(self, data: Data) -> Iterator[list[Sequence[int]]]:
@@ -72,14 +75,12 @@ class Bulk:
 
     def totals(self, data: Data) -> Iterator[list[float]]:
         """Each case's base plus its leaf values. A complex number adds two classes at once."""
-        base = self.ensemble.base
+        base = self.base
         for size, reached in self._blocks(data):
             sums: list[Iterable[complex]] = [repeat(start, size) for start in _paired(base)]
             for count, (values, leaves) in enumerate(zip(self._paired_values, reached), 1):
                 order, numbers = _numbered(leaves, size)
-                gather = itemgetter(
-                    *numbers, 0
-                )  # A spare number makes it give a tuple at any size.
+                gather = itemgetter(*numbers, 0)  # The spare 0 makes it give a tuple at any size.
                 amounts = zip(*pick(values, order))
                 sums = [map(add, old, gather(new)) for old, new in zip(sums, amounts)]
                 if count % _MEMBERS_AT_ONCE == 0 or count == len(self.programs):
@@ -91,7 +92,7 @@ class Bulk:
         """Each case's class with the highest total, or None if that is too close to call."""
         all_kinds, ballots = self._ballots
         for size, reached in self._blocks(data):
-            counters = [_Counter() for _ in range(len(self.ensemble.base) + 1)]
+            counters = [_Counter() for _ in range(len(self.base) + 1)]
             for label, place in ballots[0]:
                 counters[label].add(place, full_mask(size))
             for kinds, leaves in zip(all_kinds, reached):
@@ -112,8 +113,8 @@ class Bulk:
 
     @cached_property
     def _paired_values(self) -> list[dict[int, Sequence[complex]]]:
-        paired, all_members = cache(_paired), self.ensemble.members
-        return [{leaf: paired(one.values[leaf]) for leaf in one.leaves} for one in all_members]
+        paired = cache(_paired)
+        return [{leaf: paired(one.values[leaf]) for leaf in one.leaves} for one in self.members]
 
     @cached_property
     def _ballots(self) -> tuple[list[dict[int, int]], list[list[tuple[int, int]]]]:
@@ -122,10 +123,10 @@ class Bulk:
         A ballot has the (class, binary place) of each 1 in a leaf's values, as whole units above
         their least. If they had to be rounded down, one more class counts a unit of doubt.
         """
-        values = {self.ensemble.base: 0}
+        values = {self.base: 0}
         kinds = [
             {leaf: values.setdefault(member.values[leaf], len(values)) for leaf in member.leaves}
-            for member in self.ensemble.members
+            for member in self.members
         ]
         largest = max(1e-3, *(max(map(abs, value)) for value in values))
         unit = 2.0 ** (math.frexp(largest)[1] - _PLACES)
@@ -139,11 +140,11 @@ class Bulk:
     def _blocks(self, data: Data) -> Iterator[tuple[int, Iterator[Reached]]]:
         """Each block's size, and where its cases end in each member."""
         for block in self._cut(data) if isinstance(data, Table) else data.blocks():
-            masks = self._masks(block) if isinstance(block, Table) else [None] * len(self.tests)
+            masks = self._masks(block) if isinstance(block, Table) else self._formula_masks(block)
             yield len(block), map(self._reached, self.programs, repeat(block), repeat(masks))
 
     def _cut(self, table: Table) -> Iterator[Table]:
-        used = [c for c in table.columns if c.name in self.ensemble.features] or table.columns[:1]
+        used = [c for c in table.columns if c.name in self.features] or table.columns[:1]
         size = math.ceil(len(table) / math.ceil(len(table) / self.block_size))
         for start in range(0, len(table), size):
             yield Table.of(column.refilled(column.stored[start : start + size]) for column in used)
@@ -157,6 +158,20 @@ class Bulk:
             for test in tests:
                 masks[self.numbers[test]] = test.mask(table)
         return masks
+
+    def _formula_masks(self, series: Data) -> list[Any]:
+        """Many series meet nearly every formula, and leave room for only a few signals at a time.
+
+        So the formulas that read one signal are then taken together. Others get None for now.
+        """
+        masks = [None] * len(self.tests)
+        for number in self._by_signal if len(series) > _FEW_SERIES else ():
+            masks[number] = self.tests[number].mask(series)
+        return masks
+
+    @cached_property
+    def _by_signal(self) -> list[int]:
+        return sorted(self.numbers.values(), key=lambda number: self.tests[number].signals())
 
     def _reached(self, steps: list[tuple[Any, int, int]], data: Data, masks: list[Any]) -> Reached:
         """Pass the cases down the steps. A formula is measured only once some case meets it."""
@@ -179,9 +194,6 @@ def _numbered(reached: Reached, size: int) -> tuple[list[int], Sequence[int]]:
     Positions run in Gray's code, in which each differs from the last in one bit. So a leaf costs
     one flip of that bit, for all the cases that have not yet ended.
     """
-    if size <= _FEW_CASES:
-        ends = sorted((case, leaf) for leaf, cases in reached for case in members(cases))
-        return [leaf for _, leaf in ends], range(size)
     planes, leaves, position, remaining = [0] * 32, {}, 0, full_mask(size)
     for count, (leaf, cases) in enumerate(reached, 1):
         leaves[position] = leaf
@@ -194,6 +206,9 @@ def _numbered(reached: Reached, size: int) -> tuple[list[int], Sequence[int]]:
 
 def _numbers(planes: list[int], size: int) -> Sequence[int]:
     """The number of each case, from the 32 sets of the cases that have each bit."""
+    if size <= _FEW_CASES and not any(planes[8:]):
+        spread = (int.from_bytes(to_flags(p), "little") << k for k, p in enumerate(planes[:8]) if p)
+        return sum(spread).to_bytes(size, "little")
     length = size // 8 + 1
     raw = bytearray(32 * length)
     for byte in range(4):

@@ -89,7 +89,10 @@ class TreeEnsemble:
         if len(self.members) == 1:
             return list(pick(self._decisions, self.routes(data)[0]))
         highest_wins = len(self.base) > 1 and self.decision.threshold is None and self.link != EXP
-        if self._is_dense or not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
+        # Close votes take a second pass, which for whole series costs more than counting saves.
+        whole_series = self.schema.series and self.schema.window is None
+        highest_wins = highest_wins and not (whole_series or self._is_dense)
+        if not (highest_wins and len(data) > _FEW_ROWS and self._in_bulk(data)):
             return list(map(self.decide, self._each_score(data)))
         winners: list[Any] = list(self._bulk.winners(data))
         if close := [case for case, winner in enumerate(winners) if winner is None]:
@@ -180,8 +183,11 @@ class TreeEnsemble:
     @cached_property
     def features(self) -> set[str]:
         """The columns or channels that any member reads."""
-        tests = {id(test): test for member in self.members for test in member.tests()}
-        return {name for test in tests.values() for name in test.features}
+        found: set[str] = set()
+        for member in self.members:
+            if len(found) < len(self.schema.fields):
+                found.update(name for test in member.tests() for name in test.features)
+        return found
 
     def __str__(self) -> str:
         return describe(self)

@@ -69,7 +69,10 @@ SIMPLER = {
         "if isinstance(member, Tree) else ()\n"
         r'        text = "\\n".join(lines) or str(ensemble.rules())',
     },
-    "io": {r"missing_cells\(schema\.missing\)": 'MISSING_AMONG_NUMBERS | {"NaT"}'},
+    "io": {
+        r"missing_cells\(schema\.missing\)": 'MISSING_AMONG_NUMBERS | {"NaT"}',
+        r"(?m)^    coded: bool = False .*\n": "",
+    },
     "extras": {
         r'    "(max_features|extreme|penalty)": .*\n(        .*\n)*': "",
         r"grower\.afresh": "grower",

@@ -98,3 +98,17 @@ def test_a_setting_that_shapes_the_trees_is_obeyed():
 def test_the_searchs_standard_deviation_has_nine_digits(tenths, offset):
     values = [offset + tenth / 10 for tenth in tenths]
     assert _rough_deviation(values) == pytest.approx(statistics.pstdev(values), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("count, copies", [(150, 1), (120, 400)])
+def test_many_or_long_series_get_the_answers_that_each_gets_alone(count, copies):
+    X = noise(40)
+    spiked(X, "a", range(0, 40, 2))
+    model = mt.GrammarForestClassifier(n_estimators=4).fit(X, [row % 2 for row in range(40)])
+    few = noise(10, seed=1)
+    spiked(few, "a", range(0, 10, 2))
+    few = mt.SeriesSet([{name: own * copies for name, own in one.items()} for one in few])
+    alone = [list(model.predict_proba(few.take([row]))[0]) for row in range(10)]
+    together = model.predict_proba(few.take([row % 10 for row in range(count)]))
+    assert list(map(list, together)) == alone * (count // 10)
+    assert len(set(map(tuple, alone))) > 1

@@ -57,12 +57,13 @@ class Change(TemporalOperator):
 
     def values(self, evaluator: Evaluator, part: Expression) -> array[float]:
         values, lag = evaluator.values(part[1]), self.lag(part)
-        missing, earlier = array("d", [math.nan]), array("d")
-        for start, end in zip(evaluator.timeline.starts, evaluator.timeline.ends):
-            earlier += missing * min(lag, end - start) + values[start : max(end - lag, start)]
-        changes = array("d")
-        for piece in (slice(at, at + _AT_ONCE) for at in range(0, len(values), _AT_ONCE)):
-            changes += packed("d", list(map(operator.sub, values[piece], earlier[piece])))
+        changes = values[:lag]
+        for at in range(lag, len(values), _AT_ONCE):
+            pairs = zip(values[at : at + _AT_ONCE], values[at - lag : at - lag + _AT_ONCE])
+            changes += packed("d", [now - before for now, before in pairs])
+        missing = array("d", [math.nan]) * min(lag, evaluator.timeline.longest)
+        for start, length in zip(evaluator.timeline.starts, evaluator.timeline.lengths):
+            changes[start : start + min(lag, length)] = missing[:length]
         return changes
 
 

@@ -24,7 +24,7 @@ from ..critical import (
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
 from ..operators.windows import Duration
-from ..simplify import simplify
+from ..simplify import simpler
 
 Form = tuple[Expression, int, Path, Sequence[Path]]
 
@@ -40,7 +40,6 @@ class Candidate:
         "evaluator",
         "expression",
         "size",
-        "subtracts",
         "free",
         "others",
         "scores",
@@ -58,7 +57,6 @@ class Candidate:
     ) -> None:
         self.evaluator, self.expression, self.size = evaluator, expression, size
         self.free, self.others = free, others
-        self.subtracts = bool(free or others) and "-" in map(head, parts(expression))
         if free:
             scores, self.sign = critical(evaluator, expression, free, roughly=True)
             self.scores: array[float] = packed("d", scores)
@@ -75,6 +73,11 @@ class Candidate:
         for path in others:
             template = replaced(template, path, _first_guess(evaluator, template, path))
         return cls(evaluator, template, size, free, others)
+
+    @property
+    def subtracts(self) -> bool:
+        """Whether it has a difference of channels and a constant to fit."""
+        return bool(self.free or self.others) and "-" in map(head, parts(self.expression))
 
     def form(self) -> Form:
         """`Candidate(evaluator, *form)` is the same candidate, measured on other series."""
@@ -131,13 +134,15 @@ class Candidate:
         def settled(part: Expression) -> Expression:
             if isinstance(part, str):  # a grammar may have the channel in another letter case
                 return self.evaluator.column(part).name
-            if head(part) == "abs" and not any(v < 0 for v in self.evaluator.values(part[1])):
+            if not isinstance(part, tuple):
+                return part
+            if part[0] == "abs" and not any(v < 0 for v in self.evaluator.values(part[1])):
                 return part[1]
-            if head(part) in ORDERINGS:
-                return (*part[:2], self.evaluator.threshold(part[1], part[2]))
-            return part
+            if part[0] in ORDERINGS:
+                part = (*part[:2], self.evaluator.threshold(part[1], part[2]))
+            return simpler(part)
 
-        return simplify(rewrite(self.closed(cut), settled))
+        return rewrite(self.closed(cut), settled)
 
     def is_writable(self) -> bool:
         return self.evaluator.operators.can_write(self.expression)
