@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import add, mul, sub, truediv
 
-from ..core.bits import from_flags
+from ..core.bits import from_flags, full_mask
 from ..core.compat import popcount
 from ..data.columns import pick
 from .smoothing import mean
@@ -22,6 +22,7 @@ HeldOut = dict[int, list[float]]  # for some cases, each output of a fit that di
 
 BLOCK = 500  # cases that are solved for together
 _DOUBT = 100  # cases that say a column is useless; so a strong one leaves work for its likes
+_ONE = 2**29  # in fixed point. A product of two such numbers leaves room in 64 bits for sums.
 _FREE_INTERCEPT = 1000  # its prior variance, as a multiple of that of all the columns
 
 
@@ -29,8 +30,25 @@ def dot(left: Iterable[float], right: Iterable[float]) -> float:
     return math.fsum(map(mul, left, right))
 
 
+def _packed(numbers: Sequence[int]) -> int:
+    """One integer with 64 bits for each number, so that one operation adds or scales them all."""
+    signs, raw = _signs(len(numbers)), struct.pack(f"<{len(numbers)}q", *numbers)
+    return (int.from_bytes(raw, "little") ^ signs) - signs
+
+
+def _unpacked(packed: int, count: int) -> Sequence[int]:
+    """The first so many numbers."""
+    signs = _signs(count)
+    lanes = (packed + signs ^ signs) & full_mask(64 * count)
+    return struct.unpack(f"<{count}q", lanes.to_bytes(8 * count, "little"))
+
+
+def _signs(count: int) -> int:
+    return int.from_bytes((bytes(7) + b"\x80") * count, "little")
+
+
 class Rows:
-    """Some cases' rows of a matrix. Each is also one integer, with 64 bits for each column."""
+    """Some cases' rows of a matrix, each of them also `_packed`."""
 
     def __init__(self, columns: Sequence[bytes], cases: Sequence[int]) -> None:
         joined = b"".join(bytes(pick(column, cases)) for column in columns)
@@ -39,15 +57,12 @@ class Rows:
         for row in self.rows:
             lanes[::8] = row
             self._packed.append(int.from_bytes(lanes, "little"))
-        self._signs = int.from_bytes((bytes(7) + b"\x80") * len(columns), "little")
 
     def weighted_sum(self, weights: Sequence[float]) -> list[float]:
         """The sum of each row times its weight, in fixed point, for all columns at once."""
-        unit = max(map(abs, weights)) / 2**29 or 1.0
+        unit = max(map(abs, weights)) / _ONE or 1.0
         total = sum(map(mul, [round(weight / unit) for weight in weights], self._packed))
-        width = len(self.rows[0])
-        lanes = (total + self._signs ^ self._signs).to_bytes(8 * width, "little")
-        return list(map(mul, struct.unpack(f"<{width}q", lanes), repeat(unit)))
+        return list(map(mul, _unpacked(total, len(self.rows[0])), repeat(unit)))
 
     def gram(self) -> list[list[int]]:
         """The dot product of each row with those up to it, by counting bits that they share."""
@@ -140,11 +155,24 @@ def _less(vector: Sequence[float], other: Sequence[float], times: float) -> list
 
 
 def _cholesky(triangle: Vectors) -> list[list[float]]:
-    lower: list[list[float]] = []
-    for row in triangle:
-        own = _substituted(lower, row)
-        lower.append([*own, math.sqrt(row[-1] - dot(own, own))])
-    return lower
+    """The lower factor, a column at a time. Each is the matrix's own less the earlier ones.
+
+    Scaled to ones on the diagonal, no entry is larger than 1, so fixed point serves. The columns
+    are `_packed` from the bottom up, as later ones need only their lower ends.
+    """
+    size, scales = len(triangle), [math.sqrt(row[-1]) / _ONE for row in triangle]
+    lower: list[list[int]] = [[] for _ in triangle]
+    columns: list[int] = []
+    for at in range(size):
+        rows = range(size - 1, at - 1, -1)
+        explained = _unpacked(sum(map(mul, lower[at], columns)), len(rows))
+        rest = [triangle[r][at] / (scales[r] * scales[at]) - e for r, e in zip(rows, explained)]
+        pivot = math.sqrt(max(rest[-1], 1))
+        column = [round(entry / pivot) for entry in rest]
+        columns.append(_packed(column))
+        for row, entry in zip(rows, column):
+            lower[row].append(entry)
+    return [list(map(mul, row, repeat(scale))) for row, scale in zip(lower, scales)]
 
 
 def _inverse_diagonal(lower: Vectors, n: int) -> list[float]:

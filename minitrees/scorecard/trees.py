@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress, count
 
 from ..data.columns import pick
 from ..tree.criteria import GINI
@@ -33,19 +34,20 @@ def as_tree(
     feature: Feature, groups: Groups, values: Sequence[tuple[float, ...]], target: Target
 ) -> Tree:
     """A term with these steps, in which each bin has its `values`."""
-    rows: list[list[int]] = [[] for _ in values]
-    for row, code in enumerate(feature.codes):
-        rows[code].append(row)
     tree, nothing = Tree(), (0.0,) * len(values[0])
     tree.values = []
-    counts = list(map(target.class_counts, rows)) if target.classes and not target.weights else []
+    adds_up = target.classes and not target.weights  # so each row need be counted only once
+    counts = [[0] * len(nothing) for _ in values] if adds_up else []
+    for code, label in zip(feature.codes, target.values) if adds_up else ():
+        counts[code][label] += 1
     for parent, test, bins in [(-1, None, range(len(values))), *feature.branches(groups)]:
         stats = None
-        if bins and counts:  # they add up, so each row is counted only once
+        if bins and counts:
             total = tuple(map(sum, zip(*pick(counts, bins))))
             stats = GINI.stats(total, total)
         elif bins:
-            stats = _stats(target, [row for b in bins for row in rows[b]])
+            rows = compress(count(), map(set(bins).__contains__, feature.codes))
+            stats = _stats(target, list(rows))
         tree.add(parent, test, stats or NodeStats(0, 0.0, tree.stats[0].value, 0.0))
         is_step = len(set(pick(values, bins))) == 1
         tree.values.append(values[bins[0]] if is_step else nothing)

@@ -227,3 +227,10 @@ def test_a_deviation_on_its_threshold_is_judged_exactly():
     for bound, above in (0.1 - 1e-15, True), (0.1 + 1e-15, False):
         assert mt.Formula(f"sd(x) > {bound!r}").holds(series) == [above]
         assert mt.Formula(f"sd(x) < {bound!r}").holds(series) == [not above]
+
+
+def test_ridge_copes_with_copies_and_extreme_weights():
+    columns = [bytes([0, 0, 1, 1, 2, 2, 3, 3] * 10)]
+    y, weights = [2.0 * x for x in columns[0]], [1e-6, 1.0, 1e6, 1.0, 1.0] * 16
+    (slopes,), _ = ridge.ridge(columns, range(80), [y], weights, 0.001)
+    assert slopes == pytest.approx([2], abs=0.01)
