@@ -27,6 +27,7 @@ from ..tree.rules import RuleList
 from ..tree.tree import Tree
 
 MAX_TRIES = 5_000  # for a list of rules the problem is NP-hard, so the search has an end
+_OPEN_ENDS = {-math.inf, math.inf}
 
 Cells = dict[str, Any]  # values by feature
 
@@ -196,7 +197,7 @@ class _Mover:
 
 def _span(tests: list[Interval]) -> float:
     """The range of a feature's thresholds, by which moves of different features are compared."""
-    ends = [end for test in tests for end in (test.low, test.high) if math.isfinite(end)] or [0.0]
+    ends = [*{test.low for test in tests}.union(test.high for test in tests) - _OPEN_ENDS] or [0.0]
     return max(ends) - min(ends) or abs(ends[0]) or 1.0
 
 

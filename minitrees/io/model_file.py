@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from .. import __version__
@@ -33,7 +34,7 @@ from ..tree.decision import Decision
 from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LINKS, MEAN, SHARES, SOFTMAX
 from ..tree.member import Member
-from ..tree.predicates import MISSING_IN_FILES, InSet, Interval, Predicate
+from ..tree.predicates import MISSING_FAILS, MISSING_IN_FILES, InSet, Interval, Predicate
 from ..tree.regularized import RegularizedTree
 from ..tree.rules import RuleList
 from ..tree.target import NodeStats, Sparse, by_class
@@ -52,7 +53,7 @@ _LAID_OUT_UP_TO = 500_000  # characters; nobody reads a longer file
 _LINE = 160
 _NO_JSON = "export the model as Python instead: export(model, 'python') (fit -o model.py)"
 _PLAIN = (str, int, float, bool)
-_MAX_FLOAT = sys.float_info.max
+_FEATURE_AND_MISSING = attrgetter("feature", "missing")
 _BLEND = {"regularization": partial(number, low=0, high=1), "max_height": count}
 
 
@@ -521,7 +522,7 @@ class _MemberReader:
             raise damaged("a tree has no cases")
         for node, loss in typed("losses", state.get("losses", []), list):
             count("a node", node, len(tree) - 1)
-            tree.losses[node] = number("loss", loss, -_MAX_FLOAT, _MAX_FLOAT)
+            tree.losses[node] = _finite("loss", loss)
         branches: dict[int, list[Predicate]] = defaultdict(list)
         for parent, predicate in zip(tree.parents[1:], predicates):
             branches[parent].append(predicate)
@@ -586,6 +587,14 @@ def _stats_state(stats: NodeStats) -> State:
     return state
 
 
+def _finite(name: str, value: Any) -> float:
+    return number(name, value, -sys.float_info.max, sys.float_info.max)
+
+
+def _share(name: str, value: Any) -> float:
+    return number(name, value, 0, 1 + 1e-9)
+
+
 def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
     record("a summary", state, ("cases", "value"), ("weight", "impurity", "counts"))
     size, saved = count("cases", state["cases"]), state.get("counts", [])
@@ -593,9 +602,7 @@ def _load_stats(classes: list[Any] | None, state: Any) -> NodeStats:
     if counts and (not classes or sum(counts) != size):
         raise damaged(f"{short_repr(saved)} must count the {size} cases by class")
     saved = state["value"]
-    name, read = (
-        ("a share", partial(number, low=0, high=1 + 1e-9)) if classes else ("a mean", number)
-    )
+    name, read = ("a share", _share) if classes else ("a mean", number)
     value = () if saved == [] else _load_vector(name, saved, classes, read)
     if classes and value and abs(math.fsum(value) - 1) > 1e-6:
         raise damaged(f"the shares {short_repr(saved)} do not add up to 1")
@@ -640,11 +647,15 @@ class _PredicateReader:
         first, second, *others = branches
         if self.series:
             return not others and (second in first.opposites() or first in second.opposites())
-        if len({b.feature for b in branches}) > 1 or sum(b.missing > 0 for b in branches) != 1:
+        features, missing = zip(*map(_FEATURE_AND_MISSING, branches))
+        if len(set(features)) > 1 or missing.count(MISSING_FAILS) != len(branches) - 1:
             return False
         if self.fields[first.feature].kind == "numeric":  # Each must start where another ends.
-            spans = sorted((b.low, b.high) for b in branches if b.low < b.high)
-            return [low for low, _ in spans] + [math.inf] == [-math.inf] + [end for _, end in spans]
+            end = -math.inf
+            for _, low, high, _ in sorted(branches):
+                if low < high:
+                    end = high if low == end else math.nan
+            return end == math.inf
         # One branch must take all but the categories that the others list, once each.
         excluded = [set(b.values) for b in branches if b.negated]
         included = [value for b in branches if not b.negated for value in b.values]
@@ -660,10 +671,8 @@ class _PredicateReader:
             record("a test", state, ["feature", "in"], ["gaps"])
             return Interval(field.name, math.inf, math.inf, missing)
         record("a test", state, ["feature"], ["above", "at_most", "gaps"])
-        low, high = (
-            number("a threshold", state[key], -_MAX_FLOAT, _MAX_FLOAT) if key in state else default
-            for key, default in (("above", -math.inf), ("at_most", math.inf))
-        )
+        low = _finite("a threshold", state["above"]) if "above" in state else -math.inf
+        high = _finite("a threshold", state["at_most"]) if "at_most" in state else math.inf
         if low >= high:
             raise damaged(f"no number is above {low} and at most {high}")
         return Interval(field.name, low, high, missing)

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import count, repeat
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from ..core.bits import from_flags, members, to_flags
 from ..core.errors import InputError
 from ..core.planes import Planes
 from ..data.columns import packed, pick
-from ..grammar.expressions import FITTED, Expression, arguments, head
+from ..grammar.expressions import FITTED, Expression, head
 from ..grammar.operators import CONDITION, WHOLE_NUMBER
 from .evaluator import Evaluator
 from .language import OPERATORS, ORDERINGS
@@ -58,13 +58,15 @@ class Critical(NamedTuple):
         return Critical([-score for score in self.scores], -self.sign)
 
 
-def holes(expression: Expression, path: Path = ()) -> Iterator[Path]:
+def holes(expression: Expression, path: Path = ()) -> list[Path]:
     """The way down to each fitted constant, from left to right."""
-    if head(expression) == FITTED:
-        yield path
-    for position, argument in enumerate(arguments(expression), 1):
+    if not isinstance(expression, tuple):
+        return []
+    found = [path] if expression[0] == FITTED else []
+    for position, argument in enumerate(expression):
         if isinstance(argument, tuple):
-            yield from holes(argument, (*path, position))
+            found += holes(argument, (*path, position))
+    return found
 
 
 def part_at(expression: Expression, path: Path) -> Expression:

@@ -137,9 +137,10 @@ class Interval(NamedTuple):
             return f"{name} is missing"
         if self.low == -math.inf and self.high == math.inf:
             return f"{name} is not missing"
-        form = below if self.low == -math.inf else above if self.high == math.inf else between
-        low, high = (cell_text(float(end), self.feature) for end in (self.low, self.high))
-        text = form.format(x=name, a=low, b=high)
+        write = getattr(self.feature, "text", exact)
+        low = "" if self.low == -math.inf else write(float(self.low))
+        high = "" if self.high == math.inf else write(float(self.high))
+        text = (between if low and high else above if low else below).format(x=name, a=low, b=high)
         return text + or_missing if self.missing == MISSING_PASSES else text
 
 

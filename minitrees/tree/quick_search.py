@@ -18,6 +18,7 @@ from .target import Target
 from .thresholds import ThresholdSearch, between_rows
 
 _FEW_CODES = 8  # counting each of them is quicker than bisection
+_TINY_NODE = 8  # rows
 _LARGE_TABLE, _LARGE_NODE = 20_000, 1500  # rows, from which bounds are quicker than sweeps
 
 
@@ -76,6 +77,14 @@ class QuickSearch(ThresholdSearch):
         if self.bounds and len(node.rows) >= _LARGE_NODE:
             return self.bounds.contenders(cast(VarianceNode, node), columns)
         return columns, ANY_GAIN
+
+    def ceiling(self, node: Node) -> float:
+        """A gain that no test can pass. In a tiny node, some column often reaches it."""
+        rows, targets = node.rows, node.objective.values
+        ideal, is_free = None, node.objective.min_samples_leaf == 1
+        if is_free and 2 < len(rows) <= _TINY_NODE and isinstance(node, VarianceNode):
+            ideal = node.sweep(sorted(rows, key=targets.__getitem__), targets, 0.0)
+        return ideal.gain if ideal else node.stats.weight * node.stats.impurity
 
     def by_codes(
         self, node: Any, column: BinnedNumbers, to_beat: float, missing_left: bool

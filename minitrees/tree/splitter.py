@@ -119,18 +119,18 @@ class TableSplitter:
     def _by_gain(self, node: Node) -> ColumnTest | None:
         """Each column has only to beat the best so far, which lets its search end early."""
         columns, to_beat = self._candidates(), ANY_GAIN
+        quick = cast(QuickSearch, self.learner.thresholds)
         if self.most_gain_wins:
-            quick = cast(QuickSearch, self.learner.thresholds)
             columns, to_beat = quick.shortlist(node, self.columns)
         searches, penalty = self.searches, self.settings.penalty
-        perfect = node.stats.weight * node.stats.impurity
+        ceiling = quick.ceiling(node)
         best, untried = None, self.enough
         for column in columns:
             worth = self._worth(column) if penalty else 1.0
             if test := searches[column.index](node, column, to_beat / worth):
                 best, to_beat = test, test.gain * worth + node.tolerance
             untried -= 1
-            if to_beat > perfect or (untried <= 0 and best):
+            if to_beat > ceiling or (untried <= 0 and best):
                 break
         return best
 

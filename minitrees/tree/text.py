@@ -59,16 +59,15 @@ def rules_text(ensemble: TreeEnsemble) -> str:
 
 def _tree_lines(ensemble: TreeEnsemble, tree: Tree, max_depth: float) -> Iterator[str]:
     """A line per node: its number, the test that leads to it, and its training cases."""
-    leaves = leaf_counts(tree)
+    wording = ensemble.wording
+    leaves = leaf_counts(tree) if max_depth < math.inf else []
     stack = [(0, 0, "", "")]  # a node, its depth, and how its line and those under it start
     while stack:
         node, depth, start, under = stack.pop()
         stats, children = tree.stats[node], branches(tree, node)
-        facts = [ensemble.wording.size(stats)]
-        answer = ""
-        if not children or depth >= max_depth:
-            answer = f" => {ensemble.wording.prediction(tree, node)}"
-            facts = [ensemble.wording.support(tree, node)]
+        is_leaf = not children or depth >= max_depth
+        answer = f" => {wording.prediction(tree, node)}" if is_leaf else ""
+        facts = [wording.support(tree, node) if is_leaf else wording.size(stats)]
         if node in tree.losses:
             facts.append(f"loss {rounded(tree.losses[node])}")
         if children and depth >= max_depth:
@@ -153,12 +152,13 @@ class Wording:
 
     def support(self, member: Member, node: int) -> str:
         """The training cases: how many are positive, or right, or how far their numbers spread."""
-        stats, scores = member.stats[node], self.ensemble.leaf_scores(member, node)
+        stats = member.stats[node]
         size = self.size(stats)
         if not stats.value:
             return size
         if not self.classes:
             return f"{size}, sd {rounded(math.sqrt(stats.impurity), 3)}" if stats.size else size
+        scores = self.ensemble.leaf_scores(member, node)
         label = self.ensemble.decision.choose(scores) if self.positive is None else self.positive
         weighted = _is_weighted(stats)
         if not stats.size:
@@ -187,11 +187,10 @@ class Wording:
 
     def _risk(self, risk: float) -> str:
         """Two digits, or as many as show on which side of the threshold and of 1 it lies."""
-        marks = 0.5 if self.threshold is None else self.threshold, 1.0
-        sides = [(risk > mark) - (risk < mark) for mark in marks]
+        mark = 0.5 if self.threshold is None else self.threshold
         for digits in range(2, 17):
             short = float(f"{risk:.{digits}g}")
-            if [(short > mark) - (short < mark) for mark in marks] == sides:
+            if (short < mark, short > mark, short < 1) == (risk < mark, risk > mark, risk < 1):
                 return exact(short)
         return exact(risk)
 
@@ -200,15 +199,15 @@ class Wording:
         """The significant digits that tell a tree's different leaves apart."""
         member = self.ensemble.members[0]
         values = {self.ensemble.leaf_scores(member, leaf)[0] for leaf in member.leaves}
-        apart = [len({rounded(value, digits) for value in values}) for digits in range(4, 14)]
-        return 4 + apart.index(max(apart))  # past 13 digits, they differ only by rounding
+        distinct = len({rounded(value, 13) for value in values})  # Further digits are rounding.
+        return next(n for n in range(4, 14) if len({rounded(v, n) for v in values}) >= distinct)
 
 
 def _is_smoothed(member: Member, label: int) -> bool:
     return any(
-        abs(value[label] * stats.size - stats.counts[label]) > 1e-6
+        abs(value[label] * stats.size - stats.counts[label]) > 1e-6 and not _is_weighted(stats)
         for value, stats in zip(member.values, member.stats)
-        if stats.counts and not _is_weighted(stats)
+        if stats.counts
     )
 
 

@@ -6,6 +6,7 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 
 from ...core.bits import to_flags
 from ...core.text import short_between
@@ -36,17 +37,6 @@ class Candidate:
     set of its `members`. `others` are its other fitted constants, which have a value for now.
     """
 
-    __slots__ = (
-        "evaluator",
-        "expression",
-        "size",
-        "free",
-        "others",
-        "scores",
-        "sign",
-        "members",
-    )
-
     def __init__(
         self,
         evaluator: Evaluator,
@@ -67,14 +57,14 @@ class Candidate:
     def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
         """The last plain `?` stays open, and every other fitted constant gets its first guess."""
         template = evaluator.adapted(template)
-        paths = list(holes(template))
+        paths = holes(template)
         free = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
         others = [path for path in paths if path != free]
         for path in others:
             template = replaced(template, path, _first_guess(evaluator, template, path))
         return cls(evaluator, template, size, free, others)
 
-    @property
+    @cached_property
     def subtracts(self) -> bool:
         """Whether it has a difference of channels and a constant to fit."""
         return bool(self.free or self.others) and "-" in map(head, parts(self.expression))
