@@ -114,10 +114,9 @@ def test_kept_columns_come_back_as_written_beside_their_reasons():
     assert out.decode().startswith("loan,prediction\n007,bad\n")
 
 
-def test_compare_scores_every_kind_on_the_folds_of_cross_validate(monkeypatch):
-    monkeypatch.setattr("minitrees.cli.compare._MOST_ROWS", {"gp": 10})
+def test_compare_scores_every_kind_on_the_folds_of_cross_validate():
     rng = random.Random(0)
-    rows = [[x := rng.random(), "ab"[x + rng.random() > 1.1]] for _ in range(30)]
+    rows = [[x := rng.random(), "ab"[x + rng.random() / 9 > 0.6]] for _ in range(2001)]
     lines = run("compare", write_csv("d.csv", [["x", "y"], *rows]), "--cv", 2).out.splitlines()
     table = {line.split()[0]: line.split()[1:] for line in lines if line}
     assert {word for word, kind in KINDS.items() if kind.classes} <= table.keys()

@@ -48,11 +48,10 @@ def test_without_a_test_set_noise_scores_as_noise(page):
     assert model.score(*noise) > 0.9
 
 
-def test_a_large_forest_is_scored_by_a_smaller_copy_and_says_so(page, monkeypatch):
-    monkeypatch.setattr(scores, "_ROWS_TIMES_MEMBERS", 100)
-    forest = mt.ForestClassifier(n_estimators=40)
-    assert "25 members instead of 40" in page(forest, CLASSES).text
-    assert forest.n_estimators == len(forest.ensemble_.members) == 40
+def test_a_large_forest_is_scored_by_a_smaller_copy_and_says_so(page):
+    forest, x = mt.ForestClassifier(n_estimators=40), range(32_000)
+    assert "25 members instead of 40" in page(forest, ({"x": x}, [n < 9000 for n in x])).text
+    assert forest.n_estimators == 40 and str(forest).startswith("40 trees")
 
 
 def test_given_predictions_or_none(page):

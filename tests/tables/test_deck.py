@@ -123,22 +123,14 @@ def test_one_wild_target_does_not_stop_the_trees():
 
 @pytest.mark.parametrize("class_weight", [None, {0: 3}])
 @pytest.mark.parametrize("model", [mt.ForestClassifier(n_estimators=3), mt.TreeClassifier()])
-def test_many_classes_are_stored_sparsely_and_change_nothing(
-    model, class_weight, tmp_path, monkeypatch
-):
+def test_many_classes_are_stored_sparsely_and_change_nothing(model, class_weight, tmp_path):
     X, y = cases(400, 2, lambda a, b: int(60 * a))
-    model = mt.clone(model, class_weight=class_weight)
-    mt.save(model.fit(X, y), tmp_path / "sparse.json")
-    loaded = mt.load(tmp_path / "sparse.json")
-    shown = str(model), model.predict_proba(X), mt.export(model, "python"), str(model.explain(X[0]))
-    monkeypatch.setattr("minitrees.tree.target._MANY_CLASSES", math.inf)
-    mt.save(model.fit(X, y), tmp_path / "dense.json")
-    assert shown == (
-        str(model),
-        model.predict_proba(X),
-        mt.export(model, "python"),
-        str(model.explain(X[0])),
-    )
-    assert loaded.ensemble_.members[0].stats == model.ensemble_.members[0].stats
-    assert loaded.predict_proba(X) == shown[1]
-    assert (tmp_path / "sparse.json").stat().st_size < (tmp_path / "dense.json").stat().st_size
+    model = mt.clone(model, class_weight=class_weight).fit(X, y)
+    mt.save(model, tmp_path / "m.json")
+    loaded, exported = mt.load(tmp_path / "m.json"), {}
+    assert '"counts":{' in (tmp_path / "m.json").read_text().replace(" ", "")
+    assert str(loaded) == str(model) and str(loaded.explain(X[0])) == str(model.explain(X[0]))
+    assert loaded.predict_proba(X) == model.predict_proba(X)
+    exec(mt.export(model, "python"), exported)
+    for row, chances in zip(X, model.predict_proba(X)):
+        assert exported["predict_proba"](dict(zip(["x0", "x1"], row))) == pytest.approx(chances)

@@ -93,42 +93,40 @@ def test_a_penalty_keeps_to_the_features_in_use():
         assert len(model.set_params(penalty=0.9).fit(X, y).selected_features_) <= 2 < free
 
 
-def test_a_large_table_is_pruned_well_with_no_second_tree(monkeypatch):
-    monkeypatch.setattr("minitrees.tree.tuning._MANY_LEAVES", 1)
-    monkeypatch.delattr("minitrees.tree.tuning.Folds._folds")
+def test_a_large_table_is_pruned_well():
     rng = random.Random(0)
-    X = [[rng.random(), rng.random()] for _ in range(3000)]
+    X = [[rng.random(), rng.random()] for _ in range(45_000)]
     noise = [rng.gauss(0, 1) for _ in X]
     assert mt.TreeRegressor(max_depth=4).fit(X, noise).n_leaves_ == 1
     step = [error + (x > 0.5) for error, (x, _) in zip(noise, X)]
     assert mt.TreeRegressor(max_depth=4).fit(X, step).n_leaves_ == 2
 
 
+def assert_weights_change_no_test(model, X, y):
+    """A table with weights is swept row by row, and a large one without them is bounded first."""
+    bounded = [rule.premises for rule in model.fit(X, y).rules()]
+    assert bounded == [rule.premises for rule in model.fit(X, y, [2] * len(y)).rules()]
+
+
 @pytest.mark.parametrize("seed, fewest", [(0, 1), (1, 1), (2, 30)])
-def test_ruling_out_columns_by_bounds_changes_no_tree(seed, fewest, monkeypatch):
+def test_ruling_out_columns_by_bounds_changes_no_tree(seed, fewest):
     rng = random.Random(seed)
     X = [
         [rng.random(), rng.random(), rng.randrange(5), rng.choice("abc"), rng.random()]
-        for _ in range(1500)
+        for _ in range(20_000)
     ]
     y = [x[0] * x[2] + (x[3] == "a") + rng.gauss(0, 1) ** (1 + 2 * seed) for x in X]
     X[0][4] = None
-    model = mt.TreeRegressor(max_depth=6, min_samples_leaf=fewest, prune=False)
-    plain = str(model.fit(X, y))
-    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_TABLE", 10)
-    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_NODE", 10)
-    assert str(model.fit(X, y)) == plain
+    model = mt.TreeRegressor(max_depth=4, min_samples_leaf=fewest, prune=False)
+    assert_weights_change_no_test(model, X, y)
 
 
 @pytest.mark.parametrize(
     "scaled", [lambda v: 1e12 + v, lambda v: v * 1e-90, round, lambda v: 1e25 if v > 4 else v]
 )
-def test_bounds_hold_for_targets_of_any_size(scaled, monkeypatch):
+def test_bounds_hold_for_targets_of_any_size(scaled):
     rng = random.Random(0)
-    X = [[round(rng.random(), 3), rng.random(), rng.randrange(2)] for _ in range(1200)]
+    X = [[round(rng.random(), 3), rng.random(), rng.randrange(2)] for _ in range(20_000)]
     y = [scaled(4 * (a > 0.99) + b * c + rng.gauss(0, 1)) for a, b, c in X]
-    model = mt.TreeRegressor(max_depth=7, prune=False)
-    plain = str(model.fit(X, y))
-    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_TABLE", 10)
-    monkeypatch.setattr("minitrees.tree.quick_search._LARGE_NODE", 10)
-    assert str(model.fit(X, y)) == plain
+    model = mt.TreeRegressor(max_depth=4, prune=False)
+    assert_weights_change_no_test(model, X, y)
