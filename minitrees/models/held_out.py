@@ -57,11 +57,15 @@ class HeldOut(NamedTuple):
     positive: Any = None
     weights: list[float] | None = None
     rows: Sequence[int] = ()  # Where the cases are in the data, if it was divided.
+    apart: Sequence[HeldOut] = ()  # Folds whose base rates differ, so their risks do not compare.
 
     def score(self, metric: Metric) -> float:
         """How good the predictions are."""
         if metric.reads != "probabilities":
             return metric.function(self.truth, self.predicted, self.weights)
+        each = [part.score_or_nan(metric) for part in self.apart if metric.function is roc_auc]
+        if ranked := [score for score in each if not math.isnan(score)]:
+            return math.fsum(ranked) / len(ranked)
         classes = sorted_labels(set(self.truth).union(*self.probabilities))
         rows = list(zip(*map(self.risks, classes)))
         positive = self.positive if self.positive in classes else None
@@ -89,7 +93,8 @@ class HeldOut(NamedTuple):
         if not self.probabilities:
             return self._replace(predicted=[self.mean()] * size)
         shares = {label: count / len(self.known) for label, count in Counter(self.known).items()}
-        return self._replace(predicted=[self.commonest()] * size, probabilities=[shares] * size)
+        guesses = [self.commonest()] * size
+        return self._replace(predicted=guesses, probabilities=[shares] * size, apart=())
 
     def commonest(self) -> Any:
         """The best class to answer with no model."""

@@ -8,7 +8,7 @@ An order in time, or hidden groups, would make a shuffled test too easy, so both
 from __future__ import annotations
 
 import math
-from collections import Counter
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 from ..core.errors import InputError
 from ..core.parallel import run_jobs
 from ..core.parts import optional
-from ..core.text import counted, printable
+from ..core.seeds import stream
+from ..core.text import counted, exact, printable
 from ..data.columns import Column, NumericColumn, pick
 from ..data.dates import TIME_NAME, are_dates
 from ..data.series import Data
@@ -33,8 +34,11 @@ _WORTH_SAYING = 0.95  # With fewer different cases than this share, duplicates a
 AT_RANDOM = "chosen at random"
 
 _ORDERS = ("dmy", "mdy")
+_MONTH = re.compile(r"(?i)\d{4}[-/]\d\d|(\d\d?|[a-z]{3,9})[-/ ]\d{4}")
+_CALENDAR_NAME = re.compile(r"(?i)date|time|stamp|epoch|unix|day|created|[ _](at|on|dt)$|^ts?$")
 _FEWEST_GROUPS = 10
 _FEWEST_CLASHES = 8  # If chance would give fewer than this, having none proves nothing.
+_AS_ALIKE = 0.4  # Rows of a group differ by less than this share of what others do.
 _MOST_ROWS_SEARCHED = 20_000
 
 
@@ -110,8 +114,10 @@ def plan(
     columns = [] if cases.data.schema.series else [*Table(X).columns, *dropped]
     if timed := find_times(columns):
         name, times = timed
-        latest = _latest(cases, bundles, times)
-        trials.insert(0, Trial([latest], f"the latest by {printable(name)}"))
+        cuts = (_latest(cases, bundles, times, share) for share in (_SHARE, 2 * _SHARE))
+        varied = (fold for fold in cuts if all(len(set(pick(cases.y, rows))) > 1 for rows in fold))
+        if latest := next(varied, None):
+            trials.insert(0, Trial([latest], f"the latest by {printable(name)}"))
     column = find_groups(columns, cases.y, [rows[0] for rows in bundles]) if keys is None else None
     if column and not (timed and column.name == timed[0]):
         chosen = f"{AT_RANDOM}, with each {printable(column.name)} held out whole"
@@ -123,18 +129,28 @@ def plan(
     return trials
 
 
-def _latest(cases: Cases, bundles: Bundles, times: list[float]) -> Fold:
-    """A fold that tests on the bundles that start last. Equal times stay on one side."""
+def _latest(cases: Cases, bundles: Bundles, times: list[float], share: float) -> Fold:
+    """Test on the latest rows of the bundles that start last; learn the others' earlier rows."""
     starts = [-math.inf] * len(times)
     for bundle in bundles:
         start = min(map(times.__getitem__, bundle))
         for row in bundle:
             starts[row] = start
-    cut = sorted(starts)[int((1 - _SHARE) * len(starts))]
-    later = [row for row, start in enumerate(starts) if start >= cut]
-    if len(later) > len(starts) / 2:
-        later = [row for row in later if starts[row] > cut]
-    return cases.testing_on(later)
+    late, held_out = _last(times, share), _last(starts, share)
+    if len(held_out) < share * len(times) / 2:  # They start together, so any of them will do.
+        held_out = set(cases.drawn(bundles, share, 0).test)
+    return Fold(sorted(set(range(len(times))) - late - held_out), sorted(late & held_out))
+
+
+def _last(times: list[float], share: float) -> set[int]:
+    """The positions of about this share of the times, from the end. Equal ones stay together."""
+    cut = sorted(times)[int((1 - share) * len(times))]
+    later = {row for row, time in enumerate(times) if time >= cut}
+    return (
+        later
+        if len(later) <= (share + _SHARE) * len(times)
+        else {r for r in later if times[r] > cut}
+    )
 
 
 def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 1) -> Assessment:
@@ -153,6 +169,7 @@ def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 
             how = f"{len(folds)}-fold cross-validation{which}"
         held_out = pooled(parts)
         log = cases.data.take(held_out.rows) if cases.data.schema.window else None
+        held_out = held_out._replace(apart=parts) if log and len(parts) > 1 else held_out
         scores.append(Score(held_out, how, chosen, parts, log))
     return scores
 
@@ -160,21 +177,26 @@ def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 
 def find_times(columns: Sequence[Column]) -> tuple[str, list[float]] | None:
     """The name of the column that says when each row happened, and the rows' times.
 
-    Of several dates, one that the file is sorted by is the likeliest to be the row's own.
+    A date of birth is not a row's own, nor one that many rows lack, such as that of closing. Of
+    the others, one that the file is sorted by is the likeliest, and then the latest.
     """
+    columns = [column for column in columns if not re.search(r"(?i)birth|born|^dob$", column.name)]
     found = [(column.name, times) for column in columns for times in _readings(column)]
-    return max(found, key=lambda pair: _rises(pair[1]), default=None)
+    found = [pair for pair in found if pair[1].count(-math.inf) <= len(pair[1]) / 10]
+
+    def merit(times: list[float]) -> tuple[bool, float]:
+        return _rises(times) or _rises(times[::-1]), sorted(times)[len(times) // 2]
+
+    return max(found, key=lambda pair: merit(pair[1]), default=None)
 
 
 def _readings(column: Column) -> list[list[float]]:
     """Each way to read the column as times. A missing one counts as the earliest."""
     if isinstance(column, NumericColumn):
-        if getattr(column.name, "part", None) in ("day", "second"):  # a date, as a model sees it
-            return [[time if time == time else -math.inf for time in column.values]]
-        # Out of order, a number named "time" or "day" is more likely a duration or a weekday.
-        is_clock = TIME_NAME.fullmatch(column.name) and _rises(column.values)
-        return [list(column.values)] if is_clock else []
-    if not are_dates(column.categories):
+        is_time = _counts_time(column)
+        return [[time if time == time else -math.inf for time in column.values]] if is_time else []
+    some = column.categories[:30]
+    if not (are_dates(column.categories) or (some and all(map(_MONTH.fullmatch, map(str, some))))):
         return []
     texts = list(map(str, column.categories))
     parsed = [times for order in _ORDERS if (times := _seconds(texts, order))]
@@ -188,6 +210,21 @@ def _readings(column: Column) -> list[list[float]]:
     return [times for times in readings if _rises(times) or not 0 <= max(times) <= 24 * 3600]
 
 
+def _counts_time(column: NumericColumn) -> bool:
+    """Whether numbers are a model's date, a clock, Unix times or days such as 20240131."""
+    if getattr(column.name, "part", None) in ("day", "second"):
+        return True
+    # Out of order, a number named "time" or "day" is more likely a duration or a weekday.
+    if (TIME_NAME.fullmatch(column.name) or column.name.lower() == "year") and _rises(
+        column.values
+    ):
+        return True
+    some = list(filter(math.isfinite, column.values[:100]))
+    if not some or not _CALENDAR_NAME.search(column.name):
+        return False
+    return min(some) > 3e8 or optional("io.times").are_compact_dates(map(exact, some))
+
+
 def _seconds(texts: list[str], order: str) -> list[float]:
     with suppress(InputError):
         return list(optional("io.times").parse_times(texts, order, str))
@@ -199,22 +236,36 @@ def _rises(times: Sequence[float]) -> bool:
 
 
 def find_groups(columns: Sequence[Column], y: list[Any], rows: list[int]) -> Column | None:
-    """A column of many values, with a few of these rows each, that all but fixes the target.
+    """A column of many values, with a few of these rows each, that goes far to fix the target.
 
     Such a value is often a patient or a machine, which a model can recognise without learning
     anything that holds for the next one.
     """
     rows = rows[:_MOST_ROWS_SEARCHED]
+    rows = stream(0, "groups").sample(rows, len(rows))  # so that neighbours are random pairs
     targets = pick(y, rows)
-    chance_of_clash = 1 - math.fsum((n / len(rows)) ** 2 for n in Counter(targets).values())
+    are_numbers = len(set(targets)) > _FEWEST_GROUPS and {*map(type, targets)} <= {int, float}
+
+    def difference(pairs: Sequence[tuple[Any, Any]]) -> float:
+        return math.fsum((a - b) ** 2 if are_numbers else a != b for a, b in pairs) / len(pairs)
+
+    by_chance = difference(list(zip(targets, [*targets[1:], targets[0]])))
     for column in columns:
         cases = [case for case in zip(column.take(rows).cells(), targets) if case[0] is not None]
-        target_of = dict(cases)
-        if not _FEWEST_GROUPS <= len(target_of) <= len(cases) * 2 / 3:
+        values = dict(cases).keys()
+        is_amount = any(type(value) is float and value % 1 for value in values)
+        if is_amount or not _FEWEST_GROUPS <= len(values) <= len(cases) * 2 / 3:
             continue
-        clashes = sum(target_of[value] != target for value, target in cases)
-        expected = chance_of_clash * (len(cases) - len(target_of))
-        is_amount = any(type(value) is float and value % 1 for value in target_of)
-        if expected >= _FEWEST_CLASHES and clashes <= expected / 10 and not is_amount:
+        cases.sort(key=lambda case: (isinstance(case[0], str), case[0]))
+        within = [(a[1], b[1]) for a, b in zip(cases, cases[1:]) if a[0] == b[0]]
+        between = difference([(a[1], b[1]) for a, b in zip(cases, cases[1:]) if a[0] != b[0]])
+        # A column with few values, or whose next number has much the same target, may just be a
+        # good feature. So it must all but fix the target.
+        is_smooth = isinstance(column, NumericColumn) and between < _AS_ALIKE * by_chance
+        may_be_feature = is_smooth or len(values) ** 2 < len(cases)
+        limit = min(between, by_chance) * (0.1 if may_be_feature else _AS_ALIKE)
+        if difference(within) < limit and (
+            are_numbers or by_chance * len(within) >= _FEWEST_CLASHES
+        ):
             return column
     return None

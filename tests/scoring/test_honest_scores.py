@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.models.held_out import METRICS
 from minitrees.scoring.assessment import assess, plan
 
 MEMORISER = mt.TreeClassifier(prune=False)
@@ -180,3 +181,62 @@ def test_nor_is_one_that_ranks_many_classes(tmp_path):
     model = mt.TreeClassifier(max_depth=1, prune=False).fit(X, y)
     mt.report(model, tmp_path / "r.html", (X, y), (X, y))
     assert f"AUC {mt.roc_auc(y, model.predict_proba(X)):.3f}" in (tmp_path / "r.html").read_text()
+
+
+DAYS = [date(2020, 1, 1) + timedelta(5 * day) for day in range(200)]
+
+
+def headline(columns, y=None, groups=None):
+    x, labels = noise(200)
+    return plan(MEMORISER, {"x": [row[0] for row in x], **columns}, y or labels, groups)[0]
+
+
+@pytest.mark.parametrize(
+    "name, spell",
+    [
+        ("month", lambda day: f"{day:%Y-%m}"),
+        ("issued", lambda day: f"{day:%b-%Y}"),
+        ("order_date", lambda day: int(f"{day:%Y%m%d}")),
+        ("created_at", lambda day: (day - date(1970, 1, 1)).days * 86400),
+    ],
+)
+def test_months_and_numbers_can_be_dates_too(name, spell):
+    (fold,), chosen = headline({name: list(map(spell, DAYS[::-1]))})
+    assert chosen == f"the latest by {name}" and 40 < max(fold.test) < min(fold.train) < 60
+
+
+def test_the_time_is_the_date_that_every_row_has_and_is_no_birthday():
+    shuffled = list(map(str, random.Random(0).sample(DAYS, 200)))
+    closed = [f"{day + timedelta(999)}" if n % 3 else None for n, day in enumerate(DAYS)]
+    columns = {"dob": list(map(str, DAYS)), "closed": closed, "opened": shuffled}
+    assert headline(columns).chosen == "the latest by opened"
+
+
+def test_groups_that_last_throughout_are_learned_only_before_the_test():
+    stores = [n % 20 for n in range(200)]
+    ((train, test),), _ = headline({"day": list(map(str, DAYS))}, groups=stores)
+    assert max(train) < min(test) and not {stores[n] for n in train} & {stores[n] for n in test}
+
+
+def test_the_latest_rows_reach_back_until_they_have_both_classes():
+    y = ["bad" if n % 10 == 0 and n < 140 else "good" for n in range(200)]
+    ((_, test),), chosen = headline({"day": list(map(str, DAYS))}, y)
+    assert chosen == "the latest by day" and test == list(range(100, 200))
+
+
+def test_groups_are_found_through_noise_but_a_measurement_is_none():
+    (X, y), rng = patients(), random.Random(1)
+    flipped = [label if rng.random() > 0.06 else "ab"[label == "a"] for label in y]
+    assert "patient" in plan(MEMORISER, X, flipped)[-1].chosen
+    amounts = [100 * x + rng.random() for x in X["x"]]
+    assert "patient" in plan(mt.TreeRegressor(), X, amounts)[-1].chosen
+    ages = [n % 60 for n in range(360)]
+    by_age = [age + rng.random() for age in ages]
+    assert len(plan(mt.TreeRegressor(), {"age": ages, "x": X["x"]}, by_age)) == 1
+
+
+def test_a_logs_folds_are_ranked_each_by_itself():
+    X, y = mt.Steps({"x": [1] * 600}, 3), [n % 50 < 25 - n // 30 for n in range(600)]
+    model = mt.GrammarTreeClassifier(n_candidates=5)
+    (score,) = assess(model, X, y, plan(model, X, y, count=3))
+    assert score.held_out.score(METRICS["auc"]) == 0.5
