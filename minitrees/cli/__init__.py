@@ -85,7 +85,7 @@ def _run(name: str, arguments: list[str]) -> int:
         command = __import__(name, globals(), fromlist=["run"], level=1)
         parser = Parser(f"minitrees {name}", command.__doc__)
         command.add_arguments(parser)
-        options = parser.parse_args(arguments)
+        options = parser.parse(arguments)
         with notes_and_progress():
             return command.run(options) or 0
     except MinitreesError as error:

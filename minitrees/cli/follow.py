@@ -54,6 +54,10 @@ def follow(
     if monitor.needs_time or (monitor.reads_time and options.time is not False):
         with unless_needed:
             clock = rows.time_columns(options.time or schema.time)
+    if monitor.needs_time and len(clock) == 1:
+        rows.check_unit(clock[0])
+    if schema.id and not id:
+        note(f"the rows are one series, as there is no column {schema.id!r}; --id names one")
     labels = list(dict.fromkeys(filter(None, [id, *(options.keep or ())])))
     places = list(map(rows.names.position, labels))
     # For each series, a monitor and the lines that wait for its answers, in their order.

@@ -6,6 +6,7 @@ import csv
 import math
 import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -28,6 +29,7 @@ class Parser(ArgumentParser):
         # Without a width, argparse imports shutil, which is slow and missing from minimal Pythons.
         formatter = partial(RawDescriptionHelpFormatter, max_help_position=26, width=80)
         super().__init__(command, description=description, formatter_class=formatter)
+        self.parse: Callable[[list[str]], Namespace] = self.parse_args
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
@@ -142,6 +144,7 @@ class Parser(ArgumentParser):
         add("--table", metavar="NAME", help="write a whole query, which reads this table")
 
     def add_follow_option(self) -> None:
+        self.parse = self.parse_intermixed_args  # or an option before DATA would leave it out
         self.add_argument(
             "data", metavar="DATA", nargs="?", help="a CSV or .ts file, - or a bundled set"
         )
@@ -210,6 +213,13 @@ def decision(options: Namespace, model: Any) -> dict[str, Any]:
         params["threshold"] = 1 / (1 + check_float("--cost", options.cost, 0, math.inf, "()"))
     if params and "positive" not in model.get_params():
         raise InputError("--positive, --threshold and --cost are for classes, not for numbers")
+    if params.keys() == {"positive"} and hasattr(model, "schema_") and model.threshold is not None:
+        saved = model.positive_
+        if model.set_params(**params).positive_ != saved:
+            raise InputError(
+                f"the model's threshold is for {saved!r}; with another --positive, "
+                "give --threshold or --cost too"
+            )
     return params
 
 

@@ -208,6 +208,8 @@ def _setting(text: str) -> tuple[str, Any]:
     except InputError:
         raise
     except (SyntaxError, ValueError, TypeError, RecursionError):
+        if value.startswith(("{", "[")):
+            raise InputError(f"--set cannot read {value}; quote any name with a space") from None
         return name.replace("-", "_"), value
 
 

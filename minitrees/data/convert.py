@@ -65,15 +65,17 @@ def conform(X: Any, schema: Schema) -> Data:
     """Data for prediction, with the columns and types of training. X itself, if it has them."""
     if schema.dates:
         return optional("io.date_features").conformed(X, schema)  # type: ignore[no-any-return]
-    data = _conformed(X, schema)
+    if schema.window:
+        X, rows = optional("temporal.frames").as_log(X, schema.id)
+    data: Any = _conformed(X, schema)
+    if schema.window and rows:
+        data = data.only(rows)
     if schema.spacing and not isinstance(schema.window, str) and getattr(data, "times", None):
         optional("temporal.stamps").check_spacing(data, schema)
-    return data
+    return data  # type: ignore[no-any-return]
 
 
 def _conformed(X: Any, schema: Schema) -> Data:
-    if schema.window:
-        X = optional("temporal.steps").as_log(X)
     if isinstance(X, (Table, SeriesSet)):
         if X.schema.series != schema.series:
             kinds = ("series", "a table") if schema.series else ("a table", "series")
@@ -84,7 +86,9 @@ def _conformed(X: Any, schema: Schema) -> Data:
         return SeriesSet.of(nothing, [0]) if schema.series else nothing
     if schema.series:
         raw = raw_series(X, schema.time)
-        steps = table_for(schema, raw.channels, raw.place)
+        if schema.window and raw.goes_back:  # A window would then see the future.
+            raise InputError(raw.fault)
+        steps = table_for(schema._replace(until=None), raw.channels, raw.place)
         return SeriesSet.of(steps, raw.starts, raw.ids, raw.times).conformed(schema)
     return table_for(schema, raw_columns(X), row_place)
 

@@ -102,6 +102,10 @@ class SeriesSet:
     def notes(self) -> list[str]:
         return self.steps.notes
 
+    def number(self, row: int) -> str:
+        """What pictures call a series: its id or, as text may name a person, its position."""
+        return f"#{row + 1}" if isinstance(self.ids[row], str) else str(self.ids[row])
+
     def take(self, rows: Iterable[int]) -> SeriesSet:
         """The series at these positions, in this order."""
         rows = positions(rows, len(self))
@@ -137,7 +141,7 @@ class SeriesSet:
         """The set with the channels and types of a model's schema; itself, if it has them."""
         steps = self.steps.conformed(schema)
         series = self if steps is self.steps else self.with_steps(steps)
-        if schema.window or schema.attributes or self.schema.window:
+        if schema.window or schema.attributes or schema.until or self.schema.window:
             series = optional("temporal.cases").as_in_training(series, schema)
         return series
 
@@ -173,6 +177,7 @@ class RawSeries(NamedTuple):
     ids: list[Any] | None
     times: Sequence[float] | None = None
     fault: str = ""  # why stamps gave no times; a model that needs none can still predict
+    goes_back: bool = False  # whether that is the fault
 
     def place(self, row: int) -> str:
         series = bisect_right(self.starts, row) - 1

@@ -38,6 +38,7 @@ def read_csv(source: Source, options: Options, roles: Sequence[Any] = ()) -> Tab
         wanted[at] = wanted[at] or Field(layout.names[at], "categorical")
     # With no target to learn or to score by, the rows are cases to predict.
     cases = bool(schema and not schema.series and all(wanted.values()))
+    cases = cases or bool(schema and schema.window and options.target is False)
     rows = (
         partial(_typed_batches, typed, cases)
         if typed

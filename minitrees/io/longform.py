@@ -26,6 +26,9 @@ from .times import are_compact_dates, evident_order, parse_times
 
 TIME_JOINT = " + "  # in the name of a time that is made of two columns
 _HOUR = 3600
+_OTHER_UNIT = re.compile(
+    r"(?i)(?:^|[ _(\[])([mun]s|millis\w*|min|mins|minutes?|h|hrs?|hours?|days?|cycles?)[)\]]?$"
+)
 MAX_GRID_CELLS = 50_000_000
 MAX_GRID_STRETCH = 1000  # steps per row of the file
 
@@ -44,7 +47,18 @@ def read_long(source: Source, options: Options) -> tuple[SeriesSet, list[Any] | 
     table = read_csv(source, options._replace(id=id), [time, target, *halves])
     if not len(table):
         return SeriesSet.of(table, [0]), None
+    table = _with_empty_rows_placed(table, schema) if schema.window else table
     return gather_series(table, _with_roles_of_training(options, schema, table))
+
+
+def _with_empty_rows_placed(table: Table, schema: Schema) -> Table:
+    """An empty row is a case to predict, so it takes the id and time of the row above it."""
+    channels = {field.name for field in schema.fields}
+    if not any(c.count_missing() for c in table.columns if c.name not in channels):
+        return table
+    rows = enumerate(zip(*(column.cells() for column in table.columns)))
+    above = list(accumulate((row * (set(cells) != {None}) for row, cells in rows), max))
+    return table.with_columns(c if c.name in channels else c.take(above) for c in table.columns)
 
 
 def _with_roles_of_training(options: Options, schema: Schema, table: Table) -> Options:
@@ -75,6 +89,8 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     if time_name is None:
         time = roles.find_time(table, id, _named(table, options.target))
     times = _times(table, time, options.date_order) if time else []
+    if time and time.field.kind == "numeric" and min(times) < 1e8:  # Larger ones are Unix times.
+        check_unit(time.name, options)
     if options.step and not times:
         raise InputError("step= (--step) needs a time column; name it with time= (--time)")
 
@@ -111,12 +127,24 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
         steps = roles.without_ids(steps, starts)
     series = SeriesSet.of(steps, starts, ids)
     series = spaced(series, times, options) if times else series
+    if series.times and min(times) > 1e11:
+        series.times = array("d", map(optional("temporal.stepwise").unix_seconds, series.times))
     if not by_row:
         return series, labels
     in_file = sorted(range(len(order)), key=order.__getitem__)
     at = pick(_grid_points(starts, times, options.step), in_file) if options.step else in_file
     cases = optional("temporal.steps").Steps(series, options.window).only(array("q", at))
     return cases, labels and list(pick(labels, in_file))
+
+
+def check_unit(name: str, options: Options) -> None:
+    """Refuse windows in units of time on numbers that their name shows to be no seconds."""
+    unit = _OTHER_UNIT.search(name)
+    if unit and (not options.counts_steps or str(options.horizon or 1)[-1:].isalpha()):
+        raise InputError(
+            f"windows in units of time take numbers as seconds, but {short_repr(name)} seems to "
+            f"be in {unit[1]}; write the times as seconds or dates, or give windows in steps"
+        )
 
 
 def _steps_back(order: list[int], groups: list[int], times: list[float]) -> list[tuple[int, int]]:

@@ -15,17 +15,17 @@ from ..core.events import emit
 from ..core.text import listed, printable, short_repr
 from ..data.columns import NumericColumn
 from ..data.dates import TIME_NAME, are_dates
-from ..data.matching import missing_cells
+from ..data.matching import missing_cells, share_a_spelling
 from ..data.ranges import check_scale
 from ..data.schema import Names, Schema, option
-from ..data.spelling import TRUTH
+from ..data.spelling import TRUTH, without_case
 from .csvfile import as_in_training, layout_of
 from .date_features import as_given
-from .longform import TIME_JOINT
+from .longform import TIME_JOINT, check_unit
 from .numerals import fitting_marks, is_number, number
 from .records import ragged
 from .source import MAX_LINE, Block, Options, Source
-from .times import parse_times
+from .times import evident_order, parse_times
 from .typed_formats import read_typed
 
 _MOST_OPENING_LINES = 10  # of titles, header and first rows, before we give up on the layout
@@ -43,6 +43,7 @@ class LiveRows(Source):
         schema = as_given(schema) if schema.dates else schema
         self.schema, self.options = schema, Options(schema=schema, **given).checked()
         self._missing, self._mark = missing_cells(self.options.missing), self.options.decimal
+        self._order = self.options.date_order or schema.date_order
         self._lines, self._opening = self._arriving(), list[tuple[int, str]]()
         self._find_columns()
         self.names = Names(self.layout.names)
@@ -50,8 +51,8 @@ class LiveRows(Source):
     def __iter__(self) -> Iterator[tuple[int, str]]:
         has_header = self.layout.named and not self._is_json
         header = self._opening[self.layout.first_line - 2][1].strip() if has_header else ""
-        # A table's row of empty cells is a case to predict, but in a log it is no step.
-        blank = " \r\n" + self.layout.delimiter * self.schema.series
+        # A row of empty cells is a case for a model to predict, but to a formula it is no step.
+        blank = " \r\n" + self.layout.delimiter * (self.schema.series and not self.schema.window)
         empty: list[tuple[int, str]] = []  # Of one column, they are cases if a row follows.
         for line, text in chain(self._opening[self.layout.first_line - 1 :], self._lines):
             if self.skips(line):
@@ -94,19 +95,27 @@ class LiveRows(Source):
             whole = self.names.find(name) is not None
             return list(map(self.names.position, [name] if whole else name.split(TIME_JOINT)))
         named = [at for at, name in enumerate(self.layout.names) if TIME_NAME.fullmatch(name)]
-        found = named or [at for at, cell in enumerate(self._first_row) if are_dates([cell])]
+        dates = [at for at, cell in enumerate(self._first_row) if are_dates([cell])]
+        if sorted(":" in self._first_row[at] for at in dates) == [False, True]:  # a day and a clock
+            return sorted(dates, key=lambda at: ":" in self._first_row[at])
+        found = named or dates
         if len(found) != 1:
             raise InputError(f"name the time with --time; there are {listed(self.layout.names)}")
         return found
 
+    def check_unit(self, at: int) -> None:
+        if self._first_row and (first := number(self._first_row[at])) is not None and first < 1e8:
+            check_unit(self.layout.names[at], self.options._replace(timed=True))
+
     def seconds(self, stamp: str) -> float:
-        order = self.options.date_order or self.schema.date_order
-        return parse_times([stamp], order, lambda _: "the time")[0]
+        self._order = self._order or evident_order([stamp])
+        return parse_times([stamp], self._order, lambda _: "the time")[0]
 
     def _value(self, text: str, at: int) -> Any:
         """What is not a number stays text, for the schema to accept or refuse."""
         if text in self.options.missing or at not in self._numeric:
-            return None if text in self.options.missing else text
+            known = self._words[at].get(without_case(text)) if at in self._words else None
+            return None if text in self.options.missing else known or text
         usual = self._mark or self.schema.decimal or ("" if self.layout.delimiter == ";" else ".")
         value = number(text, usual or ".")
         if not usual and value != number(text, ","):
@@ -156,6 +165,13 @@ class LiveRows(Source):
             where[field.name]: field
             for field in schema.fields
             if field.name in where and {int, float}.issuperset(map(type, field.categories))
+        }
+        # As in a file, Idle and idle are one word. A formula's channel has no other way to know.
+        self._words = {
+            where[field.name]: {without_case(str(word)): word for word in field.categories}
+            for field in schema.fields
+            if field.name in where and field.exact and schema.series and not schema.window
+            if not share_a_spelling(field.categories)
         }
         self._first_row: list[str] = []
         if len(self._opening) < layout.first_line:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import Any
 
-from ..core.text import listed
 from ..data.columns import pick
 from ..render import svg
 from ..render.plot import Plot
@@ -83,7 +82,7 @@ def timeline(model: Any, X: Steps, y: Any, predicted: Sequence[Any], event: Any)
         pictures.append(svg.document(_WIDTH, height, title, plot.markup()))
     caption = f"Time in {_UNITS.get(unit, unit)}."
     if len(every) > 1:
-        ids = listed([X.series.ids[X.owners[series[0]]] for series in shown])
+        ids = ", ".join(X.series.number(X.owners[series[0]]) for series in shown)
         caption += f" {len(shown)} of the {len(every):,} series are laid end to end: {ids}."
     words, bottom = svg.paragraph(caption, 34, 0, _WIDTH - 46, fill=svg.MUTED)
     pictures.append(svg.document(_WIDTH, bottom + 8, caption, *words))

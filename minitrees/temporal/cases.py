@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import compress
 from operator import eq, lt
 from typing import Any, Optional, TypeVar, cast
 
@@ -35,7 +36,20 @@ def as_in_training(series: SeriesSet, schema: Schema) -> SeriesSet:
         return series if same else Steps(series, schema.window).only(series.at)
     if schema.window:
         return Steps(series, schema.window)
+    if schema.until and not series.schema.until and len(series):
+        series = _cut_for_prediction(series, schema.until, schema.attributes)
     return with_attributes(series, schema.attributes)
+
+
+def _cut_for_prediction(series: SeriesSet, until: str, attributes: tuple[str, ...]) -> SeriesSet:
+    """Each series must get an answer, so one with no step left keeps one with only attributes."""
+    stops = _first_true(series, Formula(until))
+    cut = series.cut([slice(a, max(b, a + 1)) for a, b in zip(series.starts, stops)], series.ids)
+    for start in compress(cut.starts, map(eq, stops, series.starts)):
+        for column in cut.steps.columns:
+            if column.name not in attributes:
+                column.stored[start] = column.MISSING
+    return _remembering(cut, until=until)
 
 
 def find_attributes(series: SeriesSet) -> tuple[str, ...]:
@@ -67,6 +81,8 @@ def _known(column: Column, span: slice) -> list[Any]:
 
 def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelled:
     """The cases and targets that a reader's `window`, `horizon`, `until` and so on ask for."""
+    if asked.window is None and asked.schema:
+        return _cut_for_prediction(series, asked.until, asked.schema.attributes), labels
     if asked.window is None:
         stops = _stops_before(series, asked.until)
         kept = [at for at, stop in enumerate(stops) if stop > series.starts[at]]
@@ -74,6 +90,8 @@ def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelle
         series = series.cut(spans, pick(series.ids, kept))
         return _remembering(series, until=asked.until), labels and list(pick(labels, kept))
     steps = series if isinstance(series, Steps) else Steps(series, asked.window)
+    if head(steps.window) and not asked.schema:
+        _check_reach(steps)
     if labels and steps is not series:
         labels = list(pick(labels, steps.owners))
     if asked.failure_at_end:
@@ -99,14 +117,27 @@ def _remembering(series: S, **changes: Any) -> S:
     return cast(S, series.with_steps(series.steps.with_columns(series.steps.columns, **changes)))
 
 
-def _stops_before(series: SeriesSet, until: str) -> list[int]:
+def _check_reach(steps: Steps) -> None:
+    some = range(0, len(steps.steps), len(steps.steps) // 1000 + 1)
+    if len(some) > 20 * len(steps.lengths) and all(steps.first_seen(at) == at for at in some):
+        raise InputError(
+            f"no row has another within the window of {steps.schema.window}; times that are plain "
+            "numbers count as seconds, so give a longer window, or one in steps"
+        )
+
+
+def _first_true(series: SeriesSet, formula: Formula) -> list[int]:
     """For each series, the position of the first step at which a formula is true, or of its end."""
-    formula = Formula(until)
-    evaluator = Evaluator(series, formula.operators)
-    formula._point_out_traps(evaluator, first_step_only=False)
-    flags, ends = evaluator.flags(formula.expression), series.starts[1:]
+    flags, ends = Evaluator(series, formula.operators).flags(formula.expression), series.starts[1:]
     found = map(flags.find, [1] * len(ends), series.starts, ends)
-    stops = [end if stop < 0 else stop for stop, end in zip(found, ends)]
+    return [end if stop < 0 else stop for stop, end in zip(found, ends)]
+
+
+def _stops_before(series: SeriesSet, until: str) -> list[int]:
+    """`_first_true`, with the checks and the note that a formula from the user needs."""
+    formula = Formula(until)
+    formula._point_out_traps(Evaluator(series, formula.operators), first_step_only=False)
+    stops, ends = _first_true(series, formula), series.starts[1:]
     cut, empty = sum(map(lt, stops, ends)), sum(map(eq, stops, series.starts))
     if 0 < empty == len(series):
         raise InputError(f"{until} is true at the first step of every series, so nothing is left")

@@ -23,6 +23,7 @@ from .critical import holding
 from .english import English
 from .evaluator import CACHE_MB, Evaluator
 from .evidence import Evidence, Witness
+from .frames import is_one_recording
 from .language import COMPARE, GRAMMAR_ONLY, OPERATORS
 from .looking_back import evaluator_for
 from .operators.comparisons import Comparison
@@ -30,7 +31,7 @@ from .operators.connectives import And
 from .operators.signals import Arithmetic, Change
 from .operators.windows import Duration, offset
 from .simplify import negation, simplify
-from .steps import Steps, is_one_recording
+from .steps import Steps
 
 
 class Formula:

@@ -85,6 +85,7 @@ class Monitor(Stream):
 def _for_formula(formula: Any, margin: bool) -> tuple[Plan, Callable[[list[Any]], Any]]:
     formula = formula if isinstance(formula, Formula) else Formula(formula)
     refuse_plugins([formula])
+    formula._refuse_missing_changes()
     plan, term = streamed(formula.expression, schema_of(formula.expression), margin)
     return plan, function_of(term)
 

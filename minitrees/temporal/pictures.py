@@ -119,7 +119,7 @@ class Gallery(NamedTuple):
     classes: Sequence[Any]
 
     def example(self, question: Question, case: int) -> Example:
-        name, colour = f"Series {svg.shortened(self.data.ids[case], 80)}", svg.MUTED
+        name, colour = f"Series {svg.shortened(self.data.number(case), 80)}", svg.MUTED
         if self.labels:
             label = self.labels[case]
             name += f" ({svg.shortened(label, 170)})"

@@ -29,7 +29,8 @@ def with_times(raw: RawSeries, stamps: list[Any] | None, items: list[Any]) -> Ra
                 time = math.nan
             if not (math.isfinite(time) and time >= latest):
                 cause = "is before the last; sort the steps" if time < latest else "is not a time"
-                return raw._replace(fault=f"{raw.place(len(times))}: {short_repr(stamp)} {cause}")
+                fault = f"{raw.place(len(times))}: {short_repr(stamp)} {cause}"
+                return raw._replace(fault=fault, goes_back=time < latest)
             times.append(latest := time)
     return raw._replace(times=times)
 

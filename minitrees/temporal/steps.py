@@ -14,10 +14,10 @@ from ..core.seeds import stream
 from ..core.text import listed, short_repr
 from ..data.columns import pick
 from ..data.convert import as_series
-from ..data.series import SeriesSet, holds_series
-from ..data.shapes import is_frame
+from ..data.series import SeriesSet
 from ..data.table import Table, positions
 from ..grammar.expressions import Expression, head
+from .frames import as_log
 from .operators.windows import Duration, amount, offset
 
 _BLOCK = 4096  # cases at a time, so that the values of all of a forest's formulas fit in the cache
@@ -35,8 +35,8 @@ class Horizon(NamedTuple):
 class Steps(SeriesSet):
     """Each step of some series as a case, which sees only the `window` that ends at it.
 
-    The cases are in the order of the series and their steps, and `fit` takes a target for each.
-    This is a view: no window is copied.
+    The cases are in the order of a frame's rows, or else of the series and their steps, and `fit`
+    takes a target for each. This is a view: no window is copied.
 
     Args:
         series: A SeriesSet or whatever makes one; or one recording, as {channel: values}, a
@@ -55,11 +55,11 @@ class Steps(SeriesSet):
     horizon: Horizon | None = None
 
     def __init__(self, series: Any, window: int | str) -> None:
-        series = series.series if isinstance(series, Steps) else as_series(as_log(series))
-        self.series = series
+        series, rows = (series.series, None) if isinstance(series, Steps) else as_log(series)
+        self.series = series = as_series(series)
         self.window = length_of("window", window, 1)
         self.steps, self.starts, self.times = series.steps, series.starts, series.times
-        self.lengths, self.at, self.cache = series.lengths, range(len(series.steps)), {}
+        self.lengths, self.at, self.cache = series.lengths, rows or range(len(series.steps)), {}
         self.schema = series.schema._replace(window=window if head(self.window) else self.window)
         if head(self.window) and len(series) and self.times is None:
             raise InputError(
@@ -197,16 +197,3 @@ def length_of(name: str, given: Any, least: int) -> Expression:
         f"{name} must be a number of steps from {least} up, or a time such as 30min in one of the "
         f"units {', '.join(units)}, not {short_repr(given)}"
     )
-
-
-def as_log(data: Any) -> Any:
-    """The data, with a Table or a frame of steps taken as one series."""
-    if isinstance(data, Table):
-        return SeriesSet.of(data, [0, len(data)])
-    return [data] if is_one_recording(data) else data
-
-
-def is_one_recording(data: Any) -> bool:
-    """Whether this is a frame with a row per step and no level in its index for the series."""
-    levels = getattr(getattr(data, "index", None), "nlevels", 1)
-    return is_frame(data) and levels == 1 and not holds_series(data)

@@ -61,14 +61,29 @@ def in_seconds(stamps: Sequence[Any], first: float, last: float) -> list[tuple[i
 
 def seconds(stamp: Any) -> float:
     """A time stamp as a number. A date counts from 1970, in UTC unless it names a zone."""
+    kind = getattr(getattr(stamp, "dtype", None), "kind", "")
+    if kind in ("m", "M"):  # To `float`, numpy's times are counts of whatever their unit is.
+        stamp = stamp.astype(f"{kind}8[us]").item()
     if isinstance(stamp, timedelta):
         return stamp.total_seconds()
     try:
-        return float(stamp)
+        return unix_seconds(float(stamp))
     except (TypeError, ValueError):
         if not isinstance(stamp, datetime):
             stamp = datetime.fromisoformat(str(stamp).replace("Z", "+00:00"))
         return float(stamp.replace(tzinfo=stamp.tzinfo or timezone.utc).timestamp())
+
+
+def unix_seconds(number: float) -> float:
+    """A number is seconds, unless it is a Unix time of this era in ms, us or ns.
+
+    >>> unix_seconds(1735689600), unix_seconds(1735689600_000)
+    (1735689600, 1735689600.0)
+    """
+    for per_second in (1e3, 1e6, 1e9) if number > 1e11 else ():
+        if 3e8 < number / per_second < 1e10:  # from 1979 to 2286
+            return number / per_second
+    return number
 
 
 def microseconds(time: float) -> float:

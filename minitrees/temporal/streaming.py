@@ -29,6 +29,7 @@ class Stream:
         self._plan, self._read, self._answer = plan, read, answer
         self._windows = [window(*arguments) for arguments in plan["windows"]]
         self._steps, self._ticks, self._time = 0, -math.inf, plan["time"]
+        self._shift, self._behind = 0.0, list[float]()
 
     def update(self, row: Any, time: Any = None) -> Any:
         """Take the next `row`, and answer for the step `delay` rows ago, or None until then.
@@ -60,14 +61,27 @@ class Stream:
     def _stamp(self, row: Any, time: Any) -> float:
         try:
             time = row[self._time] if time is None else time
-            ticks = microseconds(seconds(time))
+            ticks = microseconds(seconds(time)) + self._shift
         except (LookupError, TypeError, ValueError, OverflowError):
             ticks = math.nan
         if not math.isfinite(ticks):
             raise self.error(f"the row needs a time, in seconds or as a date, not {time!r}")
         if ticks < self._ticks:
-            raise self.error("the time is before that of the last row")
+            return self._gone_back(ticks)
+        self._behind.clear()
         return ticks
+
+    def _gone_back(self, ticks: float) -> float:
+        """A late row is refused. Five in order show a clock that was reset, or a stamp far ahead.
+
+        Time then runs on from where it stood, so that one fault cannot silence an alarm for good.
+        """
+        self._behind = [*(earlier for earlier in self._behind if earlier <= ticks), ticks]
+        if len(self._behind) < 5:
+            raise self.error("the time is before that of the last row")
+        lost, self._behind = self._ticks - self._behind[0], []
+        self._shift += lost
+        return ticks + lost
 
 
 def function_of(term: Any) -> Callable[[list[Any]], Any]:

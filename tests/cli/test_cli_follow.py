@@ -156,3 +156,68 @@ def test_a_table_is_followed_as_it_is_read_from_a_file(tmp_path):
     result = followed(tmp_path, "share\n70%\n\n0.7\n1%\n\n", "predict", model)
     assert ["".join(row) for row in result.rows] == ["prediction", "b", "b", "", "a"]
     assert "line 4: column 'share' had percentages" in result.err
+
+
+def test_an_option_may_come_before_the_data(machines):
+    model, log = machines / "steps.json", machines / "log.csv"
+    assert run("predict", model, "--proba", log).out == run("predict", model, log, "--proba").out
+
+
+@pytest.mark.parametrize("name", ["steps.json", "timed.json"])
+def test_python_tells_the_machines_apart_as_the_command_does(machines, name):
+    model, table = mt.load(machines / name), mt.read_table(machines / "log.csv")
+    lines = run("predict", machines / name, machines / "log.csv").out.split()[1:]
+    columns = {column.name: column.cells() for column in table.columns}
+    for X in table, columns:
+        assert list(map(str, model.predict(X))) == [line.split(",")[1] for line in lines]
+    with pytest.raises(mt.MinitreesError, match="sort the steps"):
+        model.predict({name: cells[::-1] for name, cells in columns.items()})
+
+
+def test_an_empty_row_of_a_log_gets_an_answer(machines, tmp_path):
+    lines = (machines / "log.csv").read_text().splitlines()[:9]
+    lines.insert(5, "," * lines[0].count(","))
+    (tmp_path / "gap.csv").write_text("\n".join(lines))
+    for options in [], ["--follow"]:
+        done = attempt("predict", machines / "steps.json", tmp_path / "gap.csv", *options)
+        assert len(done.out.splitlines()) == 10
+
+
+def test_a_stamp_far_ahead_costs_only_a_few_answers(tmp_path):
+    times = [*range(5), 10**7, *range(6, 20)]
+    text = "time,x\n" + "".join(f"{time},{int(time == 12)}\n" for time in times)
+    lines = followed(tmp_path, text, "monitor", "F[-2s,0](x > 0)").out.split()[1:]
+    expected = ["False"] * 6 + [""] * 4 + ["False"] * 2 + ["True"] * 3 + ["False"] * 5
+    assert [line.split(",")[1] for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    "formula, text, status",
+    [
+        ('G(mode != "error")', "time,mode 1,ok 2,Error", 1),
+        ('G(mode == "idle")', "time,mode 1,Idle 2,idle 3,idle", 0),
+        ("G(change(x) < 5)", "time,x 1,1 2,1", 2),
+        ("G(F[-1min,0](x > 0))", "date,time,x 2025-01-01,23:59,1 2025-01-02,00:00,0", 0),
+        ("G(F[-1d,0](x > 0))", "time,x 31/01/2025,1 01/02/2025,0", 0),
+        ("G(F[-1min,0](x > 0))", "ts,x 1735689600000,1 1735689630000,0", 0),
+        ("G(F[-1min,0](x > 0))", "time_ms,x 0,1 30000,0", 2),
+    ],
+)
+def test_a_stream_is_checked_as_its_file_is(tmp_path, formula, text, status):
+    done = followed(tmp_path, text.replace(" ", "\n"), "monitor", formula, "--check")
+    assert done.status == status
+    assert bool(attempt("monitor", formula, tmp_path / "log", "--check").status) == bool(status)
+
+
+def test_a_window_that_holds_no_other_row_is_refused(tmp_path):
+    rows = [["t", "x", "y"], *([60_000 * n, n % 7, n % 2] for n in range(50))]
+    path = write_csv(tmp_path / "log.csv", rows)
+    assert "count as seconds" in refusal("fit", path, "--window", "30min")
+
+
+def test_a_saved_threshold_is_not_moved_to_another_class(machines, tmp_path):
+    mt.save(mt.load(machines / "steps.json").set_params(threshold=0.1), tmp_path / "m.json")
+    other = not mt.load(tmp_path / "m.json").positive_
+    command = "predict", tmp_path / "m.json", machines / "log.csv", "--positive"
+    assert "--threshold or --cost" in refusal(*command, other)
+    assert run(*command, not other).out == run(*command[:-1]).out

@@ -55,8 +55,12 @@ def test_until_cuts_each_series_before_its_outcome_in_training_and_after():
     text = "id,act,y\na,in,1\na,lab,1\na,icu,1\na,out,1\nb,in,0\nb,out,0\nc,icu,1\n"
     X, y = mt.read_series(io.StringIO(text), id="id", target="y", until='act == "icu"')
     assert (X.ids, y, X.row(0)["act"], X.lengths) == (["a", "b"], [1, 0], ["in", "lab"], [2, 2])
-    schema = mt.GrammarTreeClassifier().fit(X, y).schema_
-    assert mt.read_series(io.StringIO(text), schema=schema)[0].lengths == [2, 2]
+    model = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse("t = F(`act` == 'lab')"))
+    new = mt.read_series(io.StringIO(text), schema=model.fit(X, y).schema_)[0]
+    assert (new.lengths, new.row(2)) == ([2, 2, 1], {"act": [None]})
+    assert model.predict_one({"act": ["in", "lab", "icu"]}) == 1
+    late_lab = {"act": ["in", "out", "icu", "lab"]}
+    assert model.predict_one(late_lab) == 0 == model.predict(mt.SeriesSet([late_lab]))[0]
 
 
 def test_no_threshold_splits_a_rounding_error_and_no_abs_is_idle():
