@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import compress
+from itertools import accumulate, compress
 from operator import eq, lt
 from typing import Any, Optional, TypeVar, cast
 
@@ -33,9 +33,10 @@ def as_in_training(series: SeriesSet, schema: Schema) -> SeriesSet:
         if schema.window is None:
             raise InputError("the model was fitted on whole series, but the data has a window")
         same = series.schema.window == schema.window
-        return series if same else Steps(series, schema.window).only(series.at)
+        steps = series if same else Steps(series, schema.window).only(series.at)
+        return carried_forward(steps, schema.attributes)
     if schema.window:
-        return Steps(series, schema.window)
+        return carried_forward(Steps(series, schema.window), schema.attributes)
     if schema.until and not series.schema.until and len(series):
         series = _cut_for_prediction(series, schema.until, schema.attributes)
     return with_attributes(series, schema.attributes)
@@ -74,6 +75,31 @@ def with_attributes(series: SeriesSet, names: tuple[str, ...]) -> SeriesSet:
     return series.with_steps(series.steps.with_columns(columns, attributes=names))
 
 
+def given_once(steps: Steps) -> tuple[str, ...]:
+    """A log's attributes: the channels that several series have on their first row alone."""
+    firsts, size = steps.starts[:-1], len(steps.steps)
+
+    def is_given_once(column: Column) -> bool:
+        given = len(firsts) - column.take(firsts).count_missing()
+        return 1 < given < size and column.count_missing() == size - given
+
+    found = (column.name for column in steps.steps.columns if is_given_once(column))
+    return steps.schema.attributes or tuple(found)
+
+
+def carried_forward(steps: Steps, names: tuple[str, ...]) -> Steps:
+    """The log with each attribute's last known value on every row, where a window can see it."""
+    if not names:
+        return steps
+    columns = list(steps.steps.columns)
+    for position, column in enumerate(columns):
+        if column.name in names and column.count_missing():
+            firsts, cells = set(steps.starts), enumerate(column.cells())
+            known = (row if cell is not None or row in firsts else 0 for row, cell in cells)
+            columns[position] = column.take(accumulate(known, max))
+    return steps.with_steps(steps.steps.with_columns(columns, attributes=names))
+
+
 def _known(column: Column, span: slice) -> list[Any]:
     missing = column.MISSING
     return [value for value in column.stored[span] if value == value and value != missing]
@@ -92,7 +118,9 @@ def as_asked(series: SeriesSet, labels: list[Any] | None, asked: Any) -> Labelle
     steps = series if isinstance(series, Steps) else Steps(series, asked.window)
     if head(steps.window) and not asked.schema:
         _check_reach(steps)
-    if labels and steps is not series:
+    if not asked.schema:
+        steps = carried_forward(steps, given_once(steps))
+    if labels and not isinstance(series, Steps):
         labels = list(pick(labels, steps.owners))
     if asked.failure_at_end:
         labels, name = _end_as_target(steps, asked.horizon)

@@ -21,7 +21,7 @@ from ..tree.deck import can_deal
 from ..tree.grow import Learner, TreeLearner
 from ..tree.pruning import Pruned, smoothed
 from ..tree.target import Target
-from .cases import find_attributes, with_attributes
+from .cases import carried_forward, find_attributes, given_once, with_attributes
 from .evaluator import CACHE_MB
 from .grammars import Grammar, as_grammar
 from .splitter.context import FormulaSettings
@@ -77,7 +77,9 @@ class _GrammarTrees(TreeModel):
 
     def _read(self, X: Any) -> Data:
         series = as_series(X, self.categorical)
-        if isinstance(series, Steps) or "$attribute" not in str(as_grammar(self.grammar)):
+        if isinstance(series, Steps):
+            return carried_forward(series, given_once(series))
+        if "$attribute" not in str(as_grammar(self.grammar)):
             return series
         return with_attributes(series, find_attributes(series))
 

@@ -132,8 +132,10 @@ class Plan:
 
     def as_data(self) -> dict[str, Any]:
         """What `streaming.Stream` takes."""
+        names = [field.name for field in self.schema.fields]
         return {
             "cells": len(self.schema.fields),
+            "attributes": [at for at, name in enumerate(names) if name in self.schema.attributes],
             "time": (self.schema.time or "time") if self.timed else None,
             "delay": self.delay,
             "windows": list(self.windows),

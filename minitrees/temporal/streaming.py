@@ -30,6 +30,7 @@ class Stream:
         self._windows = [window(*arguments) for arguments in plan["windows"]]
         self._steps, self._ticks, self._time = 0, -math.inf, plan["time"]
         self._shift, self._behind = 0.0, list[float]()
+        self._attributes = dict.fromkeys(plan["attributes"], math.nan)  # the last known of each
 
     def update(self, row: Any, time: Any = None) -> Any:
         """Take the next `row`, and answer for the step `delay` rows ago, or None until then.
@@ -42,6 +43,11 @@ class Stream:
         if self._time:
             values[-1] = self._ticks = self._stamp(row, time)
         self._steps = step + 1
+        if self._attributes:
+            for at, known in self._attributes.items():
+                values[at] = self._attributes[at] = (
+                    values[at] if values[at] == values[at] else known
+                )
         for slide in self._windows:
             values.append(slide(values))
         return self._answer(values) if step >= self.delay else None

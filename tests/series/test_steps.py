@@ -289,3 +289,16 @@ def test_groups_within_one_recording_keep_the_gap_at_each_cut():
     train, test, _, _ = mt.train_test_split(X, list(map(float, range(40))), groups=days)
     assert len(test) == 10
     assert list(train.at) == [s for s in range(40) if all(abs(s - t) >= 5 for t in test.at)]
+
+
+def test_a_value_on_each_machines_first_row_holds_for_all_its_rows():
+    rng, kinds = random.Random(0), ["old", "new"] * 4
+    log = [{"pump": [kind] + [None] * 79, "x": [rng.random() for _ in range(80)]} for kind in kinds]
+    y = [kind == "old" and x > 0.7 for kind, one in zip(kinds, log) for x in one["x"]]
+    model = mt.GrammarTreeClassifier(n_candidates=200).fit(mt.Steps(log, 5), y)
+    assert 'pump == "' in str(model) and model.score(log, y) > 0.99
+    exported = {}
+    exec(mt.export(model, "python"), exported)
+    for monitor in mt.Monitor(model), exported["Monitor"]():
+        rows = (dict(zip(log[0], cells)) for cells in zip(*log[0].values()))
+        assert list(map(monitor.update, rows)) == model.predict(log[:1])
