@@ -55,7 +55,7 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
 
     def read_number(cell: Any) -> float:
         try:
-            value = to_number(plain(cell), missing, schema.decimal)
+            value = to_number(plain(cell), missing, schema.decimal, field.percent)
         except (ValueError, OverflowError):
             cause = f"{short_repr(cell)} is not a number, but the column is numeric"
             if field.coded:

@@ -13,7 +13,7 @@ TIME_NAME = re.compile(
 )
 # `strptime` would take the names of months from the locale, and results must not depend on that.
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBER = {
+MONTH_NUMBER = {
     spelling: str(month)
     for month, name in enumerate(_MONTHS.split(), 1)
     for spelling in (name, name[:3], name[:4])
@@ -56,14 +56,14 @@ def read_day(parts: Sequence[str], order: str) -> float | None:
     >>> read_day(["2", "1", "70"], "dmy"), read_day(["jan", "2", "1970"], "dmy")
     (86400.0, 86400.0)
     """
-    numbers = [_MONTH_NUMBER.get(part, part) for part in parts]
+    numbers = [MONTH_NUMBER.get(part, part) for part in parts]
     if len(parts) != 3 or not all(map(str.isdigit, numbers)):
         return None
-    if parts[0] in _MONTH_NUMBER:
+    if parts[0] in MONTH_NUMBER:
         order = "mdy"
     elif len(parts[0]) == 4:
         order = "ymd"
-    elif parts[1] in _MONTH_NUMBER and order == "mdy":
+    elif parts[1] in MONTH_NUMBER and order == "mdy":
         order = "dmy"
     from datetime import datetime  # only here, so that data with no dates does not wait for it
 
@@ -85,4 +85,4 @@ def _is_date(text: str, clocks: bool) -> bool:
     day = _CLOCK.sub("", text.lower())
     if not re.search("[0-9]{4}|[/a-z]", day):  # 1.2.10 is more likely a version
         return clocks and not day and bool(text)
-    return bool(_DATE.fullmatch(" ".join(_MONTH_NUMBER.get(p, p) for p in day_parts(day)[:3])))
+    return bool(_DATE.fullmatch(" ".join(MONTH_NUMBER.get(p, p) for p in day_parts(day)[:3])))

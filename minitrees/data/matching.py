@@ -13,24 +13,26 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
-from .spelling import MISSING_AMONG_NUMBERS, TRUTH
+from .spelling import MISSING_AMONG_NUMBERS, TRUTH, number
 
 
 def fold(cell: Any) -> str:
     return str(cell).strip(" \t\r\n").lower()
 
 
-def to_number(cell: Any, missing: Any, decimal: Any) -> float:
-    """A cell as a float, or NaN if it is missing. Any `<` or `>` with NaN is false."""
-    if not isinstance(cell, (int, float)):
-        text = str(cell).strip()
-        if text in missing:
-            return math.nan
-        commas = r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?"
-        if decimal == "," and isinstance(cell, str) and re.fullmatch(commas, text):
-            cell = text.replace(".", "").replace(",", ".")
-    value = float(cell)
-    return math.nan if value in missing else value
+def loosely(name: str) -> str:
+    return " ".join(name.removeprefix("# ").replace("_", " ").casefold().split())
+
+
+def to_number(cell: Any, missing: Any, decimal: Any, percent: bool = False) -> float:
+    """A cell such as 7 or "$1,200.50" as a float, or as NaN, which fails any `<`, if missing."""
+    if not isinstance(cell, (int, float)) and (text := str(cell).strip()) in missing:
+        return math.nan
+    if isinstance(cell, str) and (decimal == "," or text.rstrip(".0123456789").lstrip("-")):
+        read = TRUTH.get(text.lower(), number(text, decimal or "."))
+        is_unclear = not decimal and "," in text and number(text, ",") is not None  # as 1,200 is
+        cell = cell if read is None or is_unclear or ("%" in text and not percent) else read
+    return math.nan if (value := float(cell)) in missing else value
 
 
 def to_category(cell: Any, table: Any, exact: bool, missing: Any) -> Any:
@@ -53,6 +55,7 @@ def spellings(category: Any) -> list[str]:
     """
     text = fold(category)
     forms = [text, normalize("NFC", text), normalize("NFD", text)]
+    forms += {"yes": ["true"], "t": ["true"], "no": ["false"], "f": ["false"]}.get(text, [])
     if text in TRUTH or re.fullmatch(r"-?[0-9]{1,99}(\.0+)?", text):
         whole = int(TRUTH.get(text, text.partition(".")[0]))
         forms += [f"{whole}", f"{whole}.0", f"{whole:,}"]
@@ -69,7 +72,7 @@ def spellings(category: Any) -> list[str]:
 
 def share_a_spelling(categories: Sequence[Any]) -> bool:
     """Whether some differ only in spelling, as mW and MW do. Their column must match exactly."""
-    forms = [form for category in categories for form in spellings(category)]
+    forms = [form for category in categories for form in spellings(category) if form not in TRUTH]
     return len(set(forms)) < len(forms)
 
 

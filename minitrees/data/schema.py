@@ -9,6 +9,7 @@ from ..core.errors import InputError
 from ..core.events import emit
 from ..core.text import listed, short_repr
 from .columns import Field
+from .matching import loosely
 
 
 class Schema(NamedTuple):
@@ -26,6 +27,7 @@ class Schema(NamedTuple):
     date_order: str | None = None
     spacing: float | None = None  # the time from step to step, if training's was regular
     window: int | str | None = None  # each step is a case that sees so many steps, or so much time
+    window_rows: int | None = None  # the most rows that a window of time held in training
     until: str | None = None  # a formula, before which each series is cut
     event: Any = None  # the label that a horizon warns of
     attributes: tuple[str, ...] = ()  # the channels that have one value for a whole series
@@ -39,11 +41,11 @@ class Names:
         self.names = names
         self._exact = {name: position for position, name in enumerate(names)}
         self._loose: dict[str, int | None] = {}
-        for position, name in enumerate(map(_loosely, names)):
+        for position, name in enumerate(map(loosely, names)):
             self._loose[name] = None if name in self._loose else position
 
     def find(self, name: str) -> int | None:
-        return self._exact.get(name, self._loose.get(_loosely(name)))
+        return self._exact.get(name, self._loose.get(loosely(name)))
 
     def position(self, wanted: Any) -> int:
         """The position of a column that the user gave by name or by position."""
@@ -60,10 +62,6 @@ class Names:
             return set(range(len(self.names))) if wanted else set()
         several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
         return set(map(self.position, wanted if several else [wanted]))
-
-
-def _loosely(name: str) -> str:
-    return " ".join(name.removeprefix("# ").replace("_", " ").casefold().split())
 
 
 def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int | None]:
@@ -93,6 +91,11 @@ def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int 
             + listed([field.name for field in fields])
         )
     return list(range(len(fields)))
+
+
+def most_rows(steps: Any) -> int:
+    """The most rows in one window of a log, for which exported C must have room."""
+    return int(max(at + 1 - steps.first_seen(at) for at in range(len(steps.times))))
 
 
 def default_names(count: int) -> list[str]:

@@ -29,6 +29,10 @@ def screened(table: Table) -> Table:
     notes: list[str] = []
     columns = [c if c.name in table.keep else _screen(c, table, notes) for c in table.columns]
     result = table if columns == list(table.columns) else table.with_columns(columns)
+    if has("io") and result is not table:  # A model must remember that 12 came as 12%.
+        pairs = zip(result.schema.fields, table.columns)
+        fields = (f._replace(percent=f.percent or _in_percent(given)) for f, given in pairs)
+        result.schema = result.schema._replace(fields=tuple(fields))
     if table.schema.dates:
         result = optional("io.date_features").taken_apart(result)
     result.screened = True  # so that its parts, such as folds, are not judged
@@ -42,7 +46,8 @@ def screened(table: Table) -> Table:
 def _screen(column: Column, table: Table, notes: list[str]) -> Column:
     name = short_repr(column.name)
     if _spells_numbers(column):
-        column = conform_column(column, Field(column.name, "numeric"), table.schema, table.place)
+        field = Field(column.name, "numeric", percent=_in_percent(column) if has("io") else False)
+        column = conform_column(column, field, table.schema, table.place)
         notes.append(f"column {name} holds numbers as text, and is read as numbers")
     reason = ignore_reason(column, table, notes) if has("listen") else None
     # Splits pool rare categories, so ids do no harm. Only a file loses a column of mere ids.
@@ -54,6 +59,11 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
     elif len(column.field.categories) > _MANY:
         notes.append(f"column {name} has {len(column.field.categories):,} categories")
     return column
+
+
+def _in_percent(column: Column) -> bool:
+    texts = (str(c).strip() for c in column.field.categories if c not in MISSING_AMONG_NUMBERS)
+    return _spells_numbers(column) and all(text.endswith("%") for text in texts)
 
 
 def _is_blank(column: Column) -> bool:

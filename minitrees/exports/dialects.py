@@ -18,6 +18,7 @@ class Dialect:
     once = "LIMIT 1 /* so that each is worked out once */"
     mixes_types = True  # whether the branches of a CASE may be of different types
     compiles = True  # whether PostgreSQL may spend minutes turning it into machine code
+    filled = "{} NOT IN (SELECT word FROM missing)"  # whether a number's cell holds anything
 
     def name(self, name: str) -> str:
         if not name:
@@ -49,6 +50,13 @@ class Dialect:
             return value
         failure = _overflow(f"{self.text(self.name(name))} = {self.string(name)}")
         return f"COALESCE({self.text(failure)}, /* no such column */\n    {value})"
+
+    def unless_typed(self, column: str, types: str, cause: str, text: str) -> str:
+        """The text, or an error if the column's type matches a pattern, where SQL can tell that."""
+        is_typed = f"{self.text(f'PG_TYPEOF({column})')} ~ '^({types})$'"
+        failure = f"CAST('load the column as text, as {cause}: ' || {self.text(column)} AS INTEGER)"
+        checked = f"CASE WHEN {is_typed}\n    THEN {self.text(failure)}\n    ELSE {text} END"
+        return checked if isinstance(self, PostgreSQL) else text
 
     def number(self, column: str, is_filled: str) -> str:
         """A cell as a number, or NULL if it is not filled. Any other text is an error.
@@ -93,6 +101,7 @@ class PostgreSQL(Dialect):
 
 class DuckDB(PostgreSQL):
     engines, once, compiles = "DuckDB", "", False
+    filled = "NOT LIST_CONTAINS((SELECT LIST(word) FROM missing), {})"  # IN would plan a join
 
     def sum(self, terms: list[str]) -> str:
         """Planning a chain of additions would take the square of its length."""

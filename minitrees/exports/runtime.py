@@ -7,6 +7,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..data.matching import loosely
+
+
+def cell_of(case: Any, name: str) -> Any:
+    """The cell with this name, or else with the only one that differs just in case or spaces."""
+    try:
+        return case[name]
+    except KeyError:
+        alike = [key for key in dict(case) if loosely(str(key)) == loosely(name)]
+        return case[alike[0] if len(alike) == 1 else name]
+
 
 def read_nodes(text: str) -> list[tuple[int, int, int]]:
     """Python reads a large table far faster from text than from source code."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.text import listed
+from ..data.dates import MONTH_NUMBER
 from ..tree.ensemble import TreeEnsemble
 from ..tree.links import LARGEST_EXPONENT
 from ..tree.predicates import InSet, Interval
@@ -80,7 +81,8 @@ _DECIDE = """\
 const char *predict({0}) {{
     double proba[{width}];
     int best = 0;
-    predict_proba({1}, proba);{threshold}
+    predict_proba({1}, proba);
+    if (isnan(proba[0])) return NULL;{threshold}
     for (int at = 1; at < {width}; at++) {{
         if (proba[at] > proba[best]) best = at;
     }}
@@ -123,11 +125,10 @@ _EXACT, _TRIMMED, _LOWERED = range(3)
 
 _OR_MISSING = """\
 /* A text that is no known category may be a word for a missing value. */
-static double MT_OWN(or_missing)(const char *text, const struct MT_OWN(spelling) *spellings) {{
-{}
+static double MT_OWN(or_missing)(const char *text, const struct MT_OWN(spelling) *spellings) {
     double code = MT_OWN(code)(text, spellings);
-    return code < 0 ? MT_OWN(code)(text, words) : code;
-}}"""
+    return code < 0 ? MT_OWN(code)(text, MT_OWN(missing)) : code;
+}"""
 
 _TYPES = """\
 /* low < value <= high or, with `from` above 0, whether the value is among listed[from..to). */
@@ -179,11 +180,15 @@ class CWriter(TablesOnly):
         }
         # Only the helpers in use, since an unused one earns a warning.
         texts = [cell for cell in self.readings.values() if cell.field.holds_text and not cell.date]
-        self.helpers = [_CODE] if texts else []
-        if any(cell.minds_missing for cell in texts):
+        self.dated = [self._cell(name) for name, cell in self.readings.items() if cell.date]
+        self.helpers = [_CODE] if texts or self.dated else []
+        if (minds_missing := any(cell.minds_missing for cell in texts)) or self.dated:
             words = (f"{{{_string(word)}, {_TRIMMED}, NAN}}" for word in missing_words(ensemble))
-            self.helpers.append(_OR_MISSING.format(_spellings("words", words)))
-        if any(cell.date for cell in self.readings.values()):
+            self.helpers += [_spellings("MT_OWN(missing)", words), *[_OR_MISSING] * minds_missing]
+        if self.dated:
+            self.usage += "\n   An unreadable date gives NULL for a label, and NAN for a number."
+            months = (f'{{"{name}", {_LOWERED}, {n}}}' for name, n in MONTH_NUMBER.items())
+            self.helpers.append(_spellings("MT_OWN(months)", months))
             self.helpers.append(dates.c_function(ensemble.schema.date_order))
         for values in ensemble.classes or (), *(c.categories for c in self.readings.values()):
             if len(set(map(str, values))) < len(values):
@@ -298,7 +303,11 @@ class CWriter(TablesOnly):
             yield "    char unused;"
 
     def read_cells(self) -> list[str]:
-        return [line for name in self.readings for line in self.read_cell(name)] or ["    (void)x;"]
+        lines = [line for name in self.readings for line in self.read_cell(name)]
+        if self.dated:
+            refusal = self._return([float("nan")] * len(self.ensemble.base), "an unreadable date")
+            lines.append(f"    if (isinf({') || isinf('.join(self.dated)})) {{ {refusal} }}")
+        return lines or ["    (void)x;"]
 
     def read_cell(self, name: str) -> Iterator[str]:
         cell, given, variable = self.readings[name], f"x->{self.variables[name]}", self._cell(name)
@@ -310,7 +319,7 @@ class CWriter(TablesOnly):
                 for how, forms in [(_EXACT, cell.as_written()), (_LOWERED, cell.folded())]
                 for form, category in forms.items()
             )
-            yield _spellings(f"{variable}texts", known)
+            yield _spellings(f"{variable}texts", known, "    ")
             function = "or_missing" if cell.minds_missing else "code"
             given = f"MT_OWN({function})({given}, {variable}texts)"
         elif markers := [f"{given} == {number(marker)}" for marker in cell.missing_numbers]:
@@ -343,12 +352,12 @@ def array(declaration: str, items: Iterable[str], per_line: int, indent: str = "
     return indent + f"\n{indent}".join(lines)
 
 
-def _spellings(name: str, entries: Iterable[str]) -> str:
-    return array(f"struct MT_OWN(spelling) {name}[]", [*entries, "{NULL, 0, 0}"], 5, "    ")
+def _spellings(name: str, entries: Iterable[str], indent: str = "") -> str:
+    return array(f"struct MT_OWN(spelling) {name}[]", [*entries, "{NULL, 0, 0}"], 5, indent)
 
 
 def number(value: Any) -> str:
-    return repr(float(value)).replace("inf", "INFINITY")
+    return repr(float(value)).replace("inf", "INFINITY").replace("nan", "NAN")
 
 
 def _vector(values: Sequence[float]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from ..core.parts import optional, resource
 from ..core.text import exact
 from ..data.columns import Field
-from ..data.matching import missing_cells
+from ..data.matching import loosely, missing_cells
 from ..tree.ensemble import TreeEnsemble
 from ..tree.predicates import InSet, Interval
 from .shapes import (
@@ -45,6 +46,7 @@ class PythonWriter:
         reserved = [*keyword.kwlist, *_OWN_NAMES.split(), *self.helpers.definitions]
         self.variables = identifiers([field.name for field in self.fields], reserved)
         self.constants = _look_ups(self.readings, ensemble.schema.missing)
+        self.alike = Counter(loosely(field.name) for field in ensemble.schema.fields)
         self.used_by_constants: set[str] = set()  # The constants are too long to search.
         case = "with a list of values per channel" if self.series else "of values by column name"
         self.usage = f"predict(case) takes a dict {case}. None and NaN are missing."
@@ -151,15 +153,20 @@ class PythonWriter:
             "# (column, above, at most, if missing) or (column, categories, whether inside)",
             *listing("TESTS", (test.accept(entries) for test in tables.tests), 1),
         ]
-        cells = [f"        {self._read_cell(f, f'case[{f.name!r}]')}," for f in self.fields]
+        cells = [f"        {self._read_cell(f, self._given(f.name))}," for f in self.fields]
         return ["    row = [", *cells, "    ]"], "passes(TESTS[test], row)"
+
+    def _given(self, name: str) -> str:
+        """A column called "a" must not stand for both "a" and "A"."""
+        return f"case[{name!r}]" if self.alike[loosely(name)] > 1 else f"cell_of(case, {name!r})"
 
     def _read_cell(self, field: Field, cell: str) -> str:
         if date := getattr(field.name, "column", None):
-            moment = f"to_moment(case[{date!r}], {self.ensemble.schema.date_order!r}, MISSING)"
+            moment = f"to_moment({self._given(date)}, {self.ensemble.schema.date_order!r}, MISSING)"
             return f"date_part({moment}, {vars(field.name)['part']!r})"
         if field.kind == "numeric":
-            return f"to_number({cell}, MISSING, {self.ensemble.schema.decimal!r})"
+            percent = ", percent=True" if field.percent else ""
+            return f"to_number({cell}, MISSING, {self.ensemble.schema.decimal!r}{percent})"
         cell = f"to_number({cell}, MISSING, None)" if field.coded else cell
         table = f"CATEGORIES[{field.name!r}]"
         return "None" if field.ignored else f"to_category({cell}, {table}, {field.exact}, MISSING)"
@@ -167,7 +174,7 @@ class PythonWriter:
     def _read_variables(self) -> list[str]:
         lines = []
         for field in self.fields:
-            given = f"case[{field.name!r}]"
+            given = self._given(field.name)
             if self.series:
                 value = f"[{self._read_cell(field, 'cell')} for cell in {given}]"
                 if field.name in self.ensemble.schema.attributes:
@@ -197,11 +204,10 @@ class _TestEntries(TablesOnly):
 
 @cache
 def _helpers(series: bool, dates: bool = False) -> Helpers:
-    files = resource("data/matching.py"), resource("exports/runtime.py"), resource("tree/links.py")
-    if dates:
-        readers = resource("data/dates.py"), resource("io/times.py")
-        return Helpers([*files, *readers, resource("io/date_features.py")])
-    return Helpers([*files, *(optional("temporal.to_python").sources() if series else [])])
+    paths = ["data/spelling.py", "data/matching.py", "exports/runtime.py", "tree/links.py"]
+    paths += ["data/dates.py", "io/times.py", "io/date_features.py"] if dates else []
+    more = optional("temporal.to_python").sources() if series else []
+    return Helpers([*map(resource, paths), *more])
 
 
 def listing(name: str, items: Iterable[str], per_line: int) -> list[str]:
@@ -232,9 +238,9 @@ class Helpers:
     """
 
     def __init__(self, sources: Iterable[bytes]) -> None:
-        self.definitions: dict[str, str] = {}
-        for source in sources:
-            self.definitions.update(_definitions_in(source))
+        self.definitions = dict(pair for text in sources for pair in _definitions_in(text).items())
+        for name in "MISSING", "MISSING_AMONG_NUMBERS":  # Each export lists its own such words.
+            self.definitions.pop(name, None)
 
     def needed_by(self, code: str, also: set[str]) -> tuple[list[str], list[str]]:
         """The imports, and the other definitions, that the code and these names need in turn."""
@@ -253,7 +259,7 @@ class Helpers:
 
 @cache
 def _definitions_in(content: bytes) -> dict[str, str]:
-    source = content.decode().replace("\r\n", "\n")
+    source = content.decode().encode("ascii", "backslashreplace").decode().replace("\r\n", "\n")
     found = {}
     for text in map(str.rstrip, _START.split(source.partition(" import annotations\n")[2])):
         if text.startswith("from ."):  # These are found where they are defined.

@@ -11,6 +11,7 @@ is at most log2 of its leaves however deep it is.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -32,6 +33,8 @@ _MOST_ANDS = 100
 _WIDEST_SHIFT = 62  # A power of two must fit in a 64-bit integer.
 _LONGEST_DECIMAL = 9  # A longer one is marked as a float, lest DuckDB round it twice.
 _LONG = 20_000  # characters, from which PostgreSQL's compiler takes longer than the query
+# Texts that a database may load as a Boolean, a date, a time or a number, and so spell otherwise.
+_TYPED = r"[tfyn]|yes|no|on|off|true|false|0x.+|\d:.+|\d+(:\d+|e\d+|\.\d*0|([-/.]\d+){2}.*)"
 
 Layers = list[list[str]]  # the columns of each subquery, the innermost first
 
@@ -236,8 +239,7 @@ class Terms(TablesOnly):
         # No keyword ends in "_". DuckDB would take a variable for a column of the same name.
         names = [cell.name for cell in self.readings]
         taken = [name.lower()[:-1] for name in names if name.endswith("_")]
-        self.order, self.own_missing = ensemble.schema.date_order, ensemble.schema.missing
-        self.missing_words = missing_words(ensemble)
+        self.order, self.missing_words = ensemble.schema.date_order, missing_words(ensemble)
         self.dates = {cell.date: cell for cell in self.readings if cell.date}
         stems = identifiers([*names, *(f"text of {date}" for date in self.dates)], taken)
         self.variables = {name: f"{stem}_" for name, stem in stems.items()}
@@ -265,8 +267,8 @@ class Terms(TablesOnly):
         return [texts, cells]
 
     def opening(self) -> str:
-        """The one list of the words for a missing category or date, if it is needed."""
-        if not any(c.date or (c.minds_missing and c.name in self.texts) for c in self.readings):
+        """The one list of the words for a missing value, if it is needed."""
+        if not any(c.date or c.minds_missing or c.name not in self.texts for c in self.readings):
             return ""
         rows = (f"{self.dialect.row}({self.dialect.string(word)})" for word in self.missing_words)
         listing = "\n".join(filled(rows, 9)).removesuffix(",")
@@ -279,7 +281,12 @@ class Terms(TablesOnly):
             return "Parts of dates.", dates.sql_part(self.dialect, cell.field, text), cell.name
         if cell.name in self.texts:
             return "Categories, spelt as the tests spell them.", self._category(cell), cell.name
-        value = self.dialect.number(self.dialect.name(cell.name), self._is_filled(cell.name))
+        text = self.dialect.text(column := self.dialect.name(cell.name))
+        value = self.dialect.number(column, self.dialect.filled.format(text))
+        if cell.field.span in (None, (0, 1)):  # It may be Boolean, for all that the model knows.
+            value = (
+                f"CASE LOWER({text}) WHEN 'true' THEN 1 WHEN 'false' THEN 0\n    ELSE {value} END"
+            )
         for marker in cell.missing_numbers:
             value = f"NULLIF({value}, {number(marker)})"
         why = f"Numbers, which may come as text. Any other text {self.dialect.failure}."
@@ -307,18 +314,15 @@ class Terms(TablesOnly):
             if whens:
                 listing = "\n".join(filled(whens, 3, " ")).lstrip()
                 value = f"CASE {key} {listing}\n    ELSE {value} END"
+        typed = [c for c in cell.categories if re.fullmatch(_TYPED, fold(c))]
+        if any(c not in map(cell.table.get, spellings(c)[1:]) for c in typed):
+            types, cause = "boolean|date|time.*|double.*|bigint", "its type has respelt a category"
+            value = self.dialect.unless_typed(self.dialect.name(cell.name), types, cause, value)
         is_a_category = any(fold(cell.name) in spellings(c) for c in cell.field.categories)
         return value if is_a_category else self.dialect.if_present(cell.name, value)
 
-    def _is_filled(self, column: str) -> str:
-        """Whether a number is there. A word such as NA is, so it stops the query."""
-        text, own = self.dialect.text(self.dialect.name(column)), self.own_missing
-        return f"{text} NOT IN ({self._strings(['', *own])})" if own else f"{text} <> ''"
-
     def _spelt(self, name: str, categories: Iterable[Any]) -> str:
-        return self._strings(self.lowered.get((name, value), value) for value in categories)
-
-    def _strings(self, values: Iterable[Any]) -> str:
+        values = (self.lowered.get((name, value), value) for value in categories)
         return ", ".join(self.dialect.string(str(value)) for value in values)
 
     def interval(self, test: Interval) -> str:

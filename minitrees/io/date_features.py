@@ -87,7 +87,11 @@ def to_moment(cell: Any, order: Any, missing: Any, midnight: Any = day_start) ->
     if not readings:
         fix = "correct it, or pass date_order= (--date-order) or missing= (--missing)"
         raise ValueError(f"it is no date{f' in the order {order}' if order else ''}; {fix}")
-    return EPOCH + timedelta(seconds=readings[0] + math.floor(clock))
+    moment = EPOCH + timedelta(seconds=readings[0] + math.floor(clock))
+    # Python takes 55 for 2055, and spreadsheets take it for 1955. Either may be meant.
+    if 2040 <= (year := moment.year) < 2069 and str(year) not in day:
+        raise ValueError(f"its year could be {year - 100} or {year}; write years with four digits")
+    return moment
 
 
 def date_part(moment: Any, part: str) -> Any:

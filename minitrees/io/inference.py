@@ -33,17 +33,8 @@ from ..data.columns import (
     pick,
 )
 from ..data.schema import option
-from ..data.spelling import MISSING, MISSING_AMONG_NUMBERS, TRUTH, without_case
-from .numerals import (
-    are_codes,
-    fitting_marks,
-    is_code,
-    is_number,
-    number,
-    numbers_among,
-    shapes_of,
-    unit,
-)
+from ..data.spelling import MISSING, MISSING_AMONG_NUMBERS, TRUTH, number, unit, without_case
+from .numerals import are_codes, fitting_marks, is_code, is_number, numbers_among, shapes_of
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?[^0-9]+")

@@ -342,6 +342,7 @@ _SCHEMA = {
     "decimal?": {None, ".", ","},
     "date_order?": {None, "dmy", "mdy", "ymd"},
     "window?": (int, str, None),
+    "window_rows?": (int, None),
     "event?": (*_PLAIN, None),
     **dict.fromkeys(["series?", "named?"], (bool,)),
     **dict.fromkeys(["target?", "id?", "time?", "until?"], (str, None)),

@@ -1,4 +1,4 @@
-"""How people write numbers."""
+"""Telling numbers from codes, and printing imported thresholds."""
 
 from __future__ import annotations
 
@@ -8,42 +8,11 @@ from collections.abc import Collection, Iterable
 from itertools import filterfalse
 
 from ..core.text import exact
+from ..data.spelling import number
 
-_UNITS = "$€£¥%"
-_SPACERS = " '’\u00a0\u202f"
 _CODE = re.compile(r"0[0-9]+")
 _NO_NUMBER = re.compile(r"[:/a-dghj-mo-su-xzA-DGHJ-MO-SU-XZ]")  # a quick test; 1e5 and inf pass
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"
-        rf"|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"  # lakhs and crores
-        rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[+-]?[0-9]+)?|[+-]?inf(?:inity)?",
-        re.IGNORECASE | re.ASCII,
-    )
-    for mark, grouper in (".,", ",.")
-}
 _DIGITS_TO_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
-_TO_PLAIN = {mark: str.maketrans(mark, ".", grouper + _SPACERS) for mark, grouper in (".,", ",.")}
-
-
-def number(text: str, mark: str = ".") -> float | None:
-    """The number that `text` spells with this decimal mark, as in -1,234.5 or $12, or None."""
-    text = text.replace("−", "-")
-    if text[:1] + text[-1:] == "()" or text.endswith("-"):  # how accountants write negatives
-        text = "-" + text[:-1].removeprefix("(")
-    if sign := unit(text):
-        text = text.replace(sign, "", 1).strip()
-        if text == "-" and sign != "%":  # and how they write zero
-            return 0.0
-    if not _NUMBER[mark].fullmatch(text) or text.count(mark) > 1:
-        return None
-    return float(text.translate(_TO_PLAIN[mark]))
-
-
-def unit(text: str) -> str:
-    """The currency or percent sign at either end of a number, or nothing."""
-    bare = text.strip("+-−()")
-    return next((end for end in (bare[:1], bare[-1:]) if end in _UNITS), "")
 
 
 def is_number(text: str) -> bool:

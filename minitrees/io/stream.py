@@ -18,11 +18,11 @@ from ..data.dates import TIME_NAME, are_dates
 from ..data.matching import missing_cells, share_a_spelling
 from ..data.ranges import check_scale
 from ..data.schema import Names, Schema, option
-from ..data.spelling import TRUTH, without_case
+from ..data.spelling import TRUTH, number, without_case
 from .csvfile import as_in_training, layout_of
 from .date_features import as_given
 from .longform import TIME_JOINT, check_unit
-from .numerals import fitting_marks, is_number, number
+from .numerals import fitting_marks, is_number
 from .records import ragged
 from .source import MAX_LINE, Block, Options, Source
 from .times import evident_order, parse_times

@@ -19,7 +19,7 @@ from ..data.cells import Place
 from ..data.dates import day_parts, read_day, split_clock
 from ..data.schema import option
 from ..data.shapes import plain
-from .numerals import number
+from ..data.spelling import number
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)")
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "d": 86400, "w": 604800}

@@ -54,7 +54,7 @@ _CLOCK = """
 
 _CAPACITY = """\
 #ifndef MT_CAPACITY
-#define MT_CAPACITY 256 /* the most rows that a window in units of time can hold */
+#define MT_CAPACITY {} /* the most rows that a window in units of time can hold */
 #endif"""
 
 
@@ -95,7 +95,7 @@ class SeriesC(CWriter):
     def term(self, term: Term, now: str | None) -> str:
         """The code for a term at the step `now` of a series or, with None, in a stream's state."""
         if not isinstance(term, tuple):
-            return number(term) if term == term else "NAN"
+            return number(term)
         if isinstance(term, Window):
             return f"{self._scan(term)}(x, steps, {now})"
         name, *operands = term
@@ -201,7 +201,8 @@ class StepsC(SeriesC):
         state = "\n    ".join(
             ["struct MT_OWN(state) {", "long long updates;", "int overflow;", values, *members]
         )
-        self.helpers[:0] = [*[_CAPACITY] * ("MT_CAPACITY" in state), state + "\n};"]
+        capacity = _CAPACITY.format(max(256, 2 * (self.ensemble.schema.window_rows or 0)))
+        self.helpers[:0] = [*[capacity] * ("MT_CAPACITY" in state), state + "\n};"]
         return _UPDATE.format(reading, length, step, statements)
 
     def _slide(self, window: tuple[Any, ...], at: int, members: list[str]) -> str:

@@ -19,6 +19,7 @@ NEVER = {
     "io": [
         r"(self|table)\.(source|lines|written|twins|carried)|[\w.]*schema\.(dates|missing)",
         r"(field|fields\[at\])\.(percent|is_abridged|coded)|decimal == \",\"|dates is not None",
+        r"data.matching: text\.rstrip\(.*\)",
     ],
     "bagging": [
         r"len\((ensemble|self)\.members\) > 1|[\w.]*ensemble\.link( != MEAN|\.adds_points)",

@@ -168,6 +168,7 @@ def oddly_spelt(tab="\t"):
         (["Москва", "İzmir", "ΟΔΟΣ", "Straße"], ["МОСКВА", "москва", "οδος", "STRASSE", "straße"]),
         (["Rent", "rent", "own"], ["RENT", "own ", "Own"]),
         (["NA", "EU", "007", "a\\b"], ["na", " eu" + tab, "7", "7.0", "07", "A\\B"]),
+        (["Yes", "No"], ["true", "FALSE", "yes", "1"]),
         ([True, False], ["TRUE", "false", "1", "0", " true "]),
     ]
     for known, spelt in columns:
@@ -176,6 +177,7 @@ def oddly_spelt(tab="\t"):
         yield with_missing(model), [{"x": cell} for cell in [*map(str, known), *spelt, *odd]]
     model = mt.TreeClassifier(prune=False).fit({"x": [-5, 9, 100, None] * 3}, list("abcd") * 3)
     numbers = ["-5", " 9", "1e2", "100.0", "+7", ".5", "", "-999", "-999.0", "unknown", None]
+    numbers += ["NA", "N/A", "-", "—", "\\N"]
     yield with_missing(model), [{"x": cell} for cell in numbers]
 
 

@@ -105,7 +105,7 @@ def test_extreme_shapes():
 def test_a_small_tree_reads_like_the_tree():
     model = mt.TreeClassifier(prune=False).fit({"Petal length": [1, 2, 3, 4]}, list("aabb"))
     assert (
-        "    petal_length = to_number(case['Petal length'], MISSING, None)\n"
+        "    petal_length = to_number(cell_of(case, 'Petal length'), MISSING, None)\n"
         "    if petal_length <= 2.5"
     ) in mt.export(model)
     assert "WHEN (petal_length_ <= 2.5" in mt.export(model, "SQL")
@@ -119,7 +119,8 @@ def test_sql_is_plain_and_lists_the_missing_words_at_most_once(dialect):
     rows = {"a": ["p", "q", None] * 3, "b": list("uuuvvv") + [None] * 3, "n": [1, 2, 3] * 3}
     minding = mt.ID3Classifier().fit({key: rows[key] for key in "ab"}, range(9))
     numeric = mt.TreeClassifier(prune=False).fit({"n": rows["n"]}, list("abc") * 3)
-    for model, lists in (minding, 1), (numeric, 0):
+    plain = mt.TreeClassifier(prune=False).fit({"a": list("ppq")}, list("aab"))
+    for model, lists in (minding, 1), (numeric, 1), (plain, 0):
         sql = mt.export(model, "sql", dialect=dialect)
         assert sql.replace("\n", "").isprintable() and sql.count("'#N/A'") == lists
 

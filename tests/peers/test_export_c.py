@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minitrees as mt
+from minitrees.core.errors import InputError
 from tests.output import dated
 from tests.output.shipping_models import (
     ENSEMBLES,
@@ -142,6 +143,32 @@ def test_two_models_in_one_file():
 def test_dates(timed, order):
     for model in dated.models(timed, order):
         check(model, dated.cases(order) + dated.rows(["20170630", "2017-06-30 1:05 PM", "NA"]))
+
+
+@pytest.mark.parametrize("order", ["dmy", "mdy", "ymd"])
+def test_names_of_months_and_short_years(order):
+    short = {"dmy": "%d/%m/%y", "mdy": "%m/%d/%y %I:%M %p", "ymd": "%y-%m-%d"}[order]
+    forms = ["%b %d, %Y", "%B %d %Y %I:%M:%S%p", "%Y-%b-%d", "%Y-%m", "%Y%m%d %H:%M UTC", short]
+    forms += ["%d-%b-%Y", "%d %B %y"] * (order != "ymd")
+    moments = [moment for moment in dated.moments(40) if moment.year > 1968]
+    cells = [moment.strftime(form) for moment in moments for form in forms]
+    check(dated.models(True, order)[0], dated.rows([*cells, "0001-01-01", "Sept 3, 2024"]))
+
+
+def test_a_date_that_cannot_be_read_gives_no_answer():
+    cells = ["soon", "7", "1/2", "1/2/3", "1/1/55", "13/13/2020", "2023-02-29", "2022-04-31"]
+    cells += ["14-Jam-2022", "2022-01-14 x", "2022-01-145", "2022-01-14 9 pm", "2022-01-14 9:75"]
+    cells += ["2022-01-14 9:5", "2022-01-14 9:15M"]
+    rows = ", ".join(f'{{"{cell}", 0}}' for cell in cells)
+    for model in dated.models(True, "dmy"):
+        for cell in cells:
+            with pytest.raises(InputError):
+                model.predict(dated.rows([cell]))
+        test = (
+            "!predict(&cases[at])" if hasattr(model, "classes_") else "isnan(predict(&cases[at]))"
+        )
+        printed = run_c(mt.export(model, "c") + MAIN % (rows, f'printf("%d", !!{test});'))
+        assert printed == "1" * len(cells)
 
 
 def test_a_forest_on_a_constant_gives_just_that():

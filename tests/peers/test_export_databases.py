@@ -81,6 +81,50 @@ def test_columns_of_text_as_after_importing_a_file(database):
         database.check(model, cases, [None])
 
 
+def test_true_and_false_in_a_column_of_ones_and_zeros(database):
+    model = mt.TreeClassifier(prune=False).fit({"x": [0, 0, 1]}, list("aab"))
+    database.load([{"x": text} for text in ("True", "false", "1", "NA")])
+    assert database.answers(model, database.dialect) == [("b",), ("a",), ("b",), ("a",)]
+
+
+@pytest.mark.parametrize(
+    "cells, kind, is_read",
+    [
+        (["Yes", "No"], "BOOLEAN", True),
+        (["t", "f"], "BOOLEAN", True),
+        (["2022-01-13", "2022-01-14"], "DATE", True),
+        (["09:00:00", "10:30:00"], "TIME", True),
+        (["Y", "N"], "BOOLEAN", False),
+        (["Yes", "yes"], "BOOLEAN", False),
+        (["Yes", "T"], "BOOLEAN", False),
+        (["9:00", "10:30"], "TIME", False),
+        (["2022/01/13", "2022/01/14"], "DATE", False),
+        (["2022-01-13 09:00", "2022-01-13 10:00"], "TIMESTAMP", False),
+    ],
+)
+def test_categories_in_a_typed_column_are_found_or_refused(database, cells, kind, is_read):
+    if database.dialect not in ("postgres", "duckdb"):
+        pytest.skip("only these two change the text as they load it")
+    model = mt.ID3Classifier().fit({"x": cells}, [1, 2])
+    database.check(model, [{"x": cell} for cell in cells], [database.dialect])
+    database.run(f"ALTER TABLE cases ALTER x TYPE {kind} USING CAST(x AS {kind})")
+    if is_read:
+        assert database.answers(model, database.dialect) == [(1,), (2,)]
+    else:
+        with pytest.raises(Exception, match="load the column as text"):
+            database.answers(model, database.dialect)
+
+
+def test_a_column_with_a_time_zone_is_refused(database):
+    if database.dialect not in ("postgres", "duckdb"):
+        pytest.skip("only these two have such a type")
+    model = dated.models(True, "dmy")[0]
+    database.check(model, dated.rows(["2022-01-14 19:00:00+02:00"]), [database.dialect])
+    database.run('ALTER TABLE cases ALTER "at" TYPE TIMESTAMPTZ USING CAST("at" AS TIMESTAMPTZ)')
+    with pytest.raises(Exception, match="lost the time zone"):
+        database.answers(model, database.dialect)
+
+
 def test_nan_is_missing(database):
     if database.dialect in ("postgres", "duckdb"):  # The others have no NaN.
         model = mt.TreeClassifier(prune=False).fit({"x": [1, 1, 1, 9]}, list("aaab"))

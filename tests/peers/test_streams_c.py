@@ -97,6 +97,19 @@ def test_overflow_and_a_time_that_goes_back_are_reported():
     assert answers == ["0", "1", "fault2", "fault2", "0", "1", "1", "1", "fault1", "fault1"]
 
 
+def test_a_window_has_room_for_the_densest_stretch_of_training(tmp_path):
+    times = [*range(0, 6000, 10), *range(6000, 8000)]
+    log = {"x": [at * 7 % 11 + 2 * (at // 400 % 2) for at in range(len(times))], "time": times}
+    steps = mt.Steps(mt.SeriesSet([log], time="time"), "10min")
+    labels = mt.Formula("mean[-10min,0](x) > 6").holds(steps)
+    mt.save(mt.GrammarTreeClassifier(max_depth=2).fit(steps, labels), tmp_path / "model.json")
+    model = mt.load(tmp_path / "model.json")
+    source = mt.export(model, "c")
+    assert "#define MT_CAPACITY 1202 " in source  # twice the 601 rows of ten minutes at 1 Hz
+    answers = output(source, [rows_of(log)], each_step('printf("%s ", predict(&state))'))
+    assert answers == list(map(str, model.predict(steps)))
+
+
 @pytest.mark.parametrize("name", ["tree", "forest", "timed", "numbers"])
 def test_a_model_of_steps(name):
     model, log = step_models(name)
