@@ -10,7 +10,7 @@ from .cells import row_place
 from .columns import absent
 from .matching import share_a_spelling
 from .ranges import span_of
-from .schema import Schema, most_rows
+from .schema import Schema
 from .screening import screened
 from .series import Data, SeriesSet, holds_series, raw_series
 from .shapes import indexable, is_frame, raw_columns
@@ -59,7 +59,8 @@ def training_schema(data: Data) -> Schema:
     )
     spacing = optional("temporal.stamps").spacing(data) if getattr(data, "times", None) else None
     if data.schema.window and isinstance(data.schema.window, str):
-        return data.schema._replace(fields=fields, spacing=spacing, window_rows=most_rows(data))
+        rows = optional("temporal.stamps").most_rows(data)
+        return data.schema._replace(fields=fields, spacing=spacing, window_rows=rows)
     return data.schema._replace(fields=fields, spacing=spacing)
 
 

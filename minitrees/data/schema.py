@@ -93,11 +93,6 @@ def match_fields(schema: Schema, names: Sequence[str], named: bool) -> list[int 
     return list(range(len(fields)))
 
 
-def most_rows(steps: Any) -> int:
-    """The most rows in one window of a log, for which exported C must have room."""
-    return int(max(at + 1 - steps.first_seen(at) for at in range(len(steps.times))))
-
-
 def default_names(count: int) -> list[str]:
     return [f"x{position}" for position in range(count)]
 

@@ -50,6 +50,8 @@ class PythonWriter:
         self.used_by_constants: set[str] = set()  # The constants are too long to search.
         case = "with a list of values per channel" if self.series else "of values by column name"
         self.usage = f"predict(case) takes a dict {case}. None and NaN are missing."
+        if ensemble.schema.until:
+            self.usage += "\nCut each series first, where the `until` of training first holds."
 
     def source(self, title: str) -> str:
         predict = self.functions()

@@ -59,6 +59,11 @@ def steady_gap(between_steps: Iterable[float]) -> float | None:
     return float(f"{gaps[len(gaps) // 2]:.6g}")
 
 
+def most_rows(steps: Any) -> int:
+    """About the most rows in one window of a log, for which exported C must have room."""
+    return int(max(at + 1 - steps.first_seen(at) for at in range(0, len(steps.times), 8)))
+
+
 def check_spacing(series: SeriesSet, schema: Schema) -> None:
     if not series.schema.step and (now := spacing(series)):
         check_rate(now, schema, option("step", now))

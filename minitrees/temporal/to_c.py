@@ -69,6 +69,10 @@ class SeriesC(CWriter):
         self.channels = [cell.field for cell in self.readings.values()]
         self.lowering = Lowering(self.channels)
         self.written: dict[Any, str] = {}  # the name of each function so far
+        if ensemble.schema.until:
+            self.usage += "\n   Cut each series first, where the `until` of training first holds."
+        if ensemble.schema.window and ensemble.schema.attributes:
+            self.usage += "\n   A value that training had once for each series goes in every row."
 
     def functions(self) -> list[str]:
         functions = self.own_functions()
