@@ -59,7 +59,7 @@ def cell_reader(field: Field, schema: Schema = _PLAIN) -> CellReader:
         except (ValueError, OverflowError):
             cause = f"{short_repr(cell)} is not a number, but the column is numeric"
             if isinstance(cell, str) and "," in cell and cell.replace(",", "").isdigit():
-                cause = f"the comma in {cell!r} could be a decimal mark; convert it to a number"
+                cause += ", and its comma could be a decimal mark or separate thousands"
             if field.coded:
                 cause = (
                     f"the model knows only the codes of {short_repr(field.name)}, and not "
