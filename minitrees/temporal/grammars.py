@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from ..grammar.rules import BaseGrammar
 from ..tree.binning import rare_categories
 from .critical import SOON
 from .language import GRAMMAR_ONLY, OPERATORS, Operators
+from .looking_back import pace
 from .operators.shapes import STRIDES
 from .operators.windows import offset
 from .steps import Steps
@@ -31,6 +32,8 @@ NEIGHBOURS = 32  # a channel is paired only with the next few, so that pairs gro
 _SAMPLED_STEPS = 500
 _STRIDES_IN = 5  # the longest shape
 _FAR = 15  # standard deviations between the means of two channels
+_APART, _UNRELATED = 2, 0.8  # the same in a log, for two with more than this `left_over`
+_PARTS = (1, 3, 6, 18, 54, 162, 486, 1458)  # of a window, so that one is near any cause's length
 _LIKE = 3.001  # the most that like scales differ by; not 3, where rounding would decide
 
 
@@ -79,9 +82,11 @@ class Grammar(BaseGrammar):
         Without `differences`, `$difference` stands for nothing.
         """
         series, text = as_series(X), str(self)
+        paired = differences and "$difference" in text
         apart = series.schema.attributes if "$attribute" in text else ()
         channels = [column for column in series.steps.columns if column.name not in apart]
         attributes = [series.steps.column(name).take(series.starts[:-1]) for name in apart]
+        above = [(">", name, (FITTED,)) for name in _named(attributes, "numeric")]
         numeric = _named(channels, "numeric")
         length = sorted(series.lengths)[len(series.lengths) // 2]
         recent: list[Expression] = [("window", 0, math.inf)]
@@ -91,7 +96,9 @@ class Grammar(BaseGrammar):
         unit = ""
         if isinstance(series, Steps):  # its evaluator turns these windows around
             length, unit = math.ceil(offset(series.window)), head(series.window)
-            soon = recent = recent + [_windows(length, part, unit)[0] for part in (3, 6)]
+            steps = math.ceil(offset(series.window) / pace(series))
+            rungs = [steps // n for n in _PARTS if steps >= (n if n <= 6 else 3 * n)]
+            soon = recent = [("window", (FITTED, 0), (FITTED, n - (not unit))) for n in rungs]
             changes = changes if length > 1 and not unit else []
         pieces = {"$half": 2, "$quarter": 4, "$eighth": 8}
         return self.filled(
@@ -99,9 +106,9 @@ class Grammar(BaseGrammar):
                 "$numeric": numeric,
                 "$boolean": _named(channels, "boolean"),
                 "$category": _categories(channels) if "$category" in text else [],
-                "$attribute": _attribute_tests(attributes),
+                "$attribute": [*above, *_named(attributes, "boolean"), *_categories(attributes)],
                 "$change": changes,
-                "$difference": _differences(channels if differences and "$diff" in text else []),
+                "$difference": _differences(channels if paired else [], isinstance(series, Steps)),
                 **{symbol: _windows(length, count, unit) for symbol, count in pieces.items()},
                 "$recent": recent,
                 "$soon": soon,
@@ -147,11 +154,6 @@ def _categories(columns: Iterable[Column]) -> list[Expression]:
     return tests
 
 
-def _attribute_tests(columns: Sequence[Column]) -> list[Expression]:
-    numbers = [(">", name, (FITTED,)) for name in _named(columns, "numeric")]
-    return [*numbers, *_named(columns, "boolean"), *_categories(columns)]
-
-
 def _named(columns: Iterable[Column], kind: str) -> list[Expression]:
     return [column.name for column in columns if column.field.kind == kind]
 
@@ -163,7 +165,7 @@ def _is_uneven(series: SeriesSet) -> bool:
     return max(gaps, default=0) > 1.5 * min(gaps, default=0)
 
 
-def _differences(columns: Iterable[Column]) -> list[Expression]:
+def _differences(columns: Iterable[Column], is_log: bool) -> list[Expression]:
     """Two differences per channel: those in which most variation cancels out."""
     samples, centres = {}, {}
     for column in columns:
@@ -186,7 +188,8 @@ def _differences(columns: Iterable[Column]) -> list[Expression]:
         """Channels far apart in spread or in level measure different things."""
         one, other = pair
         deviation = math.hypot(sizes[one], sizes[other]) / math.sqrt(len(samples[one]))
-        near = abs(centres[one] - centres[other]) < _FAR * deviation
+        far = _APART if is_log and left_over(pair) > _UNRELATED else _FAR
+        near = abs(centres[one] - centres[other]) < far * deviation
         return near and 0 < sizes[one] / _LIKE < sizes[other] < sizes[one] * _LIKE
 
     names = list(samples)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Sequence
-from functools import cached_property
 
 from ..core.bits import from_flags, full_mask
 from ..core.errors import InputError
@@ -27,7 +26,8 @@ class StepEvaluator(Evaluator):
     def __init__(self, steps: Steps, operators: Operators, cache_mb: float) -> None:
         super().__init__(steps.series, operators, cache_mb)
         self.judged_at, self.everyone = steps.at, full_mask(len(steps))
-        self.window = steps.window
+        self.window, self._pace = steps.window, pace(steps)
+        self._room = offset(self.window) - (not head(self.window))  # how far back a case sees
 
     def members(self, formula: Expression) -> int:
         return from_flags(pick(self.flags(formula), self.judged_at))
@@ -53,11 +53,6 @@ class StepEvaluator(Evaluator):
         """
         return self._turned(super().adapted(template), self._room, self._room)[0]
 
-    @cached_property
-    def _room(self) -> float:
-        """How far back a case sees, in steps or in seconds."""
-        return float(self.window[1]) if head(self.window) else int(self.window) - 1
-
     def _turned(self, part: Expression, room: float, omitted: float) -> tuple[Expression, float]:
         """A part that looks back by at most `room`, and how far it does."""
         name, operator = head(part), self.operators[head(part)]
@@ -69,13 +64,14 @@ class StepEvaluator(Evaluator):
         inner = arguments(part)[operator.has_subscript :]
         if not inner:
             return part, 0
+        lag = (_guessed(part[2], omitted) if part[2:] else 1) if isinstance(operator, Change) else 0
+        if lag and (head(self.window) or lag > room):
+            raise self._outside(part)
         # An omitted window inside another leaves that one half of the room.
-        turned = [self._turned(p, room, omitted // (1 + operator.has_subscript)) for p in inner]
+        share = omitted // (1 + operator.has_subscript)
+        turned = [self._turned(p, room - lag, share) for p in inner]
         operands, used = [operand for operand, _ in turned], max(back for _, back in turned)
         if isinstance(operator, Change):
-            lag = _guessed(part[2], omitted) if part[2:] else 1
-            if head(self.window) or used + lag > room:
-                raise self._outside(part)
             return (name, operands[0], lag)[: len(part)], used + lag
         if not operator.has_subscript:
             return (name, *operands), used
@@ -90,14 +86,18 @@ class StepEvaluator(Evaluator):
         """How far from the present the two ends of a window are, the nearer first."""
         if part[1] == WHOLE:
             return 0, omitted
-        ends = [_guessed(end, omitted) for end in part[1][1:]]
+        ends = [self._placed(end, omitted) if head(end) == FITTED else end for end in part[1][1:]]
         if any(0 < abs(offset(e)) < math.inf and head(e) != head(self.window) for e in ends):
             raise self._outside(part)
         first, last = map(offset, ends)
         return (first, last) if first >= 0 else (max(-last, 0), -first)
 
+    def _placed(self, fitted: Expression, room: float) -> Expression:
+        return self._end(min(_guessed(fitted, room / self._pace) * self._pace, room))
+
     def _end(self, distance: float) -> Expression:
-        return (Duration.name, float(distance)) if head(self.window) and distance else int(distance)
+        distance = round(distance, 6)
+        return (Duration.name, distance) if head(self.window) and distance else int(distance)
 
     def _outside(self, part: Expression) -> InputError:
         return InputError(
@@ -112,8 +112,24 @@ def evaluator_for(series: SeriesSet, operators: Operators, cache_mb: float) -> E
     return Evaluator(series, operators, cache_mb)
 
 
+def round_time(least: float, most: float) -> float:
+    """So many seconds, from `least` up to but not `most`, in the largest unit that will do."""
+    for unit in Duration.units.values():
+        whole = round((least + most) / 2 / unit) * unit
+        if whole and least <= whole < most:
+            return float(whole)
+    return round((least + most) / 2, 6)
+
+
+def pace(steps: Steps) -> float:
+    """A typical early step, in the window's measure: 1, or a round number of seconds."""
+    times = steps.times[:1000] if steps.times and head(steps.window) else ()
+    gaps = sorted(b - a for a, b in zip(times, times[1:]) if b > a) or [1]
+    return round_time(0.7 * gaps[len(gaps) // 2], 1.3 * gaps[len(gaps) // 2]) or 1e-6
+
+
 def _guessed(length: Expression, room: float) -> Expression:
-    """On steps, a fitted length keeps its first guess."""
+    """A fitted length's present guess, in steps."""
     if head(length) != FITTED:
         return length
     return round(length[1]) if length[1:] else max(int(room) // 3, 1)

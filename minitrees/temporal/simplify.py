@@ -77,6 +77,8 @@ def implies(one: Expression, other: Expression) -> bool:
         return implies(other[1], one[1])
     if head(one) == head(other) in ("G", "F") and one[1] == other[1]:
         return implies(one[2], other[2])
+    if head(other) == "F" and other[2] == one and 0 in other[1][1:]:
+        return True
     if (head(one) == "and" and other in one[1:]) or (head(other) == "or" and one in other[1:]):
         return True
     if not (head(one) in ORDERINGS and head(other) in ORDERINGS and one[1] == other[1]):

@@ -193,6 +193,61 @@ def test_no_leaf_rests_on_one_episode(prune):
     assert prune is False or (model.n_leaves_ == 2 and "light" in root(model))
 
 
+def wandering(rng, size, memory):
+    return list(accumulate((rng.gauss(0, 1) for _ in range(size)), lambda x, e: memory * x + e))
+
+
+def test_a_short_cause_is_found_in_a_generous_window():
+    x = [round(value) for value in wandering(random.Random(0), 1000, 0.95)]
+    y = [int(min(x[max(at - 6, 0) : at + 1]) > 2) for at in range(1000)]
+    model = mt.GrammarTreeClassifier().fit(mt.Steps({"x": x}, 200), y)
+    assert root(model) == "F[-6,0](x < 2.5)" and model.n_leaves_ == 2
+
+
+@pytest.mark.parametrize("window, ends", [(30, "-20,-15"), ("1h", "-40min,-30min")])
+def test_both_ends_of_a_window_are_fitted(window, ends):
+    rng = random.Random(0)
+    valve = [rng.random() < 0.02 for _ in range(1000)]
+    y = [int(any(valve[max(at - 20, 0) : max(at - 14, 0)])) for at in range(1000)]
+    log = mt.SeriesSet([{"valve": valve, "t": range(0, 120_000, 120)}], time="t")
+    model = mt.GrammarTreeClassifier().fit(mt.Steps(log, window), y)
+    assert root(model) == f"F[{ends}](valve)" and model.n_leaves_ == 2
+    for written, found in ("12,22", "-22,-12"), ("?(0),?(25)", "-20,-15"), ("$recent", "-20,-15"):
+        own = mt.GrammarTreeClassifier(grammar=mt.Grammar.parse(f"test = F[{written}](`valve`)"))
+        assert root(own.fit(mt.Steps(log, 30), y)) == f"F[{found}](valve)"
+
+
+def test_the_start_of_a_series_is_not_told_by_noise():
+    rng = random.Random(0)
+    fleet = [{"oil": [rng.gauss(5, 1) for _ in range(40)]} for _ in range(12)]
+    y = [rng.gauss(10 * (at < 9), 3) for _ in fleet for at in range(40)]
+    assert root(mt.GrammarTreeRegressor().fit(mt.Steps(fleet, 10), y)) == "count[-9,0](true) >= 10"
+
+
+def test_no_summary_stands_for_having_a_value():
+    rng = random.Random(0)
+    x = [rng.uniform(50, 200) if at % 20 == 19 else None for at in range(400)]
+    grammar = mt.Grammar.parse("test = sd(`x`) > ? | F(`x` > ?)")
+    y = [int(at > 18 and (at + 1) % 20 < 5) for at in range(400)]
+    assert root(mt.GrammarTreeClassifier(grammar=grammar).fit(mt.Steps({"x": x}, 5), y))[0] == "F"
+
+
+def test_a_few_episodes_at_random_get_no_rule():
+    for seed in range(6):
+        rng = random.Random(seed)
+        log = {name: wandering(rng, 400, 0.9) for name in "ab"}
+        starts = rng.sample(range(0, 400, 40), 3)
+        y = [int(any(0 <= at - start < 25 for start in starts)) for at in range(400)]
+        assert mt.GrammarTreeClassifier().fit(mt.Steps(log, 10), y).n_leaves_ == 1
+
+
+def test_unrelated_channels_are_subtracted_only_if_their_levels_overlap():
+    rng, levels = random.Random(0), {"vibration": 2, "inflow": 10, "outflow": 11}
+    log = {name: [rng.gauss(level, 1) for _ in range(200)] for name, level in levels.items()}
+    grammar = mt.Grammar.parse("v = $difference").for_data(mt.Steps(log, 5))
+    assert list(map(str, grammar.enumerate())) == ["inflow - outflow"]
+
+
 def test_a_long_log_is_thinned_but_its_counts_are_true():
     log, y = pump(2, 9000)
     model = mt.GrammarTreeClassifier().fit(mt.Steps(log, 12), y)

@@ -8,6 +8,7 @@ from minitrees.temporal.operators.comparisons import level
 COMPARISONS = [f"x {sign} {bound}" for sign in ("<", "<=", ">", ">=") for bound in ("1", "2", "y")]
 PARTS = [form.format(c) for c in COMPARISONS for form in ("{}", "not ({})")]
 PARTS += ["F(x > 1)", "G(x > 1)", "F(x > 2)", "G(x > 2)", "(x > 1 and y > 1)", "(x > 1 or y > 1)"]
+PARTS += ["F[0,1](x > 1)", "F[1,1](x > 1)"]
 VALUES = [None, 0, 1, 1.5, 2, 3]
 
 
@@ -26,6 +27,7 @@ def test_every_pair_of_conditions_keeps_its_meaning(connective):
     [
         ("x > 1 and x > 2", "x > 2"),
         ("not (x > 1) and not (x > 2)", "not (x > 1)"),
+        ("F[-20,0](valve and F[-9,0](valve))", "F[-20,0](valve)"),
         ("x > 1 or (x > 1 and y > 1)", "x > 1"),
     ],
 )

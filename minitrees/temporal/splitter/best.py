@@ -5,7 +5,7 @@
 3. Rank the finalists again by their soft splits, and by how well they agree with each other.
 4. Leave the node a leaf if the winner gains no more than chance would: the significance stop.
 
-On a log, step 1 first screens the candidates on a few rows, and step 4 counts episodes.
+On a log, step 1 screens candidates on a few rows and then fits windows. Step 4 counts episodes.
 
 Steps 2 to 4 apply only to a grammar that fits constants. Without them, this is the method of Lee
 et al., Interpretable Categorization of Heterogeneous Time Series Data (2018).
@@ -22,21 +22,25 @@ from typing import NamedTuple
 
 from ...core.events import emit, muted, wanted
 from ...data.columns import pick
+from ...grammar.expressions import FITTED
 from ...tree.criteria import ENTROPY
 from ...tree.grow import Split
 from ...tree.node import Totals
+from ..critical import replaced
 from ..language import show
+from ..operators.signals import SUMMARIES
 from .candidates import Candidate, Form
 from .context import SearchContext
 from .episodes import Episodes
 from .node import FormulaNode, Trial, tie_break
+from .pool import inside_out
 from .screening import MOST_UNSCREENED, Screen
 from .soft_split import SoftSplit, alike_groups
 
 FEWEST_FOR_MORE_BATCHES = 30  # with fewer cases, a wider search only finds more lucky fits
 _MOST_BATCHES = 12
 _FINALISTS = 80
-_SCREENED, _SHORTLISTED = 600, 24  # rows of a log, and candidates
+_SCREENED, _SHORTLISTED = 600, 16  # rows of a log, and candidates
 _AFTER_FIRST, _AFTER_SECOND = 48, 5  # the candidates that go on from a large set's samples
 _REFITTED = 4  # of the formulas that have constants left to solve for
 _PRICE_OF_A_CONSTANT = 1.5  # in cases, for each one after the first
@@ -48,6 +52,9 @@ _LUCK = 0.6  # what the best of thousands gains by chance, in cases, per doublin
 _LUCKY_BITS = 1.3  # likewise, in bits
 # Episodes' worth of evidence. The root needs more, since it decides if there is any rule at all.
 _AGREEMENT, _AGREEMENT_AT_ROOT = 8, 12
+_LUCKY_EPISODES, _MOST_LUCK = 6, 0.55  # chance can explain so many of a log's, up to this share
+_MOVE, _PRICE_OF_MOVING = 0.03, 0.15  # of a test's `stake`: for each move of a window, and for all
+_WORTH_FITTING = 0.1  # of the root's impurity; a node with less keeps the grammar's windows
 
 
 class _Finalist(NamedTuple):
@@ -67,7 +74,8 @@ class BestSplitter:
         self._root, self._groups = root.node, alike_groups(root.node)
         is_pooled = context.fits_constants and not (context.settings.search or context.episodes)
         self._screens = is_pooled and len(context.series) > MOST_UNSCREENED
-        self._episodes = context.episodes
+        self._episodes, stats = context.episodes, root.measure()
+        self._whole = stats.weight * stats.impurity
         if not (context.episodes or context.target.classes):  # then each series is one
             self._episodes = Episodes(range(len(context.series)), context.target, 1)
 
@@ -84,30 +92,33 @@ class BestSplitter:
             if by_classes and _is_insignificant(node, soft, finalists[0]):
                 return None
             trials = [finalist.trial for finalist in finalists]
+            leader = min(trials, key=Trial.total)
+            if self.context.episodes and leader.candidate.compares == "count":
+                trials.insert(0, leader)  # a count has no noise, so a soft split wrongs it
         for trial in trials:
             if self.context.episodes:
+                if trial.cut.below == -math.inf and trial.candidate.compares in SUMMARIES:
+                    continue  # it asks if there is any value, which `F(x > c)` says more plainly
                 trial = node.rounded(trial)
             formula = trial.candidate.finished(trial.cut)
             if formula is not None:
                 passes = pick(trial.candidate.truths(trial.cut), twin.rows)
                 if split := self.context.split(node, formula, passes, trial.total()):
-                    if self._may_stop and self._rests_on_few_episodes(node, trial, passes):
+                    if self._may_stop and self._lacks_evidence(node, trial, passes):
                         return None
                     if trial.candidate.others:
                         self.patterns.append(trial.candidate.form())
                     return split
         return None
 
-    def _rests_on_few_episodes(
-        self, node: FormulaNode, trial: Trial, passes: Sequence[int]
-    ) -> bool:
+    def _lacks_evidence(self, node: FormulaNode, trial: Trial, passes: Sequence[int]) -> bool:
         """Whether a split is weak for the tree as a whole, and too few episodes agree on it."""
-        whole = self._root.stats.weight * self._root.stats.impurity
-        if not self._episodes or trial.cut.gain > _WEAK * whole / max(
-            len(self._root.counts) - 1, 1
-        ):
+        is_root, runs = node.node is self._root, self.context.episodes
+        luck = min(_LUCKY_EPISODES / len(set(runs.numbers)), _MOST_LUCK) if is_root and runs else 0
+        perfect = self._whole / max(len(self._root.counts) - 1, 1)
+        if not self._episodes or trial.cut.gain > max(_WEAK, luck) * perfect:
             return False
-        needed = _AGREEMENT_AT_ROOT if node.node is self._root else _AGREEMENT
+        needed = _AGREEMENT_AT_ROOT if is_root else _AGREEMENT
         return self._episodes.agreement(node.node, node.rows, passes) < needed
 
     def _screened(self, node: FormulaNode) -> tuple[FormulaNode, list[Sequence[int]], list[Trial]]:
@@ -131,7 +142,9 @@ class BestSplitter:
         search = context.settings.search
         if context.episodes and not search:
             trials = context.trials(node, node.best_trial, self._shortlist(node), self.rng)
-            return sorted(trials, key=Trial.total)
+            if node.node.stats.weight * node.node.stats.impurity > _WORTH_FITTING * self._whole:
+                trials += [self._fitted(node, trial) for trial in _worth_fitting(trials)]
+            return sorted(dict.fromkeys(trials), key=Trial.total)
         trials = []
         for number in range(_MOST_BATCHES):
             pool = () if search else context.pool.batch(number)
@@ -144,16 +157,39 @@ class BestSplitter:
                 break
         return trials
 
+    def _fitted(self, node: FormulaNode, first: Trial) -> Trial:
+        """Compass search: move a window's end while that pays, and otherwise halve the stride."""
+        best, stride = first, max(first.candidate.ends().values()) // 2 or 1
+        while stride:
+            drawn, ends = best.candidate.drawn, best.candidate.ends()
+            moves = [(at, ends[at] + by) for at in ends for by in (-stride, stride)]
+            moved = (replaced(drawn, at, (FITTED, end)) for at, end in moves if end >= 0)
+            tried = filter(None, map(node.best_trial, map(self.context.candidate, moved)))
+            rival = min(tried, key=Trial.total, default=best)
+            if rival.loss < best.loss - _MOVE * node.stake(best) - tie_break(1):
+                best, rival.penalty = rival, first.penalty + _PRICE_OF_MOVING * node.stake(rival)
+            else:
+                stride //= 2
+        return best
+
     def _shortlist(self, node: FormulaNode) -> list[Candidate]:
         """The candidates that do best on a few of a log's rows of each class, by a quick sweep."""
-        context = self.context
-        groups = node.node.by_class(node.node.rows)
+        context, groups = self.context, node.node.by_class(node.node.rows)
         rows = [row for own in groups for row in own[:: len(own) * len(groups) // _SCREENED + 1]]
         few = FormulaNode(context.unweighted.root(rows), rows, None)
         if not few.measure().impurity:
             return context.pool.batch(0)
         trials = context.trials(few, few.best_trial, context.pool.batch(0), self.rng)
         return [trial.candidate for trial in nsmallest(_SHORTLISTED, trials, key=Trial.total)]
+
+
+def _worth_fitting(trials: Sequence[Trial]) -> list[Trial]:
+    """The best two that differ in more than their windows. Only the leader may have several."""
+    kinds: dict[str, Trial] = {}
+    for place, trial in enumerate(sorted(trials, key=Trial.total)):
+        if 0 < len(trial.candidate.ends()) <= (2 if place else 4):
+            kinds.setdefault(str(inside_out(trial.candidate.drawn)), trial)
+    return list(kinds.values())[:2]
 
 
 def _refined(node: FormulaNode, trials: Sequence[Trial]) -> list[Trial]:
@@ -180,19 +216,15 @@ def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -
     finalists.sort(key=attrgetter("soft_loss"))
     # A pattern of events is like no other formula, so consensus would drop it for its symptoms.
     if finalists[0].trial.candidate.free and not finalists[0].trial.candidate.others:
-        finalists = _by_consensus(soft, finalists, _CONSENSUS * node.loss(0.0))
+        agreed = soft.consensus([finalist.trial.candidate.per_series() for finalist in finalists])
+        worth = _CONSENSUS * node.loss(0.0)
+        helped = [f._replace(soft_loss=f.soft_loss - worth * a) for f, a in zip(finalists, agreed)]
+        finalists = sorted(helped, key=attrgetter("soft_loss"))
     for trial, loss, *_ in finalists[:3] if wanted("trace") else ():
         formula = show(trial.candidate.closed(trial.cut))
         text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
         emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
     return finalists
-
-
-def _by_consensus(soft: SoftSplit, finalists: list[_Finalist], worth: float) -> list[_Finalist]:
-    """The finalists, best first, when agreeing with the leaders takes up to `worth` off a loss."""
-    agreed = soft.consensus([finalist.trial.candidate.per_series() for finalist in finalists])
-    helped = [f._replace(soft_loss=f.soft_loss - worth * a) for f, a in zip(finalists, agreed)]
-    return sorted(helped, key=attrgetter("soft_loss"))
 
 
 def _strength(before: float, after: float) -> float:

@@ -24,6 +24,7 @@ from ..critical import (
 )
 from ..evaluator import Evaluator
 from ..language import ORDERINGS
+from ..looking_back import round_time
 from ..operators.windows import Duration
 from ..simplify import simpler
 
@@ -44,9 +45,11 @@ class Candidate:
         size: int = 0,
         free: Path = (),
         others: Sequence[Path] = (),
+        drawn: Expression = None,  # the grammar's template
     ) -> None:
         self.evaluator, self.expression, self.size = evaluator, expression, size
-        self.free, self.others = free, others
+        self.free, self.others, self.drawn = free, others, drawn
+        self.compares = head(expression[1]) if free == (2,) else ""  # "sd", in `sd(x) > ?`
         if free:
             scores, self.sign = critical(evaluator, expression, free, roughly=True)
             self.scores: array[float] = packed("d", scores)
@@ -56,13 +59,18 @@ class Candidate:
     @classmethod
     def of(cls, evaluator: Evaluator, template: Expression, size: int = 0) -> Candidate:
         """The last plain `?` stays open, and every other fitted constant gets its first guess."""
-        template = evaluator.adapted(template)
+        drawn, template = template, evaluator.adapted(template)
         paths = holes(template)
         free = next((path for path in paths[::-1] if len(part_at(template, path)) == 1), ())
         others = [path for path in paths if path != free]
         for path in others:
             template = replaced(template, path, _first_guess(evaluator, template, path))
-        return cls(evaluator, template, size, free, others)
+        return cls(evaluator, template, size, free, others, drawn)
+
+    def ends(self) -> dict[Path, int]:
+        """The way to each fitted end of a window in the template, and its present guess."""
+        paths = [at for at in holes(self.drawn) if part_at(self.drawn, at[:-1])[0] == "window"]
+        return {at: round(guess) for at in paths for guess in part_at(self.drawn, at)[1:]}
 
     @cached_property
     def subtracts(self) -> bool:
@@ -105,7 +113,7 @@ class Candidate:
         if counts_steps(self.evaluator, self.expression, self.free):
             constant = max(round(constant), 1)
         elif part_at(self.expression, self.free[:-1])[0] == Duration.name:
-            constant = _round_time(max(-high, 0), max(-low, 1e-3))
+            constant = round_time(max(-high, 0), max(-low, 1e-3))
         return replaced(self.expression, self.free, constant)
 
     def reopened(self, cut: Cut, free: Path) -> Candidate:
@@ -142,15 +150,6 @@ class Candidate:
         some = self.scores[:: len(self.scores) // 16 + 1] if self.free else ()
         distances = sorted({abs(score - cut.below) for score in some if math.isfinite(score)})
         return bool(distances) and cut.above - cut.below < 1e-9 * distances[len(distances) // 2]
-
-
-def _round_time(least: float, most: float) -> float:
-    """So many seconds, from `least` up to but not `most`, in the largest unit that will do."""
-    for unit in Duration.units.values():
-        whole = round((least + most) / 2 / unit) * unit
-        if whole and least <= whole < most:
-            return float(whole)
-    return round((least + most) / 2, 6)
 
 
 def _first_guess(evaluator: Evaluator, template: Expression, path: Path) -> float:

@@ -118,7 +118,7 @@ class SearchContext:
         met: dict[Expression, Trial] = {}
 
         def loss(template: Expression) -> float:
-            trial = try_out(self._candidate(template))
+            trial = try_out(self.candidate(template))
             if trial and trial.loss < math.inf:
                 met[template] = trial
             return trial.loss + doubt(trial) if trial else math.inf
@@ -128,9 +128,9 @@ class SearchContext:
             trial.penalty = totals[template] - trial.loss
         return list(met.values())
 
-    def _candidate(self, template: Expression) -> Candidate:
+    def candidate(self, template: Expression) -> Candidate:
         if not self.fits_constants:
-            return Candidate(self.evaluator, self.evaluator.adapted(template))
+            return Candidate(self.evaluator, self.evaluator.adapted(template), drawn=template)
         key, memo = (Candidate, template), self.evaluator.memo
         known: Candidate | None = memo.get(key)
         return known or memo.keep(key, Candidate.of(self.evaluator, template), 8 * len(self.series))

@@ -67,9 +67,8 @@ class Episodes:
         for label, mean in enumerate(node.stats.value):
             sums: dict[int, float] = dict.fromkeys(pick(self.numbers, rows), 0.0)
             for episode, target, side in zip(pick(self.numbers, rows), targets, sides):
-                sums[episode] += (
-                    (target == label if self.target.classes else target) - mean
-                ) * side
+                value = target == label if self.target.classes else target
+                sums[episode] += (value - mean) * side
             squares = math.fsum(map(mul, sums.values(), sums.values()))
             best = max(best, math.fsum(sums.values()) ** 2 / (squares or math.inf))
         return best

@@ -26,9 +26,7 @@ from .candidates import Candidate
 # A user's loss, which gets the weight of each class on the true side and on the false side.
 SplitLoss = Callable[[Sequence[float], Sequence[float]], float]
 
-_ROUNDING = (
-    0.02  # of a test's gain, or of the loss that it leaves, which a round threshold may cost
-)
+_ROUNDING = 0.02  # of a test's `stake`, which a round threshold may cost
 _DECIMALS = 11  # of a loss; rounding errors must not decide between formulas that fit equally well
 
 
@@ -115,6 +113,10 @@ class FormulaNode:
             cut = node.sweep(order, scores, ANY_GAIN)
         return Trial(candidate, cut, self.loss(cut.gain)) if cut else None
 
+    def stake(self, trial: Trial) -> float:
+        """The lesser of a test's gain and the loss that it leaves."""
+        return min(trial.loss, self.loss(0.0) - trial.loss)
+
     def rounded(self, trial: Trial) -> Trial:
         """The trial with a threshold of fewer digits, if that does all but as well.
 
@@ -131,8 +133,7 @@ class FormulaNode:
             failing = [row for row, score in zip(self.rows, scores) if score <= at]
             totals = self.node.totals_of(failing)
             rough = self._trial(candidate, totals, len(failing), at - room, at + room)
-            allowed = _ROUNDING * min(trial.loss, self.loss(0.0) - trial.loss)
-            if rough and rough.loss <= trial.loss + allowed + tie_break(1):
+            if rough and rough.loss <= trial.loss + _ROUNDING * self.stake(trial) + tie_break(1):
                 rough.penalty = trial.penalty
                 return rough
         return trial
@@ -188,9 +189,8 @@ class FormulaNode:
         targets, weights = self.node.objective.values, self.node.objective.weights
         alike: dict[tuple[Any, float, int], list[int]] = {}
         for row, repeats in Counter(self.rows).items():
-            alike.setdefault((targets[row], weights[row] if weights else 1, repeats), []).append(
-                row
-            )
+            kind = targets[row], weights[row] if weights else 1, repeats
+            alike.setdefault(kind, []).append(row)
         groups = []
         for (_, _, repeats), rows in alike.items():
             shares = [pair for pair in enumerate(self.node.totals_of(rows[:1])) if pair[1]]

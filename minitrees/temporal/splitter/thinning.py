@@ -41,7 +41,7 @@ class StepLearner:
         self._learner = FormulaLearner(steps.take(rows).trimmed(), thin, settings, episodes)
 
     def __call__(self, rows: Sequence[int], rng: Random) -> Tree:
-        thin = [self._position[row] for row in self._searched(rows)]
+        thin = [self._position[row] for row in rows if row in self._position]
         if self.settings.max_features:
             return self._learner(rng.sample(thin, min(len(thin), _FOR_EACH_RANDOM_TREE)), rng)
         tree = self._learner(thin, rng)
@@ -51,9 +51,6 @@ class StepLearner:
             # A test that only suited the searched rows gains nothing on all of them.
             return prune_by_evidence(tree, len(self.steps.names))
         return tree
-
-    def _searched(self, rows: Sequence[int]) -> list[int]:
-        return list(filter(self._position.__contains__, rows))
 
     def _recount(self, tree: Tree, rows: Sequence[int]) -> None:
         """Give each node the stats of all the rows that reach it."""
