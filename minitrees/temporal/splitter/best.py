@@ -143,7 +143,10 @@ class BestSplitter:
         if context.episodes and not search:
             trials = context.trials(node, node.best_trial, self._shortlist(node), self.rng)
             if node.node.stats.weight * node.node.stats.impurity > _WORTH_FITTING * self._whole:
-                trials += [self._fitted(node, trial) for trial in _worth_fitting(trials)]
+                for trial in _worth_fitting(trials):
+                    trials.append(self._fitted(node, trial))
+                    if trials[-1].total() >= trial.total():
+                        break  # where fitting does not help the leader, it seldom helps the next
             return sorted(dict.fromkeys(trials), key=Trial.total)
         trials = []
         for number in range(_MOST_BATCHES):

@@ -43,9 +43,7 @@ class Sample:
 
     def retried(self, node: FormulaNode, trials: Sequence[Trial], rng: Random) -> list[Trial]:
         """The trials of another sample, repeated on a node of this one. The best comes first."""
-        candidates = (
-            Candidate(self.context.evaluator, *trial.candidate.form()) for trial in trials
-        )
+        candidates = (Candidate(self.context.evaluator, *one.candidate.form()) for one in trials)
         return sorted(self.context.trials(node, node.best_trial, candidates, rng), key=Trial.total)
 
 
@@ -94,9 +92,8 @@ class Screen:
             for row in dict.fromkeys(held):
                 weights[row] += absent / len(held)
         settings = self._context.settings
-        objective = objective_for(
-            sample.context.target._replace(weights=weights), settings.criterion
-        )
+        target = sample.context.target._replace(weights=weights)
+        objective = objective_for(target, settings.criterion)
         node = FormulaNode(objective.root(rows), rows, settings.loss)
         node.measure()
         return node
