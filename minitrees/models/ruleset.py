@@ -63,18 +63,18 @@ class RulesetClassifier(TreeModel, Classifier):
         return read_for(self.estimator, X, self.categorical)
 
     def _learner(self, data: Data, target: Target) -> Learner:
-        method = check_choice("method", self.method, ["pooled", "plain"])
-        if method == "plain" and not has("id3"):
+        pooled = check_choice("method", self.method, ["pooled", "plain"]) == "pooled"
+        if self.method == "plain" and not has("id3"):
             raise lacking("id3", "the plain method")
         if self.estimator is not None and not has("extras"):
             raise lacking("extras", "an estimator of your own")
         if self.min_gain is not None:
             min_gain = check_float("min_gain", self.min_gain, 0)
         else:  # a small table cannot spare a row for each rule
-            min_gain = min(1.0, len(data) / 100) if method == "pooled" else 0.0
+            min_gain = min(1.0, len(data) / 100) if pooled else 0.0
         most = math.inf if self.max_rules is None else check_int("max_rules", self.max_rules, 1) - 1
-        grower = self._grower(data, target)
-        return RuleLearner(data, target, grower, method == "pooled", min_gain, most)
+        grower = self._grower(data, target.without_class_weights() if pooled else target)
+        return RuleLearner(data, target, grower, pooled, min_gain, most)
 
     def _grower(self, data: Data, target: Target) -> Learner:
         tree = self.estimator

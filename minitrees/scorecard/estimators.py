@@ -27,7 +27,7 @@ from ..tree.tree import Tree
 from . import card
 from .features import Categories, Feature, Numbers
 from .fitting import Limits, Term, fit_terms
-from .losses import LogLoss, Loss, SquaredLoss
+from .losses import LogLoss, SquaredLoss
 from .trees import as_trees, no_term
 
 _PAGE, _PER_CLASS = 100, 15  # the most numbers on a card; very many classes need more
@@ -91,8 +91,10 @@ class Scorecard(TreeModel):
         weights = target.weights and pick(target.weights, rows)
         target = Target(pick(target.values, rows), target.classes, weights)
         limits, evidence = self._limits(width), list(weights or [1.0] * len(rows))
-        if getattr(self, "class_weight", None) or not _are_counts(evidence, data, rows, target):
-            evidence = _effective(evidence)
+        even = target.without_class_weights().weights
+        is_by_class = not even or getattr(self, "class_weight", None)  # and so are not repeats
+        if is_by_class or not _are_counts(evidence, data, rows, target):
+            evidence = _effective(even or [1.0] * len(rows))
         if isinstance(data, Table):
             if self.grammar != "temporal":
                 raise InputError("grammar is for series, but the data is a table")
@@ -108,11 +110,7 @@ class Scorecard(TreeModel):
     ) -> tuple[list[Tree], list[float]]:
         """Fit a term for each feature and output."""
         width = len(target.classes or [None])
-        loss: Loss = (
-            LogLoss(target.values, width, evidence)
-            if target.classes
-            else SquaredLoss(target.values, evidence)
-        )
+        loss = LogLoss(target, evidence) if target.classes else SquaredLoss(target.values, evidence)
         outputs = [1] if width == 2 else range(width)  # of two classes, the first stays at 0
         # Points for another class would take probability from the positive one.
         steered = self._decision.positive if len(outputs) > 1 else outputs[0]
@@ -213,7 +211,7 @@ def _are_counts(weights: list[float], data: Data, rows: list[int], target: Targe
     return len(set(zip(profiles, target.values))) == len(rows) >= 1.5 * len(set(profiles))
 
 
-def _effective(weights: list[float]) -> list[float]:
+def _effective(weights: Sequence[float]) -> list[float]:
     """Weights that only say which rows matter more, scaled to Kish's effective sample size."""
     heaviest = max(weights)
     shares = [max(weight / heaviest, 1e-12) for weight in weights]

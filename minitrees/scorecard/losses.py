@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from operator import mul, sub, truediv
 
 from ..data.columns import pick
+from ..tree.target import Target
 from .smoothing import mean
 
 _LEAST_CURVATURE = 1e-9  # a bin whose cases are all certain must not divide by zero
@@ -53,13 +54,15 @@ class LogLoss(Loss):
     largest_move = 2.0  # in log odds; further off, Newton's parabola says little
     decimals = 2
 
-    def __init__(self, labels: Sequence[int], n_classes: int, weights: Sequence[float]) -> None:
-        self.weights = weights
-        self._targets = [[float(label == k) for label in labels] for k in range(n_classes)]
-        counts = [math.fsum(map(mul, weights, target)) or 1e-3 for target in self._targets]
-        self.base = [math.log(count / max(counts)) for count in counts]
+    def __init__(self, target: Target, weights: Sequence[float]) -> None:
+        self.weights, labels = weights, target.values
+        totals = target.class_weights(range(len(labels)))
+        self._targets = [[float(label == k) for label in labels] for k in range(len(totals))]
+        counts = [math.fsum(map(mul, weights, own)) or 1e-3 for own in self._targets]
         self.deviance = -2 * math.fsum(n * math.log(n / math.fsum(counts)) for n in counts)
-        self._odds = [[math.exp(start)] * len(labels) for start in self.base]
+        self._odds = [[count / max(counts)] * len(labels) for count in counts]
+        # Weighting a class moves its start, and no other points (King and Zeng, 2001).
+        self.base = [math.log(total / max(totals) or 1e-3 / max(counts)) for total in totals]
 
     def focus(self, output: int) -> None:
         self._output = output

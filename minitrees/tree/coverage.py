@@ -29,8 +29,7 @@ class Coverage:
         self.classes = [from_flags(map(label.__eq__, target.values)) for label in labels]
 
     def mask(self, premise: Predicate) -> int:
-        mask = self._masks.get(premise)
-        if mask is None:
+        if (mask := self._masks.get(premise)) is None:
             mask = self._masks[premise] = premise.mask(self._data)
         return mask
 

@@ -50,14 +50,10 @@ def variance(totals: Sequence[float], weight: float) -> float:
     return squares / weight - (total / weight) ** 2
 
 
-def case_weight(stats: NodeStats) -> float:
-    """The weight that counts as one case of evidence at a node that is split.
-
-    Weighting a rare class makes a node look more mixed, and its gains larger, but proves no more.
-    """
-    ratios = (mix(stats.value, 1.0) / mix(stats.counts, stats.size) for mix in (gini, entropy))
-    inflation = max(ratios) if stats.counts else 1.0
-    return inflation * stats.weight / stats.size
+def as_cases(totals: Sequence[float], whole: NodeStats) -> list[float]:
+    """A part's class weights, scaled back to cases, since weighting a class proves nothing."""
+    classes = zip(totals, whole.value, whole.counts)
+    return [own / share * count / whole.weight for own, share, count in classes if own and share]
 
 
 class Criterion(NamedTuple):

@@ -40,6 +40,7 @@ _SMALLEST_HAND, _LARGEST_HAND = 3, 48  # between these, the square root of a nod
 _MOST_DEALT = 400  # to one node, counting the tests that do not divide its cases
 _LARGE_NODE = 64
 _CAUTION = 0.012  # times the root of the number of cases, the most gain that a tree may demand
+_PILOT_LEAF = 5  # cases; fewer in a small table
 _BLOCK_SIZE = 45  # times the root of the number of cases
 
 
@@ -87,7 +88,7 @@ def deal_forest(
     # Large nodes are few and matter most, so they try more tests.
     roots = map(math.sqrt, range(len(shares[0]) + 1))
     hands = [int(breadth * min(_LARGEST_HAND, max(_SMALLEST_HAND, root))) for root in roots]
-    grow = partial(_grow, blocks, hands, seed)
+    grow = partial(_grow, blocks, hands, seed, _noisy_leaf(*blocks[0], hands, rng))
     return run_jobs(grow, range(n_trees), "growing the members", n_jobs, executor)
 
 
@@ -116,14 +117,32 @@ def _cut_out(deck: list[Test], start: int, size: int) -> list[Card]:
     return [cards[id(test)] for test in deck]
 
 
+def _noisy_leaf(block: _Block, deck: list[Card], hands: list[int], rng: Random) -> float:
+    """The most cases that a tree may demand of a leaf: next to none, unless the target is noisy.
+
+    The noise is the share of the impurity that a pilot tree with small leaves cannot remove.
+    """
+    pilot = _tree(block, deck, hands, rng, 0.0, min(_PILOT_LEAF, 1 + len(block.values) // 100))
+    root, leaves = pilot.stats[0], pick(pilot.stats, pilot.leaves)
+    noise = math.fsum([s.weight * s.impurity for s in leaves]) / (root.weight * root.impurity or 1)
+    return 4 * noise**4 * math.sqrt(min(root.counts or [root.size / 4]))  # room for a rare class
+
+
 def _grow(
-    blocks: list[tuple[_Block, list[Card]]], hands: list[int], seed: int, number: int
+    blocks: list[tuple[_Block, list[Card]]], hands: list[int], seed: int, leaf: float, number: int
 ) -> Tree:
-    """One tree. Each stops at a gain of its own, so their mean smooths a leaf toward its parent."""
-    (block, deck), rng, tree = blocks[number % len(blocks)], stream(seed, number), Tree()
-    cut = int(rng.random() * len(deck))
-    cards = cycle(deck[cut:] + deck[:cut])
-    least_gain = rng.random() * _CAUTION * math.sqrt(len(block.values) * len(blocks))
+    """One tree. Each has a caution of its own, so their mean smooths a leaf toward its parent."""
+    (block, deck), rng = blocks[number % len(blocks)], stream(seed, number)
+    cut, caution = int(rng.random() * len(deck)), rng.random()
+    least_gain = caution * _CAUTION * math.sqrt(len(block.values) * len(blocks))
+    return _tree(block, deck[cut:] + deck[:cut], hands, rng, least_gain, 1 + int(caution * leaf))
+
+
+def _tree(
+    block: _Block, deck: list[Card], hands: list[int], rng: Random, least_gain: float, fewest: int
+) -> Tree:
+    """A tree whose splits have at least this gain, and whose leaves at least so many cases."""
+    tree, cards = Tree(), cycle(deck)
     leaves: list[NodeStats | None] = []  # for each node; None if it is split
     stack: list[tuple[int, Predicate | None, int]] = [(-1, None, full_mask(len(block.values)))]
     while stack:
@@ -132,7 +151,7 @@ def _grow(
         tree.parents.append(parent)
         tree.predicates.append(predicate)
         group, stake = block.group(cases, rng)
-        if best := group and _best_test(cards, cases, group, hands, least_gain / stake):
+        if best := group and _best_test(cards, cases, group, hands, least_gain / stake, fewest):
             left, test = best
             stack += (node, test.no, cases ^ left), (node, test.yes, left)
         leaves.append(None if best else block.measure(cases))
@@ -141,7 +160,7 @@ def _grow(
 
 
 def _best_test(
-    cards: Iterator[Card], cases: int, group: int, hands: list[int], to_beat: float
+    cards: Iterator[Card], cases: int, group: int, hands: list[int], to_beat: float, fewest: int
 ) -> Card | None:
     """Of the next few tests that divide the cases, the one that best parts a group from the rest.
 
@@ -150,7 +169,7 @@ def _best_test(
     size = popcount(cases)
     share, untried, best = popcount(group) / size, hands[size], None
     perfect, to_beat = 0.999 * share * (1 - share), to_beat / size
-    if perfect < 2 * to_beat:
+    if perfect < 2 * to_beat or size < 2 * fewest:
         return None
     if size >= _LARGE_NODE:  # it takes a test with no gain, since XOR pays only one level down
         to_beat = -1.0
@@ -160,7 +179,7 @@ def _best_test(
             n_left = popcount(left)
             excess = popcount(left & group) - share * n_left
             gain = excess * excess / (n_left * (size - n_left))
-            if gain > to_beat:
+            if gain > to_beat and fewest <= n_left <= size - fewest:
                 best, to_beat = (left, test), gain
                 if gain > perfect:
                     break

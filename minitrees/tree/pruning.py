@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from random import Random
 from typing import Any
 
 from ..core.events import emit, wanted
-from .criteria import case_weight, entropy
+from .criteria import ENTROPY, as_cases
 from .grow import TreeLearner
 from .target import NodeStats, by_class
 from .tree import Tree
@@ -99,15 +100,15 @@ def prune_by_evidence(tree: Tree, n_features: int, max_leaves: float = math.inf)
     probabilities, even if no label changes. Its price grows with the number of tests that it was
     chosen from, as in Quinlan and Rivest's minimum description length (1989).
     """
-    bits = _price_in_bits(tree, n_features)
+    bits, loss = _price_in_bits(tree, n_features), partial(_bits, tree)
 
     def price(tree: Tree, node: int) -> float:
         sizes = [size for child in tree.children[node] if (size := tree.stats[child].size)]
         extra = _BITS_PER_BRANCH * (len(sizes) - 2) + _BITS_FOR_ONE_CASE / min(sizes)
         extra += tree.freedom.get(node, 0.0)
-        return (bits + extra * _strictness(tree)) * case_weight(tree.stats[node])
+        return (bits + extra * _strictness(tree)) * _case_weight(tree, tree.stats[node])
 
-    kept = limit_leaves(cost_complexity_prune(tree, _bits, price), _bits, price, max_leaves)
+    kept = limit_leaves(cost_complexity_prune(tree, loss, price), loss, price, max_leaves)
     return smoothed(kept, n_features)
 
 
@@ -121,13 +122,14 @@ def smoothed(tree: Tree, n_features: int) -> Tree:
     >>> [round(ill, 2) for ill, _ in model.predict_proba({"x": [0, 99]})]
     [0.88, 0.01]
     """
-    below = [0.0] * len(tree)  # the bits that are still needed in the leaves under each node
+    # The bits that each node needs as a leaf, and that are still needed in the leaves under it.
+    bits, below = [_bits(tree, stats) for stats in tree.stats], [0.0] * len(tree)
     for node in range(len(tree) - 1, 0, -1):
-        below[tree.parents[node]] += below[node] if tree.children[node] else _bits(tree.stats[node])
+        below[tree.parents[node]] += below[node] if tree.children[node] else bits[node]
     lucky_bits = _LUCKY_SHARE * _price_in_bits(tree, n_features)
     values, prior_cases = [tree.stats[0].value], _strictness(tree)
     for own, parent in zip(tree.stats[1:], tree.parents[1:]):
-        saved = (_bits(tree.stats[parent]) - below[parent]) / case_weight(tree.stats[parent])
+        saved = (bits[parent] - below[parent]) / _case_weight(tree, tree.stats[parent])
         trust = (1 - lucky_bits / max(saved, lucky_bits)) * own.size / (own.size + prior_cases)
         if not own.size and own.value == tree.stats[parent].value:
             values.append(values[parent])  # a branch for unseen values answers as its parent
@@ -160,8 +162,13 @@ def _thinned(shares: tuple[float, ...]) -> Any:
     return by_class(shares)
 
 
-def _bits(leaf: NodeStats) -> float:
-    return leaf.weight * entropy(leaf.value, 1.0)
+def _bits(tree: Tree, leaf: NodeStats) -> float:
+    return leaf.weight * ENTROPY.cost(as_cases(leaf.value, tree.stats[0]))
+
+
+def _case_weight(tree: Tree, node: NodeStats) -> float:
+    """Heavy cases make more bits, but no more evidence."""
+    return math.fsum(as_cases(node.value, tree.stats[0])) * node.weight / node.size
 
 
 def _price_in_bits(tree: Tree, n_features: int) -> float:

@@ -54,22 +54,23 @@ class RuleLearner:
         self.target, self.grow, self.pooled, self.min_gain = target, grow, pooled, min_gain
         self.most, self.size = most, len(data)
         self.coverage = Coverage(data, target)
+        self.judged_by = target.without_class_weights() if pooled else target
 
     def __call__(self, rows: Sequence[int], rng: Random) -> RuleList:
-        pruner = RulePruner(self.coverage, self.target, rows)
+        pruner = RulePruner(self.coverage, self.judged_by, rows)
         rules: list[Candidate] = []
         parts = thirds(rows, self.target.values, rng)
         for third in parts if self.pooled else parts[:1]:
             tree = self.grow([row for row in rows if row not in third] or rows, rng)
             if self.pooled:
-                rules += self._candidates(pruner, tree, bit_set(third, self.size))
+                rules += self._pooled_rules(pruner, tree, bit_set(third, self.size))
             else:
                 rules += self._plain_rules(pruner, tree, bit_set(third, self.size))
         if self.pooled or len(rules) > self.most:
             rules = self._select(pruner, rules, rows)
         return self._rule_list(rules, rows)
 
-    def _candidates(self, pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]:
+    def _pooled_rules(self, pruner: RulePruner, tree: Any, held_out: int) -> list[Candidate]:
         """From each side of the tree's best splits: the test alone, and the pruned path to it.
 
         A rule speaks for the class that is most above its usual share, however rare it still is.
@@ -133,7 +134,8 @@ class RuleLearner:
 
 def _m_estimate(own: NodeStats, whole: NodeStats) -> tuple[float, ...]:
     """The class shares with one average case added (Cestnik, 1990), so a rare class stays rare."""
-    return tuple((p * own.size + q) / (own.size + 1) for p, q in zip(own.value, whole.value))
+    size = own.weight * whole.size / whole.weight
+    return tuple((p * size + q) / (size + 1) for p, q in zip(own.value, whole.value))
 
 
 def _laplace_shares(stats: NodeStats) -> tuple[float, ...]:

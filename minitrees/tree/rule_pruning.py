@@ -106,7 +106,7 @@ class RulePruner:
                 kept.append(rule)
                 right_later = (right_later & ~rule.covered) | (rule.covered & members)
             elif self.tracing:
-                emit("trace", f"{self.text(rule)}: drop the rule, cases gained {gained:.3g}")
+                emit("trace", f"{self.rule_text(rule)}: drop the rule, cases gained {gained:.3g}")
         return kept[::-1]
 
     def drop_greedily(
@@ -124,13 +124,13 @@ class RulePruner:
             needless = len(merits) - 1 - merits[::-1].index(after)  # the deepest, in a tie
             if self.tracing:
                 step = f"drop {premises[needless]}, {measure} {before:.3g} -> {after:.3g}"
-                text = self.text(rule._replace(premises=premises))
+                text = self.rule_text(rule._replace(premises=premises))
                 emit("trace", f"{text}: {step}", before=before, after=after)
             del premises[needless], masks[needless]
             before = after
         return Candidate(premises, rule.label, self.coverage.covered(premises, cases))
 
-    def text(self, rule: Candidate) -> str:
+    def rule_text(self, rule: Candidate) -> str:
         return f"if {conjunction(rule.premises)} then {printable(self.names[rule.label])}"
 
 

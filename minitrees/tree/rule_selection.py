@@ -14,15 +14,18 @@ Below, "ok" is always the likelier class, and a rule still finds the risk:
 
 from __future__ import annotations
 
+import heapq
 import math
-from heapq import heappop, heappush
 from operator import add, sub
 from typing import NamedTuple
 
 from ..core.events import emit
+from .predicates import InSet
 from .rule_pruning import Candidate, RulePruner
+from .subsets import freedom
 
 _ROUNDING = 1e-6  # bits
+_BITS_PER_PREMISE = 5  # a set of categories with so much freedom counts as one premise more
 
 
 class Group(NamedTuple):
@@ -67,15 +70,15 @@ class RuleSelector:
         rules, groups = rules[:], self._groups(rules)
         queue = [(-math.inf, number) for number in range(len(candidates))]
         while queue and len(rules) < most:
-            _, number = heappop(queue)
+            _, number = heapq.heappop(queue)
             saved, place = self.best_place(candidates[number], groups)
             if saved > 0 and queue and saved < -queue[0][0]:
-                heappush(queue, (-saved, number))
+                heapq.heappush(queue, (-saved, number))
             elif saved > 0:
                 rules.insert(place, candidates[number])
                 groups = self._groups(rules)
                 if self.pruner.tracing:
-                    text = self.pruner.text(candidates[number])
+                    text = self.pruner.rule_text(candidates[number])
                     emit("trace", f"{text}: add as rule {place + 1}, bits saved {saved:.3g}")
         return rules
 
@@ -153,5 +156,7 @@ def _share(counts: list[float], label: int) -> float:
     return counts[label] / (math.fsum(counts) or 1)
 
 
-def _length(rules: list[Candidate]) -> int:
-    return sum(1 + len(rule.premises) for rule in rules)
+def _length(rules: list[Candidate]) -> float:
+    tests = [test for rule in rules for test in rule.premises]
+    bits = [freedom(len(test.known), len(test.values)) for test in tests if isinstance(test, InSet)]
+    return len(rules) + len(tests) + math.fsum(bits) / _BITS_PER_PREMISE

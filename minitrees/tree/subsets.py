@@ -1,27 +1,29 @@
 """The best division of a column's categories in two.
 
-Missing values are one more category here, so they go to the side that gains most.
+Missing values are one more category here, so they go to the side that gains most. Fifty states can
+be divided in 10^14 ways, and the best of those looks good even on noise; hence `paid_subset`.
 """
 
 from __future__ import annotations
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, sub
 from random import Random
 
 from ..core.parts import has
 from .binning import BinnedCategories
 from .choice import ColumnTest
-from .criteria import case_weight, entropy
+from .criteria import ENTROPY, as_cases
 from .node import Bin, Cut, Node
 from .predicates import MISSING_FAILS, MISSING_PASSES, InSet, Predicate
 
 _MOST_TRIED_IN_FULL = 6  # categories; with more, a few orders of them are tried instead
 _CLASSES_TO_ORDER_BY = 3
-_FREE_DIVISIONS = 16  # a threshold has about as much freedom
+_FREE_BITS = 4  # a threshold has about as much freedom
 
 Groups = dict[int, list[Bin]]  # the bins of each category, by its code
 Moves = Iterable[tuple[int, int]]  # a category's position, and +1 to move it left or -1 back
@@ -75,7 +77,7 @@ def best_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset 
     bins = node.histogram(codes)
     if node.by_sums:
         # The best subset is a cut in the order of the categories' means (Breiman et al., 1984).
-        bins.sort(key=_mean)
+        bins.sort(key=lambda bin_: bin_[3] / bin_[2])  # the sum of the targets over their weight
         cut = node.scan(bins, to_beat)
         if not cut:
             return None
@@ -98,28 +100,34 @@ def best_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset 
 
 
 def paid_subset(node: Node, column: BinnedCategories, to_beat: float) -> Subset | None:
-    """The best division, with its gain cut by the bits needed to say which division it is.
-
-    Fifty states can be divided in 10^14 ways, and the best of those looks good even on noise.
-    """
+    """The best division, with its gain cut by the share that goes to pay for its freedom."""
     subset = best_subset(node, column, to_beat)
-    if not subset or column.rare_by_choice:
+    bits = freedom(len(subset.left) + len(subset.right), len(subset.left)) if subset else 0.0
+    if not (subset and bits) or column.rare_by_choice:
         return subset
-    divisions = math.comb(len(subset.left) + len(subset.right), len(subset.left))
-    if divisions <= _FREE_DIVISIONS:
-        return subset
-    subset.freedom = math.log2(divisions) - math.log2(_FREE_DIVISIONS)
-    subset.gain -= subset.freedom * _gain_per_bit(node)
+    # A bootstrap's repeats multiply what luck can gain. Pruning also charges for the list's length.
+    copies = sum([n * n for n in Counter(node.rows).values()]) / len(node.rows)
+    subset.freedom = copies * (bits + math.log2(min(len(subset.left), len(subset.right))))
+    subset.gain *= 1 - copies * bits / max(copies * bits, _bits_saved(node, subset))
     return subset if subset.gain > max(to_beat, 0.0) else None
 
 
-def _gain_per_bit(node: Node) -> float:
-    """Entropy is in bits already. Other gains are about chi-squared times the variance."""
+def freedom(categories: int, listed: int) -> float:
+    """The bits needed to say which categories are listed, beyond those of a threshold."""
+    return max(0.0, math.log2(math.comb(categories, listed) or 1) - _FREE_BITS)
+
+
+def _bits_saved(node: Node, subset: Subset) -> float:
+    """Classes are measured by entropy, as Gini makes too much of a few cases of a rare one."""
     stats = node.stats
-    if node.objective.criterion.impurity is entropy:
-        return case_weight(stats)
-    variance = stats.impurity / max(1, sum(map(bool, stats.counts)) - 1)
-    return 2 * math.log(2) * variance * case_weight(stats)
+    if not stats.counts:  # the gain over the variance is about chi-squared
+        return subset.gain / stats.impurity * stats.size / stats.weight / (2 * math.log(2))
+    left, codes = [0.0] * len(node.totals), set(subset.left)
+    for code, _, weight, answer in node.histogram(node.codes(subset.column)):
+        if code in codes:
+            node.add(left, weight, answer)
+    sides = (as_cases(side, stats) for side in (left, list(map(sub, node.totals, left))))
+    return ENTROPY.cost(stats.counts) - math.fsum(map(ENTROPY.cost, sides))
 
 
 def random_subset(
@@ -139,12 +147,6 @@ def random_subset(
     ]
     cut = node.scan(bins, to_beat)
     return Subset(column, cut, order[:middle], order[middle:]) if cut else None
-
-
-def _mean(bin_: Bin) -> float:
-    _, _, weight, total = bin_
-    mean: float = total / weight
-    return mean
 
 
 def _groups(bins: list[Bin]) -> Groups:

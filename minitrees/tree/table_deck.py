@@ -15,9 +15,10 @@ from ..core.text import short_between
 from ..data.columns import pick
 from ..data.table import Table
 from .binning import BinnedCategories, BinnedNumbers, BinnedTable
+from .criteria import ENTROPY
 from .deck import Test
 from .predicates import MISSING_FAILS, MISSING_PASSES, Interval
-from .subsets import subset_predicates
+from .subsets import freedom, subset_predicates
 from .target import Target
 
 _TESTS = 1024  # about so many in all, within the limits for each column
@@ -89,23 +90,35 @@ def _cuts(column: BinnedNumbers, thresholds: list[float]) -> Iterator[Test]:
 def _subsets(
     column: BinnedCategories, scores: Sequence[Sequence[float]], most: int
 ) -> Iterator[Test]:
-    """The commonest categories alone, and cuts of the categories in order of each mean score."""
+    """The commonest categories alone, and cuts of the categories in order of each mean score.
+
+    That order is learned from the answers, so a cut must pay for its freedom, as in a tree.
+    """
     sizes, rows = Counter(column.codes), _rows_by_code(column.codes, column.missing + 1)
     named = [code for code, _ in sizes.most_common() if code != column.rare]
     subsets = [[code] for code in named[: most if len(sizes) > 2 else len(sizes) - 1]]
+    everyone = full_mask(len(column.codes))
     for score in scores if len(sizes) > 3 else ():
         mean, excess = math.fsum(score) / len(score), dict.fromkeys(sizes, 0.0)
         for code, own in zip(column.codes, score):
             excess[code] += own - mean
         # A category with few rows stays near the middle.
         order = sorted(named, key=lambda code: excess[code] / (sizes[code] + _PRIOR_ROWS))
+        high, lefts = from_flags(map(mean.__lt__, score)), list(accumulate(pick(rows, order), or_))
         for cut in range(2, len(order) - 1, 1 + len(order) * len(scores) // most):
-            subsets.append(order[:cut])
+            sides = _bits(lefts[cut - 1], high) + _bits(everyone ^ lefts[cut - 1], high)
+            if _bits(everyone, high) - sides >= freedom(len(order), cut):
+                subsets.append(order[:cut])
     for codes in subsets:
         # The smaller side is listed, so that new categories go with the larger.
         if len(codes) < len(named) and 2 * sum(pick(sizes, codes)) > len(column.codes):
             codes = list(set(named).difference(codes))
         yield Test(*subset_predicates(column, sorted(codes)), sum(pick(rows, codes)))
+
+
+def _bits(rows: int, high: int) -> float:
+    """The bits needed to say which of these rows score above the mean."""
+    return ENTROPY.cost([popcount(rows & high), popcount(rows & ~high)])
 
 
 def _rows_by_code(codes: Sequence[int], n_codes: int) -> list[int]:

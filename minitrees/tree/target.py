@@ -37,6 +37,14 @@ class Target(NamedTuple):
             totals[values[row]] += weights[row] if weights else 1.0
         return totals
 
+    def without_class_weights(self) -> Target:
+        """With each class's weights scaled to a mean of 1, since weighting it proves nothing."""
+        if not (self.weights and self.classes):
+            return self
+        counts, totals = self.class_counts(self.rows()), self.class_weights(self.rows())
+        even = [w and w * counts[k] / totals[k] for k, w in zip(self.values, self.weights)]
+        return self._replace(weights=even if max(even) - min(even) > 1e-9 else None)
+
 
 class NodeStats(NamedTuple):
     """The training cases at a node or under a rule.

@@ -98,8 +98,7 @@ class Tree(Member):
 
     def pruned(self, new_leaves: set[int]) -> Tree:
         """A copy in which these nodes have lost their descendants."""
-        tree = Tree()
-        renumbered = {-1: -1}
+        tree, renumbered = Tree(), {-1: -1}
         for node, parent in enumerate(self.parents):
             if parent in renumbered and parent not in new_leaves:
                 copy = tree.add(renumbered[parent], self.predicates[node], self.stats[node])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from random import Random
 
 from ..core.events import emit, muted
@@ -74,8 +74,10 @@ class Folds:
             yield whole, [s.weight * s.impurity * (1 + x) for s, x in zip(whole.stats, luck)]
             return
         for tree, held_out in self._folds():
-            errors = [0.0] * len(tree)
-            for row, leaf in zip(held_out, self._leaves(tree, held_out)):
+            errors, data = [0.0] * len(tree), self.data
+            route = TreeEnsemble(data.schema, None, [tree]).routes
+            ends = route(data.take(held_out))[0] if has("speed") else pick(route(data)[0], held_out)
+            for row, leaf in zip(held_out, ends):
                 for node in tree.lineage(leaf):
                     errors[node] += self._error(row, tree.stats[node].value[0])
             yield tree, errors
@@ -89,10 +91,6 @@ class Folds:
             with muted("trace"):
                 tree = self.grow(sorted(set(rows).difference(held_out)), self.rng)
             yield tree, held_out
-
-    def _leaves(self, tree: Tree, rows: list[int]) -> Sequence[int]:
-        routes = TreeEnsemble(self.data.schema, None, [tree]).routes
-        return routes(self.data.take(rows))[0] if has("speed") else pick(routes(self.data)[0], rows)
 
     def _error(self, row: int, prediction: float) -> float:
         miss: float = self.target.values[row] - prediction

@@ -49,7 +49,7 @@ def large_graph():
     draw = random.Random(0)
     X = [[draw.random() for _ in range(10)] for _ in range(1000)]
     y = [draw.choice("abc") for _ in X]
-    return mt.PredicateGraph(mt.ForestClassifier(n_estimators=15).fit(X, y), X)
+    return mt.PredicateGraph(mt.ForestClassifier(n_estimators=15, bootstrap=True).fit(X, y), X)
 
 
 @pytest.mark.parametrize("draw", FORMATS)

@@ -114,6 +114,16 @@ def test_a_class_of_one_row_in_250_is_found():
     ]
 
 
+def test_a_few_huge_claims_among_zeros_are_not_learned_by_heart():
+    rng = Random(1)
+
+    def claim(risk, *_):
+        return rng.lognormvariate(7, 1) if rng.random() < risk / 10 else 0.0
+
+    forest = mt.ForestRegressor(n_estimators=20).fit(*cases(2000, 3, claim))
+    assert forest.score(*cases(2000, 3, claim, seed=2)) > -0.03
+
+
 def test_one_wild_target_does_not_stop_the_trees():
     X, y = cases(3000, 2, lambda a, b: math.sin(6 * a))
     forest = mt.ForestRegressor(n_estimators=20).fit([*X, [2, 2]], [*y, 1e6])

@@ -242,3 +242,43 @@ def test_extreme_class_weights_make_noise_no_more_convincing():
     X, y = [[rng.random(), rng.random()] for _ in range(200)], [0, 1] * 100
     model = mt.TreeClassifier(class_weight={0: 1000, 1: 0.0001}).fit(X, y)
     assert model.n_leaves_ <= 2
+
+
+def claims(seed, effect=0.0):
+    """One in twenty is true, more often where `size` is high. A tenth of the postcodes add risk."""
+    draw = random.Random(seed).random
+    sizes, codes = [draw() for _ in range(2000)], [int(150 * draw()) for _ in range(2000)]
+    risks = [0.15 * size**2 + effect * (code < 15) for size, code in zip(sizes, codes)]
+    X = {"size": sizes, "postcode": [f"P{code}" for code in codes]}
+    return X, [draw() < risk for risk in risks], risks
+
+
+@pytest.mark.parametrize("effect", [0.0, 0.6])
+@pytest.mark.parametrize(
+    "model",
+    [
+        mt.RulesetClassifier(),
+        mt.BaggingClassifier(n_estimators=3),
+        mt.ForestClassifier(n_estimators=20),
+    ],
+)
+def test_postcodes_are_used_only_if_they_matter(model, effect):
+    (X, y, _), (fresh, _, truth) = claims(0, effect), claims(1, effect)
+    explained = mt.r_squared(truth, risks_of(model.fit(X, y), fresh))
+    assert explained > (0.6 if effect else 0.3)
+
+
+@pytest.mark.parametrize("weights", [{False: 20, True: 1}, {False: 1, True: 20}])
+@pytest.mark.parametrize("kind", [mt.RulesetClassifier, mt.ScorecardClassifier])
+def test_weighting_a_class_only_multiplies_its_odds(kind, weights):
+    X, y, _ = loans(1500, 0)
+    plain, weighted = kind().fit(X, y), kind().fit(X, y, [weights[label] for label in y])
+    odds = [[yes / no for no, yes in model.predict_proba(X)] for model in (plain, weighted)]
+    factor = weights[True] / weights[False]
+    assert len(set(odds[0])) > 1
+    assert odds[1] == pytest.approx([factor * own for own in odds[0]], rel=0.02)
+
+
+def test_weighting_the_common_class_does_not_hide_the_risk_from_a_tree():
+    X, y, _ = loans(1500, 4)
+    assert 3 <= mt.TreeClassifier(class_weight={False: 1000}).fit(X, y).n_leaves_ <= 8
