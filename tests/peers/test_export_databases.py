@@ -56,6 +56,10 @@ def database(request):
         yield Database(request.param, run)
 
 
+# Only these have Booleans, times with zones and NaN.
+strictly_typed = pytest.mark.parametrize("database", ["postgres", "duckdb"], indirect=True)
+
+
 def test_awkward_models(database):
     for seed, estimator in zip(range(20), cycle([*shipping.SINGLE, *shipping.ENSEMBLES])):
         model, rows = shipping.awkward_model(estimator, seed)
@@ -102,9 +106,8 @@ def test_true_and_false_in_a_column_of_ones_and_zeros(database):
         (["2022-01-13 09:00", "2022-01-13 10:00"], "TIMESTAMP", False),
     ],
 )
+@strictly_typed
 def test_categories_in_a_typed_column_are_found_or_refused(database, cells, kind, is_read):
-    if database.dialect not in ("postgres", "duckdb"):
-        pytest.skip("only these two change the text as they load it")
     model = mt.ID3Classifier().fit({"x": cells}, [1, 2])
     database.check(model, [{"x": cell} for cell in cells], [database.dialect])
     database.run(f"ALTER TABLE cases ALTER x TYPE {kind} USING CAST(x AS {kind})")
@@ -115,9 +118,8 @@ def test_categories_in_a_typed_column_are_found_or_refused(database, cells, kind
             database.answers(model, database.dialect)
 
 
+@strictly_typed
 def test_a_column_with_a_time_zone_is_refused(database):
-    if database.dialect not in ("postgres", "duckdb"):
-        pytest.skip("only these two have such a type")
     model = dated.models(True, "dmy")[0]
     database.check(model, dated.rows(["2022-01-14 19:00:00+02:00"]), [database.dialect])
     database.run('ALTER TABLE cases ALTER "at" TYPE TIMESTAMPTZ USING CAST("at" AS TIMESTAMPTZ)')
@@ -125,10 +127,10 @@ def test_a_column_with_a_time_zone_is_refused(database):
         database.answers(model, database.dialect)
 
 
+@strictly_typed
 def test_nan_is_missing(database):
-    if database.dialect in ("postgres", "duckdb"):  # The others have no NaN.
-        model = mt.TreeClassifier(prune=False).fit({"x": [1, 1, 1, 9]}, list("aaab"))
-        database.check(model, [{"x": float("nan")}, {"x": 9.0}])
+    model = mt.TreeClassifier(prune=False).fit({"x": [1, 1, 1, 9]}, list("aaab"))
+    database.check(model, [{"x": float("nan")}, {"x": 9.0}])
 
 
 def test_text_that_is_no_number_is_an_error(database):

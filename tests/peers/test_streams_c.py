@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import os
 import shutil
 import subprocess
 import tempfile
@@ -148,10 +147,8 @@ def test_text_stays_text_and_two_exports_share_a_file():
     assert output(renamed + mt.export(formula, "c"), [rows], loop) == ["0", "1", "1", "0"]
 
 
-def test_occupancy_from_the_published_file_to_a_stream_and_a_device(tmp_path):
-    logs = Path(os.environ.get("MINITREES_SHARED", "absent"), "data/logs")
-    if not logs.is_dir():
-        pytest.skip("needs the occupancy data; set MINITREES_SHARED")
+def test_occupancy_from_the_published_file_to_a_stream_and_a_device(tmp_path, shared):
+    logs = shared / "data/logs"
     model, later = tmp_path / "room.json", logs / "occupancy_test.txt.gz"
     options = "--target", "Occupancy", "--window", 30, "--no-score", "-o", model
     command("fit", logs / "occupancy_train.txt.gz", *options)
