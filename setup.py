@@ -24,7 +24,7 @@ setup(
     include_package_data=False,
     entry_points={"console_scripts": ["minitrees = minitrees.cli:main"]},
     extras_require={
-        "test": ["pytest>=7", "hypothesis>=6"],
+        "test": ["pytest>=7", "hypothesis>=6", "pytest-xdist"],
         "lint": ["ruff~=0.17.8", "mypy~=2.5.0"],  # each new series finds or formats differently
     },
     classifiers=[

@@ -1,6 +1,7 @@
 """Set up and run the tests: `python3 tests/run.py [PYTEST ARGUMENTS]`.
 
-The first run makes a virtual environment, .venv-test, with pytest and Hypothesis in it.
+The first run makes a virtual environment, .venv-test, with pytest and Hypothesis in it, and
+pytest-xdist, which shares the tests among the processors. Plain `pytest` runs them too.
 tests/peers needs other libraries and programs, so it runs only when named; see .ci/run.
 """
 
@@ -29,5 +30,6 @@ def set_up():
 
 if __name__ == "__main__":
     set_up()
-    pytest = [PYTHON, "-m", "pytest", "--ignore=tests/peers", *sys.argv[1:]]
+    in_parallel = ["--numprocesses=auto", "--maxprocesses=4"]
+    pytest = [PYTHON, "-m", "pytest", "--ignore=tests/peers", *in_parallel, *sys.argv[1:]]
     sys.exit(subprocess.call(pytest, cwd=ROOT))
