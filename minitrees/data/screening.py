@@ -63,7 +63,7 @@ def _screen(column: Column, table: Table, notes: list[str]) -> Column:
 
 def _in_percent(column: Column) -> bool:
     texts = (str(c).strip() for c in column.field.categories if c not in MISSING_AMONG_NUMBERS)
-    return _spells_numbers(column) and all(text.endswith("%") for text in texts)
+    return all(text.endswith("%") for text in texts) and _spells_numbers(column)
 
 
 def _is_blank(column: Column) -> bool:

@@ -127,8 +127,11 @@ class SeriesSet:
     def blocks(self) -> Iterator[SeriesSet]:
         """The cases in order, in sets that are small enough to predict at once."""
         count = min(len(self), self.starts[-1] // _BLOCK + 1)
-        edges = [len(self) * block // count for block in range(count + 1)] if count > 1 else []
-        yield from map(self.take, map(range, edges, edges[1:])) if edges else [self]
+        if count <= 1:
+            yield self
+            return
+        for block in range(count):
+            yield self.take(range(len(self) * block // count, len(self) * (block + 1) // count))
 
     def row(self, row: int) -> dict[str, list[Any]]:
         """The series at this position as {channel: values}, with None for a missing value."""

@@ -53,10 +53,7 @@ class Dialect:
 
     def unless_typed(self, column: str, types: str, cause: str, text: str) -> str:
         """The text, or an error if the column's type matches a pattern, where SQL can tell that."""
-        is_typed = f"{self.text(f'PG_TYPEOF({column})')} ~ '^({types})$'"
-        failure = f"CAST('load the column as text, as {cause}: ' || {self.text(column)} AS INTEGER)"
-        checked = f"CASE WHEN {is_typed}\n    THEN {self.text(failure)}\n    ELSE {text} END"
-        return checked if isinstance(self, PostgreSQL) else text
+        return text
 
     def number(self, column: str, is_filled: str) -> str:
         """A cell as a number, or NULL if it is not filled. Any other text is an error.
@@ -91,6 +88,11 @@ class PostgreSQL(Dialect):
 
     def trimmed(self, text: str) -> str:
         return rf"TRIM({text}, E' \t\r\n')"
+
+    def unless_typed(self, column: str, types: str, cause: str, text: str) -> str:
+        is_typed = f"{self.text(f'PG_TYPEOF({column})')} ~ '^({types})$'"
+        failure = f"CAST('load the column as text, as {cause}: ' || {self.text(column)} AS INTEGER)"
+        return f"CASE WHEN {is_typed}\n    THEN {self.text(failure)}\n    ELSE {text} END"
 
     def number(self, column: str, is_filled: str) -> str:
         return f"CASE WHEN {is_filled} THEN NULLIF(CAST({column} AS FLOAT8), 'NaN') END"

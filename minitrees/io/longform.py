@@ -89,8 +89,8 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     if time_name is None:
         time = roles.find_time(table, id, _named(table, options.target))
     times = _times(table, time, options.date_order) if time else []
-    if time and time.field.kind == "numeric" and min(times) < 1e8:  # Larger ones are Unix times.
-        check_unit(time.name, options)
+    if time and time.field.kind == "numeric":
+        check_unit(time.name, min(times), options)
     if options.step and not times:
         raise InputError("step= (--step) needs a time column; name it with time= (--time)")
 
@@ -137,9 +137,9 @@ def gather_series(table: Table, options: Options) -> tuple[SeriesSet, list[Any] 
     return cases, labels and list(pick(labels, in_file))
 
 
-def check_unit(name: str, options: Options) -> None:
+def check_unit(name: str, earliest: float, options: Options) -> None:
     """Refuse windows in units of time on numbers that their name shows to be no seconds."""
-    unit = _OTHER_UNIT.search(name)
+    unit = _OTHER_UNIT.search(name) if earliest < 1e8 else None  # Larger ones are Unix times.
     if unit and (not options.counts_steps or str(options.horizon or 1)[-1:].isalpha()):
         raise InputError(
             f"windows in units of time take numbers as seconds, but {short_repr(name)} seems to "

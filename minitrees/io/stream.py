@@ -104,8 +104,8 @@ class LiveRows(Source):
         return found
 
     def check_unit(self, at: int) -> None:
-        if self._first_row and (first := number(self._first_row[at])) is not None and first < 1e8:
-            check_unit(self.layout.names[at], self.options._replace(timed=True))
+        if self._first_row and (first := number(self._first_row[at])) is not None:
+            check_unit(self.layout.names[at], first, self.options._replace(timed=True))
 
     def seconds(self, stamp: str) -> float:
         self._order = self._order or evident_order([stamp])

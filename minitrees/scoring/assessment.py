@@ -146,11 +146,9 @@ def _last(times: list[float], share: float) -> set[int]:
     """The positions of about this share of the times, from the end. Equal ones stay together."""
     cut = sorted(times)[int((1 - share) * len(times))]
     later = {row for row, time in enumerate(times) if time >= cut}
-    return (
-        later
-        if len(later) <= (share + _SHARE) * len(times)
-        else {r for r in later if times[r] > cut}
-    )
+    if len(later) > (share + _SHARE) * len(times):
+        return {row for row in later if times[row] > cut}
+    return later
 
 
 def assess(model: Model, X: Any, y: Any, trials: Sequence[Trial], n_jobs: int = 1) -> Assessment:
@@ -215,9 +213,8 @@ def _counts_time(column: NumericColumn) -> bool:
     if getattr(column.name, "part", None) in ("day", "second"):
         return True
     # Out of order, a number named "time" or "day" is more likely a duration or a weekday.
-    if (TIME_NAME.fullmatch(column.name) or column.name.lower() == "year") and _rises(
-        column.values
-    ):
+    is_named_so = TIME_NAME.fullmatch(column.name) or column.name.lower() == "year"
+    if is_named_so and _rises(column.values):
         return True
     some = list(filter(math.isfinite, column.values[:100]))
     if not some or not _CALENDAR_NAME.search(column.name):
@@ -264,8 +261,7 @@ def find_groups(columns: Sequence[Column], y: list[Any], rows: list[int]) -> Col
         is_smooth = isinstance(column, NumericColumn) and between < _AS_ALIKE * by_chance
         may_be_feature = is_smooth or len(values) ** 2 < len(cases)
         limit = min(between, by_chance) * (0.1 if may_be_feature else _AS_ALIKE)
-        if difference(within) < limit and (
-            are_numbers or by_chance * len(within) >= _FEWEST_CLASHES
-        ):
+        has_evidence = are_numbers or by_chance * len(within) >= _FEWEST_CLASHES
+        if has_evidence and difference(within) < limit:
             return column
     return None

@@ -45,9 +45,9 @@ class Stream:
         self._steps = step + 1
         if self._attributes:
             for at, known in self._attributes.items():
-                values[at] = self._attributes[at] = (
-                    values[at] if values[at] == values[at] else known
-                )
+                if values[at] != values[at]:  # missing
+                    values[at] = known
+                self._attributes[at] = values[at]
         for slide in self._windows:
             values.append(slide(values))
         return self._answer(values) if step >= self.delay else None

@@ -168,7 +168,7 @@ class InSet(NamedTuple):
 
     @property
     def prints_the_rest(self) -> bool:
-        """Whether it is no longer to list the known categories that pass, and all have names."""
+        """Whether the known categories that pass make a list as short, and all have names."""
         is_short = 0 < len(self.known) - len(self.values) <= len(self.values)
         return self.negated and is_short and self.known[-1] not in OTHERS
 

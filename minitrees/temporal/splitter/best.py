@@ -94,7 +94,7 @@ class BestSplitter:
             trials = [finalist.trial for finalist in finalists]
             leader = min(trials, key=Trial.total)
             if self.context.episodes and leader.candidate.compares == "count":
-                trials.insert(0, leader)  # a count has no noise, so a soft split wrongs it
+                trials.insert(0, leader)  # A count has no noise for a soft split to allow for.
         for trial in trials:
             if self.context.episodes:
                 if trial.cut.below == -math.inf and trial.candidate.compares in SUMMARIES:
@@ -219,15 +219,19 @@ def _by_soft_loss(node: FormulaNode, soft: SoftSplit, trials: Sequence[Trial]) -
     finalists.sort(key=attrgetter("soft_loss"))
     # A pattern of events is like no other formula, so consensus would drop it for its symptoms.
     if finalists[0].trial.candidate.free and not finalists[0].trial.candidate.others:
-        agreed = soft.consensus([finalist.trial.candidate.per_series() for finalist in finalists])
-        worth = _CONSENSUS * node.loss(0.0)
-        helped = [f._replace(soft_loss=f.soft_loss - worth * a) for f, a in zip(finalists, agreed)]
-        finalists = sorted(helped, key=attrgetter("soft_loss"))
+        finalists = _by_consensus(soft, finalists, _CONSENSUS * node.loss(0.0))
     for trial, loss, *_ in finalists[:3] if wanted("trace") else ():
         formula = show(trial.candidate.closed(trial.cut))
         text = f"{formula} has loss {trial.total():.4g}, and {loss:.4g} when blurred"
         emit("trace", text, formula=formula, loss=trial.total(), blurred=loss)
     return finalists
+
+
+def _by_consensus(soft: SoftSplit, finalists: list[_Finalist], worth: float) -> list[_Finalist]:
+    """The finalists, best first, when agreeing with the leaders takes up to `worth` off a loss."""
+    agreed = soft.consensus([finalist.trial.candidate.per_series() for finalist in finalists])
+    helped = [f._replace(soft_loss=f.soft_loss - worth * a) for f, a in zip(finalists, agreed)]
+    return sorted(helped, key=attrgetter("soft_loss"))
 
 
 def _strength(before: float, after: float) -> float:
